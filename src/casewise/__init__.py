@@ -1,0 +1,50 @@
+"""A second opinion on a new case from a unit's own confirmed cases.
+
+The names listed here are the public interface. The subpackages are internal.
+"""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+# Imported on first use, so that `casewise --help` does not wait for scikit-learn.
+_HOMES = {
+    "CasewiseWarning": "errors",
+    "InputError": "errors",
+    "Condition": "cases.conditions",
+    "Rule": "cases.conditions",
+    "Diagnosis": "cases.diagnosis",
+    "OverlapKNNClassifier": "learners.knn",
+    "LIDClassifier": "learners.lid",
+    "EitherClassifier": "learners.either",
+    "PrecedentClassifier": "learners.precedent",
+    "SensitivityClassifier": "learners.sensitivity",
+    "CBRClassifier": "learners.cbr",
+    "ID3Classifier": "learners.id3",
+    "C45Classifier": "learners.c45",
+    "PARTClassifier": "learners.part",
+    "LazyTheoryClassifier": "discovery.theory",
+    "CompactTheoryClassifier": "discovery.compact",
+    "EvolvedClassifier": "evolution.evolved",
+    "make_method": "methods",
+    "check": "api.check",
+    "validate": "api.validate",
+    "diagnose": "api.diagnose",
+    "find_rules": "api.rules",
+    "score_rules": "api.rules",
+    "Casebook": "casebook.casebook",
+    "serve": "web.server",
+    "demo": "api.demo",
+}
+__all__ = sorted(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'casewise' has no attribute {name!r}")
+    return getattr(import_module(f"casewise.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, "__version__"]

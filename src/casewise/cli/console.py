@@ -1,0 +1,58 @@
+"""The terminal: results on standard output; progress and warnings on standard error."""
+
+import re
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+
+import click
+
+# A cell could otherwise move the cursor or retitle the window.
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
+
+
+def _printable(text: str) -> str:
+    return _CONTROL_CHARACTERS.sub(lambda match: repr(match[0])[1:-1], text)
+
+
+def show(text: str = "") -> None:
+    click.echo(_printable(text))
+
+
+def show_note(text: str) -> None:
+    click.echo(_printable(text), err=True)
+
+
+def show_warning(text: str) -> None:
+    show_note(f"Warning: {text}")
+
+
+def show_error(text: str) -> None:
+    show_note(f"Error: {text}")
+
+
+def show_table(header: Sequence[str], rows: Iterable[Sequence[object]], title: str | None = None) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+
+    table = Table(
+        *map(_printable, header), title=title and _printable(title), title_justify="left", box=box.SIMPLE_HEAD
+    )
+    for column in table.columns:
+        column.overflow = "fold"
+    for row in rows:
+        table.add_row(*(_printable(str(cell)) for cell in row))
+    width = None if sys.stdout.isatty() else 160
+    Console(markup=False, emoji=False, highlight=False, width=width).print(table)
+
+
+@contextmanager
+def progress_bar(description: str) -> Iterator[Callable[[int, int], None]]:
+    """Yield a function to call with the steps done and the steps in all."""
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    with Progress(*Progress.get_default_columns(), MofNCompleteColumn(), console=Console(stderr=True)) as bar:
+        task = bar.add_task(description, total=None, visible=False)
+        yield lambda done, total: bar.update(task, completed=done, total=total, visible=True)

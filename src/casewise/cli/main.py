@@ -1,0 +1,50 @@
+"""The `casewise` command. Commands import their heavy parts when they run, so that help is instant."""
+
+import warnings
+from importlib import import_module
+from typing import Any
+
+import click
+
+from casewise import __version__
+from casewise.cli.console import show_error, show_warning
+from casewise.errors import CasewiseWarning, InputError
+
+# Each is `command` in the module of its name.
+COMMANDS = ("demo", "check", "validate", "diagnose", "rules", "fit", "add", "refit", "export", "serve")
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
+        return import_module(f"casewise.cli.{name}").command if name in COMMANDS else None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        told: set[str] = set()
+
+        def show_once(message: Warning | str, *_: Any, **__: Any) -> None:
+            if str(message) not in told:
+                told.add(str(message))
+                show_warning(str(message))
+
+        with warnings.catch_warnings():
+            warnings.simplefilter("always", CasewiseWarning)
+            warnings.showwarning = show_once
+            try:
+                return super().invoke(ctx)
+            except InputError as fault:
+                show_error(str(fault))
+                ctx.exit(2)
+
+
+@click.group(
+    cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110}
+)
+@click.version_option(__version__, prog_name="casewise")
+def main() -> None:
+    """A second opinion on a new case from your unit's own confirmed cases.
+
+    Start with `casewise demo`, or with `casewise check TABLE` on your own spreadsheet.
+    """

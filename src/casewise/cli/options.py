@@ -1,0 +1,33 @@
+"""Options that several commands take."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import click
+
+PATH = click.Path(path_type=Path)
+SHARE = click.FloatRange(0, 1, min_open=True, max_open=True)
+
+table = click.option(
+    "--table", "other_table", type=PATH, metavar="FILE", help="Use FILE as the study's table."
+)
+seed = click.option(
+    "--seed", type=click.IntRange(0, 2**31 - 1), default=0, metavar="N", help="Seeds every random choice."
+)
+jobs = click.option("--jobs", type=click.IntRange(1), metavar="N", help="Cores to use.  [default: all]")
+_AIM = (
+    click.option("--sensitivity", type=SHARE, metavar="S", help="The share of positive cases to find."),
+    click.option(
+        "--confidence", type=SHARE, metavar="C", help="Guarantee the sensitivity at this confidence."
+    ),
+    click.option(
+        "--review", type=SHARE, metavar="SP", help='Answer "review" until the specificity reaches SP.'
+    ),
+)
+
+
+def aim(command: Callable[..., Any]) -> Callable[..., Any]:
+    for option in reversed(_AIM):
+        command = option(command)
+    return command

@@ -1,0 +1,143 @@
+"""The one registry of method names, and a study's settings for them."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from importlib import import_module
+from inspect import signature
+from typing import Any
+
+from casewise.cases.text import suggestion
+from casewise.errors import InputError
+from casewise.learners.base import Learner
+from casewise.learners.sensitivity import SensitivityClassifier
+
+Settings = Mapping[str, Mapping[str, Any]]
+
+
+@dataclass(frozen=True)
+class Method:
+    home: str  # module:class, imported on first use
+    defaults: Mapping[str, Any] = field(default_factory=dict)
+    needs_positive: bool = False
+
+    def load(self) -> type[Learner]:
+        module, name = self.home.split(":")
+        return getattr(import_module(f"casewise.{module}"), name)
+
+
+METHODS = {
+    "precedent": Method("learners.precedent:PrecedentClassifier"),
+    "knn": Method("learners.knn:OverlapKNNClassifier"),
+    "lid": Method("learners.lid:LIDClassifier"),
+    "either": Method("learners.either:EitherClassifier", {"members": ["knn", "lid"]}, needs_positive=True),
+    "theory": Method("discovery.theory:LazyTheoryClassifier"),
+    "compact": Method("discovery.compact:CompactTheoryClassifier", needs_positive=True),
+    "evolved": Method("evolution.evolved:EvolvedClassifier"),
+    **{
+        f"cbr-{distance}": Method("learners.cbr:CBRClassifier", {"distance": distance})
+        for distance in ("hamming", "euclidean", "cubic", "clark", "cosine")
+    },
+    "ibk": Method("learners.ibk:IBkClassifier"),
+    "id3": Method("learners.id3:ID3Classifier"),
+    "c45": Method("learners.c45:C45Classifier"),
+    "part": Method("learners.part:PARTClassifier"),
+    "network": Method("learners.network:NetworkClassifier"),
+    "svm": Method("learners.svm:SVMClassifier"),
+    "bayes": Method("learners.bayes:BayesClassifier"),
+    "logistic": Method("learners.logistic:LogisticClassifier"),
+}
+# Written PREFIX:NAME, where NAME becomes the parameter `estimator`.
+ENSEMBLES = {
+    "bagging": Method("learners.ensembles:BaggedClassifier"),
+    "adaboost": Method("learners.ensembles:BoostedClassifier"),
+    "stacking": Method("learners.ensembles:StackedClassifier", {"members": ["ibk", "network", "svm"]}),
+}
+DEFAULT_METHOD = "precedent"
+AIM = ("sensitivity", "confidence", "review")
+_MEMBER_LISTS = ("members", "pool")
+
+
+def make_method(
+    name: str,
+    settings: Settings | None = None,
+    *,
+    sensitivity: float | None = None,
+    confidence: float | None = None,
+    review: float | None = None,
+    seed: int = 0,
+    jobs: int = 1,
+) -> Learner:
+    """The unfitted classifier for a method's name.
+
+    `settings` are a study file's `[methods]`: parameters by method, where `method = NAME` makes a variant.
+    A sensitivity, confidence or review given here overrides them.
+    """
+    aim = dict(zip(AIM, (sensitivity, confidence, review), strict=True))
+    asked = {key: value for key, value in aim.items() if value is not None}
+    return _Builder(settings or {}, seed, jobs).build(name, asked, ())
+
+
+def needs_positive(name: str, settings: Settings | None = None) -> bool:
+    return _Builder(settings or {}).resolve(name, ())[0].needs_positive
+
+
+@dataclass(frozen=True)
+class _Builder:
+    settings: Settings
+    seed: int = 0
+    jobs: int = 1
+
+    def resolve(self, name: str, within: tuple[str, ...]) -> tuple[Method, dict[str, Any]]:
+        """The registered method behind a name, and its parameters."""
+        if name in within:
+            raise InputError(
+                f"[methods.{name}] refers to itself: {' > '.join((*within, name))}. Name another method."
+            )
+        own = dict(self.settings.get(name, {}))
+        parent = str(own.pop("method", name))
+        if parent != name:
+            method, inherited = self.resolve(parent, (*within, name))
+            return method, inherited | own
+        prefix, _, member = name.partition(":")
+        if prefix in ENSEMBLES and member:
+            return ENSEMBLES[prefix], {**ENSEMBLES[prefix].defaults, "estimator": member, **own}
+        if name in METHODS:
+            return METHODS[name], {**METHODS[name].defaults, **own}
+        variants = [variant for variant, entry in self.settings.items() if "method" in entry]
+        known = [*METHODS, *(f"{prefix}:{member or 'NAME'}" for prefix in ENSEMBLES), *variants]
+        remedy = ' For a variant, add method = "NAME".' if name in self.settings else ""
+        raise InputError(f"There is no method {name!r}. {suggestion(name, known)}{remedy}")
+
+    def build(self, name: str, asked: Mapping[str, float], within: tuple[str, ...]) -> Learner:
+        method, parameters = self.resolve(name, within)
+        learner_class = method.load()
+        accepted = signature(learner_class).parameters
+        for key in parameters.keys() - {*accepted, *AIM}:
+            raise InputError(
+                f"[methods.{name}] has no parameter {key!r}. {suggestion(key, [*accepted, *AIM])}"
+            )
+        shared = {
+            "random_state": self.seed,
+            "n_jobs": self.jobs,
+            "first": self.settings.get("lid", {}).get("first"),
+        }
+        parameters = (
+            {key: value for key, value in shared.items() if key in accepted} | parameters | dict(asked)
+        )
+        self._build_members(name, parameters, (*within, name))
+
+        aim = {key: parameters[key] for key in AIM if key in parameters}
+        if aim.keys() <= accepted.keys():
+            return learner_class(**parameters)
+        learner = learner_class(**{key: value for key, value in parameters.items() if key in accepted})
+        return SensitivityClassifier(learner, **aim, random_state=self.seed)
+
+    def _build_members(self, name: str, parameters: dict[str, Any], within: tuple[str, ...]) -> None:
+        if "estimator" in parameters:
+            parameters["estimator"] = self.build(str(parameters["estimator"]), {}, within)
+        for key in parameters.keys() & _MEMBER_LISTS:
+            if not isinstance(parameters[key], list):
+                raise InputError(f"[methods.{name}] {key} must be a list of methods' names.")
+            parameters[key] = [
+                (str(member), self.build(str(member), {}, within)) for member in parameters[key]
+            ]
