@@ -1,0 +1,1 @@
+"""The vocabulary: findings, cases, conditions, rules and diagnoses."""

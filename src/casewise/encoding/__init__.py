@@ -1,0 +1,1 @@
+"""Cases as codes, bits and scaled numbers, fitted on training cases alone."""
