@@ -1,0 +1,39 @@
+"""Users' outcomes as classes."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_consistent_length, column_or_1d
+
+from casewise.cases.cases import Cases, Label
+from casewise.cases.findings import FindingTable
+from casewise.cases.text import listing
+from casewise.errors import InputError
+
+
+def labelled_cases(table: FindingTable, y: Any, groups: Any, estimator: str) -> Cases:
+    if y is None:
+        raise InputError(f"{estimator} requires y to be passed, but the target y is None.")
+    labels = column_or_1d(y, warn=True)
+    check_consistent_length(table.ids, labels, groups)
+    if (blank := pd.isna(labels)).any():
+        raise InputError(f"Row {table.ids[blank.argmax()]} has no outcome (NaN). Leave such rows out.")
+    outcomes, classes = pd.factorize(labels, sort=True)
+    check_classification_targets(np.repeat(classes, 2))  # once each would look like a regression target
+    patients = None if groups is None else patient_numbers(column_or_1d(groups))
+    return Cases(table, outcomes.astype(np.int32), tuple(classes.tolist()), patients=patients)
+
+
+def patient_numbers(patients: np.ndarray) -> np.ndarray:
+    """Equal numbers for one patient's rows. A row without a patient stands alone."""
+    numbers = pd.factorize(patients)[0]
+    return np.where(numbers < 0, len(numbers) + np.arange(len(numbers)), numbers)
+
+
+def position_of(pos_label: Label, classes: Sequence[Label]) -> int:
+    if pos_label not in classes:
+        raise InputError(f"pos_label={pos_label!r} is not one of the outcomes: {listing(classes)}.")
+    return classes.index(pos_label)

@@ -1,0 +1,125 @@
+"""Lazy induction of descriptions (Armengol and Puig 2011, section 3)."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from casewise.cases.cases import Cases
+from casewise.cases.conditions import Condition
+from casewise.cases.findings import FindingTable
+from casewise.cases.precedents import Precedents
+from casewise.cases.text import find, suggestion
+from casewise.encoding.symbols import SymbolCoder
+from casewise.errors import InputError
+from casewise.learners.base import Learner
+from casewise.learners.lid_kernel import describe
+from casewise.learners.opinions import UNDECIDED, Opinions
+from casewise.learners.parameters import require_one_of, require_whole
+
+
+@dataclass(frozen=True)
+class Descriptions:
+    """Where LID ended for each query."""
+
+    codes: np.ndarray  # the queries, encoded
+    paths: np.ndarray  # the findings required, in order, padded with -1
+    counts: np.ndarray  # the cases left, by class
+
+    def steps(self, row: int) -> list[tuple[int, int]]:
+        """The finding and the code of each condition."""
+        return [
+            (finding, int(self.codes[row, finding])) for finding in self.paths[row].tolist() if finding >= 0
+        ]
+
+
+class LIDClassifier(Learner):
+    """Narrows the past cases, one shared finding at a time, until they agree.
+
+    Each step requires the finding whose partition P of the cases left is nearest their partition Q by class,
+    by López de Mántaras's distance 2 − (H(P) + H(Q)) / H(P∩Q).
+
+    Parameters
+    ----------
+    min_support : int
+        The fewest cases that a condition may leave.
+    mixed : {"majority", "undecided"}
+        What to answer when the cases left disagree.
+    first : list of str, optional
+        Findings to try before any other, in this order.
+    pos_label : optional
+        The class that must not be missed.
+    """
+
+    method_name = "lid"
+
+    def __init__(
+        self,
+        min_support: int = 1,
+        mixed: str = "majority",
+        first: Sequence[str] | None = None,
+        pos_label: Any = None,
+    ) -> None:
+        self.min_support = min_support
+        self.mixed = mixed
+        self.first = first
+        self.pos_label = pos_label
+
+    def _fit(self, cases: Cases) -> None:
+        require_whole("min_support", self.min_support)
+        require_one_of("mixed", self.mixed, ("majority", "undecided"))
+        self.coder_ = SymbolCoder.fit(cases.table)
+        self.first_ = _positions(self.first, cases.table.names)
+
+    def _prepare(self) -> None:
+        self._codes = self.coder_.encode(self.cases_.table)
+
+    def _describe(self, queries: FindingTable | None) -> Descriptions:
+        """Describe the queries or, given None, each training case with itself left out."""
+        codes = self._codes if queries is None else self.coder_.encode(queries)
+        paths, counts = describe(
+            self._codes,
+            self.coder_.sizes,
+            self.cases_.outcomes,
+            len(self.classes_),
+            codes,
+            int(self.min_support),
+            self.first_,
+            int(queries is None),
+        )
+        return Descriptions(codes, paths, counts)
+
+    def _conditions(self, steps: Sequence[tuple[int, int]]) -> tuple[Condition, ...]:
+        return tuple(self.coder_.findings[finding].condition(code) for finding, code in steps)
+
+    def _assess(self, queries: FindingTable) -> Opinions:
+        counts = self._describe(queries).counts
+        opinions = Opinions.from_votes(counts)
+        if self.mixed == "undecided":
+            opinions.answers[(counts > 0).sum(axis=1) > 1] = UNDECIDED
+        return opinions
+
+    def _explain(self, queries: FindingTable, opinions: Opinions) -> Iterator[dict[str, Any]]:
+        descriptions = self._describe(queries)
+        for row, counts in enumerate(descriptions.counts):
+            left = np.arange(len(self.cases_))
+            for finding, code in descriptions.steps(row):
+                left = left[self._codes[left, finding] == code]
+            yield {
+                "conditions": self._conditions(descriptions.steps(row)),
+                "support": self._by_class(counts),
+                "precedents": Precedents(self.cases_, queries, row, left),
+            }
+
+
+def _positions(first: Sequence[str] | None, names: Sequence[str]) -> np.ndarray:
+    if not isinstance(first, list | tuple | None):
+        raise InputError(f"first must be a list of findings, not {first!r}.")
+    positions = []
+    for word in map(str, first or ()):
+        name = find(word, names)
+        if name is None:
+            raise InputError(f"first names {word!r}, which is not a finding. {suggestion(word, names)}")
+        positions.append(names.index(name))
+    return np.array(positions, dtype=np.int64)
