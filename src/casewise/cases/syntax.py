@@ -1,6 +1,7 @@
 """Reading conditions back from text, for every rule language."""
 
 import math
+import re
 from importlib.resources import files
 from typing import Any, cast
 
@@ -15,11 +16,17 @@ from casewise.limits import MAX_LANGUAGE_CHARACTERS
 
 CONDITION_NODES = frozenset({"compared", "whole_set", "between", "among", "not_among", "has", "lacks"})
 
+_OTHER_SPELLINGS = {"==": "=", "<>": "!=", "≠": "!=", "≤": "<=", "≥": ">="}
+_NUMBER = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
+
 
 def language(grammar: str) -> Lark:
     """A parser for a Lark grammar that may use `condition` and `word`."""
     conditions = files("casewise.cases").joinpath("conditions.lark").read_text(encoding="utf-8")
-    return Lark(f"{grammar}\n{conditions}", parser="lalr", propagate_positions=True)
+    callbacks = {"COMPARISON": lambda token: token.update(value=_OTHER_SPELLINGS.get(token, token.value))}
+    return Lark(
+        f"{conditions}\n{grammar}", parser="lalr", propagate_positions=True, lexer_callbacks=callbacks
+    )
 
 
 def parse(parser: Lark, text: str, source: str, advice: str) -> Tree:
@@ -47,10 +54,15 @@ def read_class(token: Token, cases: Cases, source: str) -> Label:
     return labels[_one_of(token, list(labels), "a class", source)]
 
 
+def subject_of(node: Tree) -> Token:
+    """The name that a parsed condition tests."""
+    return cast(Token, node.children[2 if node.data == "between" else 0])
+
+
 def read_condition(node: Tree, table: FindingTable, source: str) -> Condition:
     """The condition that a parsed node states, checked against the table's findings and values."""
     parts: list[Any] = node.children
-    name = parts[2] if node.data == "between" else parts[0]
+    name = subject_of(node)
     column = table[_one_of(name, table.names, "a finding", source)]
 
     def require(fits: bool, remedy: str) -> None:
@@ -82,9 +94,9 @@ def read_condition(node: Tree, table: FindingTable, source: str) -> Condition:
 
 def _value(token: Token, column: Column, source: str) -> str | float:
     if column.kind == "number":
-        if token.type != "NUMBER" or not math.isfinite(float(token)):
+        if not _NUMBER.fullmatch(unquoted(token)) or not math.isfinite(float(unquoted(token))):
             raise fault_at(token, source, f"{column.name!r} is a number, and {unquoted(token)!r} is not.")
-        return float(token)
+        return float(unquoted(token))
     if column.kind == "order" and not math.isnan(column.finding.rank(unquoted(token))):
         return find(unquoted(token), column.words) or unquoted(token)
     for group, words in column.finding.groups.items():
