@@ -1,6 +1,6 @@
 """Any method that gives a risk, held to an asked sensitivity."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import fields
 from typing import Any
 
@@ -19,6 +19,9 @@ from casewise.learners.opinions import NO_OPINION, Opinions
 INNER_FOLDS = 10
 _FRAME = {"id", "method", "answer", "status", "probabilities", "positive", "threshold"}
 
+# Gives the outcomes of training cases, and opinions of them from models that had not seen them.
+HeldOut = Callable[[], tuple[np.ndarray, Opinions]]
+
 
 class AimedLearner(Learner):
     """A method whose answer is positive from a threshold on its risk."""
@@ -29,11 +32,7 @@ class AimedLearner(Learner):
     random_state: Any
     cutoffs_: Cutoffs | None
 
-    def _fit_risk(self, cases: Cases, seed: int) -> None:
-        raise NotImplementedError
-
-    def _held_out_risk(self, seed: int) -> tuple[np.ndarray, Opinions]:
-        """The outcomes of training cases, and opinions of them from models that had not seen them."""
+    def _fit_risk(self, cases: Cases, seed: int) -> HeldOut:
         raise NotImplementedError
 
     def _risk(self, queries: FindingTable) -> Opinions:
@@ -51,8 +50,7 @@ class AimedLearner(Learner):
         if self.confidence is not None:
             cases, reserve = set_aside(cases, self.sensitivity, self.confidence, seed)
             self.cases_ = cases = cases.for_learning()
-        self._fit_risk(cases, seed)
-        outcomes, opinions = self._held_out_risk(seed)
+        outcomes, opinions = self._fit_risk(cases, seed)()
         risks, answered = opinions.probabilities[:, cases.positive], opinions.answers != NO_OPINION
         positives = risks[answered & (outcomes == cases.positive)]
         if self.confidence is not None:
@@ -117,12 +115,10 @@ class SensitivityClassifier(AimedLearner):
     def _unfitted(self) -> Learner:
         return OverlapKNNClassifier() if self.estimator is None else unfitted_copy(self.estimator)
 
-    def _fit_risk(self, cases: Cases, seed: int) -> None:
+    def _fit_risk(self, cases: Cases, seed: int) -> HeldOut:
         self.estimator_ = self._unfitted().fit_cases(cases)
-
-    def _held_out_risk(self, seed: int) -> tuple[np.ndarray, Opinions]:
-        cases = self.cases_
-        return cases.outcomes, out_of_fold(self._unfitted(), cases, assign_folds(cases, INNER_FOLDS, seed))
+        folds = assign_folds(cases, INNER_FOLDS, seed)
+        return lambda: (cases.outcomes, out_of_fold(self._unfitted(), cases, folds))
 
     def _risk(self, queries: FindingTable) -> Opinions:
         return self.estimator_.assess(queries)

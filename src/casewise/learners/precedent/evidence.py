@@ -1,0 +1,111 @@
+"""The penalised logistic model whose coefficients are the findings' evidence."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import softmax
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.linear_model import LogisticRegression
+
+from casewise.cases.cases import Cases
+from casewise.cases.findings import FindingTable
+from casewise.learners.folds import class_order, shuffled_rows
+from casewise.learners.precedent.terms import Term, terms_of
+
+MOST_CASES = 50_000  # more would not move a coefficient, only fill memory
+MOST_CELLS = 2_000_000  # cases times terms
+NEWTON_COEFFICIENTS = 100  # beyond this many, L-BFGS is quicker
+
+
+@dataclass(frozen=True)
+class EvidenceModel:
+    """Log odds as a sum over terms.
+
+    Each design column is centred on the cases where it is known, and an unknown takes the centre. So an unknown
+    has no evidence, and the pattern of blanks cannot be learned. With two classes there is one output, the log
+    odds of the second; with more, an output a class.
+    """
+
+    terms: tuple[Term, ...]
+    centres: tuple[np.ndarray, ...]
+    coefficients: tuple[np.ndarray, ...]  # for each term, a row a design column and a column an output
+    intercepts: np.ndarray
+    present: np.ndarray  # which classes had any case
+
+    def evidence(self, table: FindingTable) -> Iterator[np.ndarray]:
+        """For each term, a row a case and a column an output; NaN where the finding is unknown."""
+        for term, centre, coefficients in zip(self.terms, self.centres, self.coefficients, strict=True):
+            yield (term.design(table[term.finding]) - centre) @ coefficients
+
+    def probabilities(self, table: FindingTable) -> np.ndarray:
+        scores = np.tile(self.intercepts, (len(table), 1))
+        for evidence in self.evidence(table):
+            np.add(scores, evidence, out=scores, where=~np.isnan(evidence))
+        if scores.shape[1] == 1:
+            scores = np.hstack([np.zeros_like(scores), scores])
+        return softmax(np.where(self.present, scores, -np.inf), axis=1)
+
+
+class EvidenceFitter:
+    """Fits the model to one set of cases under many penalties."""
+
+    def __init__(self, cases: Cases) -> None:
+        self._terms = terms_of(cases.table)
+        self._present = cases.class_counts > 0
+        self._order = class_order(cases)[: self._present.sum()]
+        sample = cases.take(
+            _sample(cases, min(MOST_CASES, max(2000, MOST_CELLS // max(len(self._terms), 1))))
+        )
+        self._outcomes = np.argsort(class_order(cases))[sample.outcomes]
+        self._centres, blocks = [], []
+        for term in self._terms:
+            block = term.design(sample.table[term.finding])
+            self._centres.append(np.nansum(block, axis=0) / max(np.isfinite(block[:, 0]).sum(), 1))
+            blocks.append(np.nan_to_num(block - self._centres[-1]))
+        self._widths = [block.shape[1] for block in blocks]
+        self._design = np.hstack([*blocks, np.zeros((len(sample), 1))])  # never without a column
+        self._strengths = np.array([_strength(block, self._outcomes) for block in blocks])
+
+    def fit(self, penalties: Sequence[float], focus: float) -> Iterator[EvidenceModel]:
+        """A model for each penalty. With `focus`, terms that say little alone are penalised more."""
+        strengths = self._strengths**focus
+        strengths *= np.sqrt(len(strengths) / (strengths @ strengths or 1))
+        scales = np.append(np.repeat(strengths, self._widths), 0)
+        design = self._design * scales
+        small = design.shape[1] * (len(self._order) - 1) <= NEWTON_COEFFICIENTS
+        solver = LogisticRegression(
+            solver="newton-cholesky" if small else "lbfgs", warm_start=True, max_iter=300
+        )
+        for penalty in penalties:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore", ConvergenceWarning)  # inner validation judges the result
+                solver.set_params(C=1 / penalty).fit(design, self._outcomes)
+            rows = self._by_output(np.vstack([solver.coef_.T * scales[:, np.newaxis], solver.intercept_]))
+            coefficients = np.split(rows, np.cumsum(self._widths, dtype=int))[:-1]
+            yield EvidenceModel(
+                self._terms, tuple(self._centres), tuple(coefficients), rows[-1], self._present
+            )
+
+    def _by_output(self, rows: np.ndarray) -> np.ndarray:
+        """From the solver's classes, which are in an order that no spelling affects, to ours."""
+        if rows.shape[1] == 1:
+            rows = np.hstack([-rows / 2, rows / 2])
+        by_class = np.zeros((len(rows), len(self._present)))
+        by_class[:, self._order] = rows
+        return np.diff(by_class, axis=1) if len(self._present) == 2 else by_class
+
+
+def _sample(cases: Cases, size: int) -> np.ndarray:
+    """Random rows, with every class that has a case."""
+    rows = shuffled_rows(cases)
+    firsts = np.unique(cases.outcomes[rows], return_index=True)[1]
+    return rows[np.union1d(np.arange(min(size, len(rows))), firsts)]
+
+
+def _strength(block: np.ndarray, outcomes: np.ndarray) -> float:
+    """How much a term says alone: the root of its best column's chi-squared for the classes."""
+    indicators = np.eye(outcomes.max() + 1)[outcomes]
+    between = ((indicators.T @ block) ** 2 / indicators.sum(axis=0)[:, np.newaxis]).sum(axis=0)
+    return float(np.sqrt((between / (block.var(axis=0) + 1e-12)).max() + 1e-6))

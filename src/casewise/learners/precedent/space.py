@@ -1,0 +1,94 @@
+"""Cases as points whose coordinates are their evidence."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from casewise.cases.cases import Cases
+from casewise.cases.findings import FindingTable
+from casewise.learners.folds import shuffled_rows
+from casewise.learners.precedent.evidence import EvidenceModel
+from casewise.learners.precedent.kernel import BLANK, BLOCK, all_distances, weighted_votes
+
+UNITS = 8000  # in the longest distance there can be
+ROWS_AT_ONCE = 64 * BLOCK
+
+
+@dataclass(frozen=True)
+class Axes:
+    """An axis for each term and output, and one for each output's total.
+
+    On the last, cases are near when their evidence adds up alike, which keeps precedents close in risk however
+    many findings there are.
+    """
+
+    model: EvidenceModel
+    unit: float
+    lows: np.ndarray  # in units
+    highs: np.ndarray
+
+    @classmethod
+    def fit(cls, model: EvidenceModel, table: FindingTable) -> "Axes":
+        spans = np.array([(np.nanmin(axis), np.nanmax(axis)) for axis in _coordinates(model, table)])
+        unit = float(np.diff(spans).sum()) / UNITS or 1.0
+        lows, highs = np.rint(spans / unit).astype(np.int64).T
+        return cls(model, unit, lows, highs)
+
+    def place(self, table: FindingTable) -> np.ndarray:
+        """A row a case, a column an axis."""
+        units = np.rint(np.array([*_coordinates(self.model, table)]).T / self.unit)
+        units = np.clip(units, self.lows, self.highs)
+        return np.where(np.isnan(units), BLANK, units).astype(np.int16, order="C")
+
+
+class EvidenceSpace:
+    """The past cases, placed. A finding that is unknown in the new case plays no part."""
+
+    def __init__(self, axes: Axes, cases: Cases) -> None:
+        self._axes, self._cases = axes, cases
+        self._blocks = np.zeros((-(-len(cases) // BLOCK), len(axes.lows), BLOCK), dtype=np.int16)
+        table = with_stand_ins(cases)
+        for first in range(0, len(cases), ROWS_AT_ONCE):
+            points = axes.place(table.take(np.arange(first, min(first + ROWS_AT_ONCE, len(cases)))))
+            for start in range(0, len(points), BLOCK):
+                part = points[start : start + BLOCK]
+                self._blocks[(first + start) // BLOCK, :, : len(part)] = part.T
+
+    def votes(self, queries: FindingTable, sizes: list[int]) -> np.ndarray:
+        """For each query and neighbourhood size (ascending), each class's weight."""
+        axes, cases = self._axes, self._cases
+        farthest = int((axes.highs - axes.lows).sum())
+        return weighted_votes(
+            self._blocks, cases.outcomes, len(cases.classes), axes.place(queries), np.array(sizes), farthest
+        )
+
+    def distances(self, queries: FindingTable) -> Iterator[np.ndarray]:
+        """For each query in turn, its distance in units from every past case."""
+        for query in self._axes.place(queries):
+            yield all_distances(self._blocks, len(self._cases), query)
+
+
+def with_stand_ins(cases: Cases) -> FindingTable:
+    """The table with each unknown replaced by the value of a random other case.
+
+    Any fixed place for unknowns would make cases with the same blanks each other's precedents, and what was
+    left blank often gives the outcome away.
+    """
+    order = shuffled_rows(cases)
+    columns = []
+    for column in cases.table:
+        known, data = column.known[order], column.data.copy()
+        if known.any():
+            blanks = order[~known]
+            data[blanks] = data[np.resize(order[known], len(blanks))]
+        columns.append(replace(column, data=data))
+    return replace(cases.table, columns=tuple(columns))
+
+
+def _coordinates(model: EvidenceModel, table: FindingTable) -> Iterator[np.ndarray]:
+    totals = np.zeros((len(table), len(model.intercepts)))
+    for evidence in model.evidence(table):
+        np.add(totals, evidence, out=totals, where=~np.isnan(evidence))
+        yield from evidence.T
+    yield from totals.T

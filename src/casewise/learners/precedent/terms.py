@@ -1,0 +1,105 @@
+"""The parts of a case that carry evidence: a symbol, a number or order, or one member of a set.
+
+Each term turns a column into the columns of a design matrix, with NaN where the finding is unknown.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from casewise.cases.conditions import Condition
+from casewise.cases.findings import Column, FindingTable, Value
+from casewise.cases.text import spelling_key
+from casewise.encoding.symbols import round_between
+
+KNOTS = (0.01, 0.2, 0.4, 0.6, 0.8, 0.99)  # quantiles; evidence is flat beyond the outer two
+SLOPE = 0.5  # a scale's standard deviation counts as much as an evenly split symbol's
+BEND = 0.5  # departures from a straight line are penalised more than the line
+
+
+@dataclass(frozen=True)
+class SymbolTerm:
+    finding: str
+    values: tuple[str, ...]
+
+    def design(self, column: Column) -> np.ndarray:
+        codes = column.codes_in([*map(spelling_key, self.values)])
+        return np.vstack([np.eye(len(self.values)), np.full(len(self.values), np.nan)])[codes]
+
+    def describe(self, value: Value) -> Value:
+        return value
+
+    def conditions(self, value: Value) -> list[Condition]:
+        return [Condition(self.finding, "=", value)]
+
+
+@dataclass(frozen=True)
+class MemberTerm:
+    finding: str
+    member: str
+
+    def design(self, column: Column) -> np.ndarray:
+        present = [spelling_key(self.member) in key for key in column.keys]
+        return column.spread(present, np.nan, np.float64)[:, np.newaxis]
+
+    def describe(self, value: Value) -> Value:
+        return self.member if self._is_in(value) else f"without {self.member}"
+
+    def conditions(self, value: Value) -> list[Condition]:
+        return [Condition(self.finding, "has" if self._is_in(value) else "lacks", self.member)]
+
+    def _is_in(self, value: Value) -> bool:
+        return isinstance(value, tuple) and spelling_key(self.member) in map(spelling_key, value)
+
+
+@dataclass(frozen=True)
+class ScaleTerm:
+    """A straight line, and a ramp between each pair of knots by which it may bend."""
+
+    finding: str
+    knots: tuple[float, ...]
+    deviation: float
+    bounds: tuple[float, ...]  # round numbers near the knots, for rules
+
+    def design(self, column: Column) -> np.ndarray:
+        knots = np.array(self.knots)
+        numbers = np.clip(column.numbers(), knots[0], knots[-1])[:, np.newaxis]
+        ramps = np.clip((numbers - knots[:-1]) / np.diff(knots), 0, 1)
+        return np.hstack([SLOPE * (numbers - knots[0]) / self.deviation, BEND * ramps])
+
+    def describe(self, value: Value) -> Value:
+        return value
+
+    def conditions(self, value: Value) -> list[Condition]:
+        if not isinstance(value, float):
+            return [Condition(self.finding, ">=", value), Condition(self.finding, "<=", value)]
+        below = [Condition(self.finding, ">=", bound) for bound in self.bounds if bound <= value]
+        return (
+            below[-1:] + [Condition(self.finding, "<", bound) for bound in self.bounds if bound > value][:1]
+        )
+
+
+Term = SymbolTerm | MemberTerm | ScaleTerm
+
+
+def terms_of(table: FindingTable) -> tuple[Term, ...]:
+    """A term for everything that varies among these cases."""
+    return tuple(term for column in table for term in _terms(column))
+
+
+def _terms(column: Column) -> list[Term]:
+    if column.kind == "set":
+        return [MemberTerm(column.name, member) for member in column.words if len(column.levels) > 1]
+    if column.kind == "symbol":
+        return [SymbolTerm(column.name, column.words)] if len(column.levels) > 1 else []
+    numbers = column.numbers()[column.known]
+    distinct = np.unique(numbers)
+    if len(distinct) < 2:
+        return []
+    knots = np.unique(np.quantile(numbers, KNOTS, method="nearest"))
+    if len(knots) < 2 or len(distinct) <= len(KNOTS):
+        knots = distinct if len(distinct) <= len(KNOTS) else distinct[[0, -1]]
+    above = np.searchsorted(distinct, knots[1:])
+    bounds = tuple(round_between(float(distinct[at - 1]), float(distinct[at])) for at in above)
+    deviation = float(np.sort(np.clip(numbers, knots[0], knots[-1])).std())
+    return [ScaleTerm(column.name, tuple(knots.tolist()), deviation, bounds)]
