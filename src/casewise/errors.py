@@ -1,6 +1,11 @@
 """How casewise tells users of a fault in their input."""
 
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+_collector: ContextVar[list[str] | None] = ContextVar("collector", default=None)
 
 
 class InputError(ValueError):
@@ -12,4 +17,18 @@ class CasewiseWarning(UserWarning):
 
 
 def warn(message: str) -> None:
-    warnings.warn(message, CasewiseWarning, stacklevel=3)
+    if (collector := _collector.get()) is None:
+        warnings.warn(message, CasewiseWarning, stacklevel=3)
+    else:
+        collector.append(message)
+
+
+@contextmanager
+def collected_warnings() -> Iterator[list[str]]:
+    """Hold back this thread's warnings in a list. `warnings.catch_warnings` is not safe among threads."""
+    messages: list[str] = []
+    token = _collector.set(messages)
+    try:
+        yield messages
+    finally:
+        _collector.reset(token)

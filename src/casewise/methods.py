@@ -1,11 +1,12 @@
 """The one registry of method names, and a study's settings for them."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from importlib import import_module
 from inspect import signature
 from typing import Any
 
+from casewise.cases.cases import Cases
 from casewise.cases.text import suggestion
 from casewise.errors import InputError
 from casewise.learners.base import Learner
@@ -79,6 +80,13 @@ def make_method(
 
 def needs_positive(name: str, settings: Settings | None = None) -> bool:
     return _Builder(settings or {}).resolve(name, ())[0].needs_positive
+
+
+def require_positive(cases: Cases, names: Iterable[str], settings: Settings, aimed: bool) -> None:
+    """Refuse a method or an aim that has no meaning without a positive class."""
+    needing = ["A sensitivity"] if aimed else [name for name in names if needs_positive(name, settings)]
+    if needing and cases.positive is None:
+        raise InputError(f"{needing[0]} needs a positive class. Add `positive` to the study's [outcome].")
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import numpy as np
 
 from casewise.cases.cases import Label
 from casewise.cases.findings import Column, FindingTable, level_key
-from casewise.cases.text import number_text, spelling_key
+from casewise.cases.text import number_text, spelling_key, tidy
 
 Operator = Literal["=", "!=", "<", "<=", ">", ">=", "between", "in", "not in", "has", "lacks"]
 
@@ -44,7 +44,7 @@ _SPOKEN = {
 
 def quoted(word: object) -> str:
     """A name, value or class as a rule spells it."""
-    text = str(word)
+    text = tidy(str(word))
     if _BARE_WORD.fullmatch(text) and text.casefold() not in KEYWORDS:
         return text
     return '"' + text.replace('"', '""') + '"'

@@ -1,0 +1,47 @@
+import pytest
+
+from casewise import InputError, LIDClassifier, SensitivityClassifier, make_method
+
+SETTINGS = {
+    "lid": {"first": ["veil"], "min_support": 5},
+    "wide": {"method": "knn", "n_neighbors": 15},
+    "careful": {"method": "wide", "sensitivity": 0.9},
+    "either": {"members": ["wide", "lid"]},
+}
+
+
+def test_a_variant_inherits_its_methods_settings():
+    careful = make_method("careful", SETTINGS)
+    assert (careful.sensitivity, careful.estimator.n_neighbors) == (0.9, 15)
+
+
+def test_members_are_built_with_the_studys_settings():
+    members = dict(make_method("either", SETTINGS).members)
+    assert (members["wide"].n_neighbors, members["lid"].min_support) == (15, 5)
+
+
+def test_the_papers_methods_have_a_threshold_only_when_asked():
+    assert isinstance(make_method("lid"), LIDClassifier)
+    assert isinstance(make_method("lid", sensitivity=0.9), SensitivityClassifier)
+    assert make_method("precedent").sensitivity == 0.95
+    assert make_method("precedent", {"precedent": {"sensitivity": 0.8}}, sensitivity=0.9).sensitivity == 0.9
+
+
+@pytest.mark.parametrize(
+    ("name", "settings", "message"),
+    [
+        ("preceedent", {}, "Did you mean 'precedent'"),
+        (
+            "knn",
+            {"knn": {"n_neighbours": 5}},
+            r"\[methods.knn\] has no parameter 'n_neighbours'.*'n_neighbors'",
+        ),
+        ("a", {"a": {"method": "b"}, "b": {"method": "a"}}, "refers to itself: a > b > a"),
+        ("either", {"either": {"members": ["either"]}}, "refers to itself"),
+        ("either", {"either": {"members": "knn"}}, "must be a list"),
+        ("mine", {"mine": {"n_neighbors": 5}}, 'add method = "NAME"'),
+    ],
+)
+def test_names_what_is_wrong(name, settings, message):
+    with pytest.raises(InputError, match=message):
+        make_method(name, settings)
