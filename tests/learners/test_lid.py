@@ -36,10 +36,10 @@ def test_equals_the_reference(seed, classes, min_support, first):
 def test_leaving_each_case_out_equals_the_reference(seed, classes, min_support, first):
     frame, outcomes = symbol_cases(seed, 90, 6, classes)
     model = LIDClassifier(min_support, first=first).fit(frame, outcomes)
-    descriptions, cases = model._describe(None), lazy.records(frame)
+    descriptions, cases = model.describe_left_out(), lazy.records(frame)
     for row, case in enumerate(cases):
         required, left = lazy.lid(cases, outcomes, case, min_support, first, without=row)
-        assert [c.finding for c in model._conditions(descriptions.steps(row))] == required
+        assert [c.finding for c in model.conditions(descriptions.steps(row))] == required
         assert list(descriptions.counts[row]) == [(outcomes[left] == label).sum() for label in model.classes_]
 
 

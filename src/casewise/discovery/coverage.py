@@ -12,12 +12,13 @@ from casewise.learners.compiled import kernel, popcount
 
 class RuleIndex:
     def __init__(self, rules: Sequence[Rule]) -> None:
+        used = [condition for rule in rules for condition in rule.conditions]
+        # A theory's rules share their conditions as objects, and telling those apart needs no hashing.
+        objects = dict(zip(map(id, used), used, strict=True))
         numbers: dict[Condition, int] = {}
-        used = [
-            numbers.setdefault(condition, len(numbers)) for rule in rules for condition in rule.conditions
-        ]
+        by_id = {key: numbers.setdefault(condition, len(numbers)) for key, condition in objects.items()}
         self._conditions = tuple(numbers)
-        self._used = np.array(used, dtype=np.int64)
+        self._used = np.array([by_id[id(condition)] for condition in used], dtype=np.int64)
         self._starts = np.cumsum([0, *(len(rule.conditions) for rule in rules)])
 
     def over(self, table: FindingTable) -> "Coverage":

@@ -8,13 +8,13 @@ import numpy as np
 
 from casewise.cases.cases import Cases
 from casewise.cases.conditions import Condition
-from casewise.cases.findings import FindingTable
+from casewise.cases.findings import UNKNOWN, FindingTable
 from casewise.cases.precedents import Precedents
 from casewise.cases.text import find, suggestion
 from casewise.encoding.symbols import SymbolCoder
 from casewise.errors import InputError
 from casewise.learners.base import Learner
-from casewise.learners.lid_kernel import describe
+from casewise.learners.lid_kernel import as_values, describe
 from casewise.learners.opinions import UNDECIDED, Opinions
 from casewise.learners.parameters import require_one_of, require_whole
 
@@ -26,6 +26,14 @@ class Descriptions:
     codes: np.ndarray  # the queries, encoded
     paths: np.ndarray  # the findings required, in order, padded with -1
     counts: np.ndarray  # the cases left, by class
+
+    def required(self, rows: np.ndarray) -> np.ndarray:
+        """The codes of these queries, with `UNKNOWN` in the findings that LID did not require."""
+        taken = np.zeros(
+            (len(rows), self.codes.shape[1] + 1), dtype=bool
+        )  # the padding marks the last column
+        np.put_along_axis(taken, self.paths[rows], True, axis=1)
+        return np.where(taken[:, :-1], self.codes[rows], UNKNOWN)
 
     def steps(self, row: int) -> list[tuple[int, int]]:
         """The finding and the code of each condition."""
@@ -74,40 +82,48 @@ class LIDClassifier(Learner):
 
     def _prepare(self) -> None:
         self._codes = self.coder_.encode(self.cases_.table)
+        self._values = as_values(self._codes)
+        self._by_finding = np.ascontiguousarray(self._values.T)
 
-    def _describe(self, queries: FindingTable | None) -> Descriptions:
-        """Describe the queries or, given None, each training case with itself left out."""
-        codes = self._codes if queries is None else self.coder_.encode(queries)
+    def describe(self, queries: FindingTable) -> Descriptions:
+        return self._run(self.coder_.encode(queries), leave_out=False)
+
+    def describe_left_out(self) -> Descriptions:
+        """Describe each training case by all the others."""
+        return self._run(self._codes, leave_out=True)
+
+    def _run(self, codes: np.ndarray, leave_out: bool) -> Descriptions:
         paths, counts = describe(
-            self._codes,
+            self._values,
+            self._by_finding,
             self.coder_.sizes,
             self.cases_.outcomes,
             len(self.classes_),
-            codes,
+            self._values if leave_out else as_values(codes),
             int(self.min_support),
             self.first_,
-            int(queries is None),
+            int(leave_out),
         )
         return Descriptions(codes, paths, counts)
 
-    def _conditions(self, steps: Sequence[tuple[int, int]]) -> tuple[Condition, ...]:
+    def conditions(self, steps: Sequence[tuple[int, int]]) -> tuple[Condition, ...]:
         return tuple(self.coder_.findings[finding].condition(code) for finding, code in steps)
 
     def _assess(self, queries: FindingTable) -> Opinions:
-        counts = self._describe(queries).counts
+        counts = self.describe(queries).counts
         opinions = Opinions.from_votes(counts)
         if self.mixed == "undecided":
             opinions.answers[(counts > 0).sum(axis=1) > 1] = UNDECIDED
         return opinions
 
     def _explain(self, queries: FindingTable, opinions: Opinions) -> Iterator[dict[str, Any]]:
-        descriptions = self._describe(queries)
+        descriptions = self.describe(queries)
         for row, counts in enumerate(descriptions.counts):
             left = np.arange(len(self.cases_))
             for finding, code in descriptions.steps(row):
                 left = left[self._codes[left, finding] == code]
             yield {
-                "conditions": self._conditions(descriptions.steps(row)),
+                "conditions": self.conditions(descriptions.steps(row)),
                 "support": self._by_class(counts),
                 "precedents": Precedents(self.cases_, queries, row, left),
             }

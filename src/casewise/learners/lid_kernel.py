@@ -1,7 +1,11 @@
 """LID for many queries at once.
 
 The counts at a set of conditions do not depend on the query, so queries that took the same conditions share
-them. Leaving a case out is subtracting one from those counts.
+them. Leaving a case out is subtracting one from those counts, which changes a finding's distance by an amount
+that depends only on the case's class and its value. So distances are shared too.
+
+Each value of each finding has a slot, and `starts[finding]` is the slot of its unknowns. Values are unsigned,
+counted from that slot, because numba checks every signed index for a negative.
 """
 
 import numpy as np
@@ -11,9 +15,14 @@ from casewise.learners.compiled import kernel
 TIE = 1e-9
 
 
+def as_values(codes: np.ndarray) -> np.ndarray:
+    return (codes + 1).astype(np.uint16)
+
+
 @kernel
 def describe(
-    codes: np.ndarray,
+    values: np.ndarray,
+    by_finding: np.ndarray,
     sizes: np.ndarray,
     outcomes: np.ndarray,
     n_classes: int,
@@ -24,124 +33,158 @@ def describe(
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each query's chosen findings in order (padded with -1), and the classes of the cases left.
 
-    With `leave_out` 1, the queries are the cases, and each is answered without itself.
+    `by_finding` is `values` transposed. With `leave_out` 1, the queries are the cases, and each is answered
+    without itself.
     """
-    n_findings = len(sizes)
-    starts = np.cumsum(sizes + 1) - sizes  # the slot before each start holds the unknowns
-    n_log_n = np.arange(len(codes) + 1) * np.log(np.maximum(np.arange(len(codes) + 1), 1))
-    paths = np.full((len(queries), n_findings), -1, dtype=np.int16)
+    starts = np.append(0, np.cumsum(sizes + 1)).astype(np.uint32)
+    n_log_n = np.arange(len(values) + 1) * np.log(np.maximum(np.arange(len(values) + 1), 1))
+    paths = np.full((len(queries), len(sizes)), -1, dtype=np.int16)
     ends = np.zeros((len(queries), n_classes), dtype=np.int64)
-    joint = np.zeros((sizes.sum() + n_findings, n_classes), dtype=np.int64)
-    blocks = np.zeros(len(joint), dtype=np.int64)
+    joint = np.zeros((n_classes, starts[-1]), dtype=np.uint32)
+    blocks = np.zeros(starts[-1], dtype=np.uint32)
     classes = np.zeros(n_classes, dtype=np.int64)
-    block_sums, joint_sums, distances = np.zeros(n_findings), np.zeros(n_findings), np.zeros(n_findings)
+    sums = np.zeros((2, len(sizes)))
+    distances = np.full((n_classes, starts[-1]), np.inf)
+    least = np.zeros((n_classes, len(sizes)))
+    measured = np.zeros(n_classes, dtype=np.bool_)
+    chosen = np.empty(len(queries), dtype=np.int64)
 
-    pending = [(np.arange(len(codes)), np.arange(len(queries)), 0)]
+    pending = [(np.arange(len(values), dtype=np.uint32), np.arange(len(queries), dtype=np.uint32), 0)]
     while pending:
         left, asking, depth = pending.pop()
         if depth:
             finding = paths[asking[0], depth - 1]
-            left = _having(codes, left, finding, queries[asking[0], finding])
+            left = _having(by_finding[finding], left, queries[asking[0], finding])
         classes[:] = 0
         for case in left:
             classes[outcomes[case]] += 1
-        if classes.max() < len(left):
-            _count(codes, outcomes, left, starts, sizes, n_log_n, joint, blocks, block_sums, joint_sums)
 
-        chosen = np.full(len(asking), -1)
-        total = len(left) - leave_out
-        for at, query in enumerate(asking):
+        measured[:] = False
+        counted, going_on = False, 0
+        for query in asking:
             own = outcomes[query] if leave_out else 0
-            class_sum, largest = 0.0, 0
+            largest = 0
             for outcome in range(n_classes):
-                count = classes[outcome] - leave_out * (outcome == own)
-                ends[query, outcome] = count
-                class_sum += n_log_n[count]
-                largest = max(largest, count)
-            if largest == total:
+                ends[query, outcome] = classes[outcome] - leave_out * (outcome == own)
+                largest = max(largest, ends[query, outcome])
+            if largest == len(left) - leave_out:
                 continue
-            nearest = np.inf
-            for finding in range(n_findings):
-                slot = starts[finding] + queries[query, finding]
-                kept = blocks[slot] - leave_out
-                distances[finding] = np.inf
-                if queries[query, finding] >= 0 and min_support <= kept < total:
-                    both = joint[slot, own]
-                    block_sum = block_sums[finding] - n_log_n[kept + leave_out] + n_log_n[kept]
-                    joint_sum = joint_sums[finding] - n_log_n[both] + n_log_n[both - leave_out]
-                    # n·H is n·log(n) minus the sum of c·log(c), and the factor n cancels in the ratio.
-                    whole = n_log_n[total]
-                    distances[finding] = 2 - (2 * whole - block_sum - class_sum) / (whole - joint_sum)
-                    nearest = min(nearest, distances[finding])
-            if nearest < np.inf:
-                finding = _choose(distances, nearest, first, blocks, starts, queries[query])
+            if not counted:
+                _count(values, outcomes, left, starts, n_log_n, joint, blocks, sums)
+                counted = True
+            if not measured[own]:
+                tallies = (ends[query], joint[own], blocks, sums)
+                _measure(tallies, starts, n_log_n, min_support, leave_out, distances[own], least[own])
+                measured[own] = True
+            finding = _choose(queries, query, distances, least, own, first, blocks, starts)
+            if finding >= 0:
                 paths[query, depth] = finding
-                chosen[at] = starts[finding] + queries[query, finding]
+                asking[going_on], chosen[query] = query, starts[finding] + queries[query, finding]
+                going_on += 1
 
-        order = np.argsort(chosen, kind="mergesort")
-        begin = 0
-        for end in range(1, len(order) + 1):
-            if end == len(order) or chosen[order[end]] != chosen[order[begin]]:
-                if chosen[order[begin]] >= 0:
-                    pending.append((left, asking[order[begin:end]], depth + 1))
-                begin = end
+        while going_on:  # queries that chose alike move to the end, and go on together
+            slot, end = chosen[asking[0]], going_on
+            for at in range(end - 1, -1, -1):
+                if chosen[asking[at]] == slot:
+                    going_on -= 1
+                    asking[at], asking[going_on] = asking[going_on], asking[at]
+            pending.append((left, asking[going_on:end], depth + 1))
     return paths, ends
 
 
 @kernel
-def _having(codes: np.ndarray, cases: np.ndarray, finding: int, code: int) -> np.ndarray:
-    kept = np.empty(len(cases), dtype=np.int64)
+def _having(column: np.ndarray, cases: np.ndarray, value: int) -> np.ndarray:
+    kept = np.empty_like(cases)
     count = 0
     for case in cases:
         kept[count] = case
-        count += codes[case, finding] == code
+        count += column[case] == value
     return kept[:count]
 
 
 @kernel
 def _count(
-    codes: np.ndarray,
+    values: np.ndarray,
     outcomes: np.ndarray,
     cases: np.ndarray,
     starts: np.ndarray,
-    sizes: np.ndarray,
     n_log_n: np.ndarray,
     joint: np.ndarray,
     blocks: np.ndarray,
-    block_sums: np.ndarray,
-    joint_sums: np.ndarray,
+    sums: np.ndarray,
 ) -> None:
+    """Count the cases by class and slot, and by slot; and for each finding, sum c·log(c) over either."""
     joint[:] = 0
     for case in cases:
-        outcome = outcomes[case]
-        for finding in range(len(sizes)):
-            joint[starts[finding] + codes[case, finding], outcome] += 1
-    for finding in range(len(sizes)):
+        outcome = np.uint32(outcomes[case])
+        for finding in range(values.shape[1]):
+            joint[outcome, starts[finding] + values[case, finding]] += 1
+    for finding in range(values.shape[1]):
         block_sum = joint_sum = 0.0
-        for slot in range(starts[finding] - 1, starts[finding] + sizes[finding]):
-            size = 0
-            for outcome in range(joint.shape[1]):
-                size += joint[slot, outcome]
-                joint_sum += n_log_n[joint[slot, outcome]]
+        for slot in range(starts[finding], starts[finding + 1]):
+            size = np.uint64(0)
+            for outcome in range(len(joint)):
+                size += joint[outcome, slot]
+                joint_sum += n_log_n[joint[outcome, slot]]
             blocks[slot] = size
             block_sum += n_log_n[size]
-        block_sums[finding], joint_sums[finding] = block_sum, joint_sum
+        sums[0, finding], sums[1, finding] = block_sum, joint_sum
+
+
+@kernel
+def _measure(
+    tallies: tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray],
+    starts: np.ndarray,
+    n_log_n: np.ndarray,
+    min_support: int,
+    leave_out: int,
+    distances: np.ndarray,
+    least: np.ndarray,
+) -> None:
+    """For queries of one class, each slot's distance (infinite if no candidate) and each finding's least."""
+    classes, of_class, blocks, sums = tallies
+    total, class_sum = 0, 0.0
+    for count in classes:
+        total += count
+        class_sum += n_log_n[count]
+    whole = n_log_n[total]
+    for finding in range(len(least)):
+        nearest = np.inf
+        for slot in range(starts[finding] + np.uint32(1), starts[finding + 1]):
+            kept, both = blocks[slot] - leave_out, of_class[slot] - leave_out
+            distance = np.inf
+            if min_support <= kept < total and both >= 0:
+                block_sum = sums[0, finding] - n_log_n[blocks[slot]] + n_log_n[kept]
+                joint_sum = sums[1, finding] - n_log_n[of_class[slot]] + n_log_n[both]
+                # n·H is n·log(n) minus the sum of c·log(c), and the factor n cancels in the ratio.
+                distance = 2 - (2 * whole - block_sum - class_sum) / (whole - joint_sum)
+            distances[slot], nearest = distance, min(nearest, distance)
+        least[finding] = nearest
 
 
 @kernel
 def _choose(
+    queries: np.ndarray,
+    query: int,
     distances: np.ndarray,
-    nearest: float,
+    least: np.ndarray,
+    own: int,
     first: np.ndarray,
     blocks: np.ndarray,
     starts: np.ndarray,
-    query: np.ndarray,
 ) -> int:
+    """The finding to require next, or -1 if none is a candidate."""
     for finding in first:
-        if distances[finding] < np.inf:
+        if distances[own, starts[finding] + queries[query, finding]] < np.inf:
             return finding
-    best, most = -1, -1
-    for finding in range(len(distances)):  # in name order, so the first of equals stays
-        if distances[finding] <= nearest + TIE and blocks[starts[finding] + query[finding]] > most:
-            best, most = finding, blocks[starts[finding] + query[finding]]
+    nearest = np.inf
+    for finding in range(queries.shape[1]):
+        nearest = min(nearest, distances[own, starts[finding] + queries[query, finding]])
+    best, most = -1, 0
+    if nearest < np.inf:
+        for finding in range(queries.shape[1]):  # in name order, so the first of equals stays
+            if least[own, finding] <= nearest + TIE:
+                slot = starts[finding] + queries[query, finding]
+                if distances[own, slot] <= nearest + TIE and blocks[slot] > most:
+                    best, most = finding, blocks[slot]
     return best

@@ -1,0 +1,34 @@
+"""LID and its leave-one-out theory, against one scikit-learn tree on the same cases."""
+
+from sklearn.tree import DecisionTreeClassifier
+
+from benchmarks.common import Comparison, as_codes, one_hot, registry_cases, seconds
+from casewise import LazyTheoryClassifier, LIDClassifier
+
+
+def run(quick: bool) -> list[Comparison]:
+    n = 2_000 if quick else 100_000
+    past, outcomes = registry_cases(n)
+    new = registry_cases(n // 10, seed=1)[0]
+    ill = outcomes == "melanoma"
+    tree = DecisionTreeClassifier(random_state=0)
+
+    # The tree is given its numbers ready-made, in whichever coding it fits sooner.
+    timed = [(seconds(lambda code=code(past): tree.fit(code, ill)), code) for code in (as_codes, one_hot)]
+    fitting, encode = min(timed, key=lambda pair: pair[0])
+    numbers, new_numbers = encode(past), encode(new)
+    return [
+        Comparison(
+            f"theory: fit on {n:,} cases of 33 findings",
+            seconds(lambda: LazyTheoryClassifier().fit(past, outcomes)),
+            "scikit-learn tree: fit",
+            fitting,
+            target=1,
+        ),
+        Comparison(
+            f"lid: fit on {n:,} cases and answer {len(new):,}",
+            seconds(lambda: LIDClassifier().fit(past, outcomes).predict(new)),
+            "scikit-learn tree: fit and predict",
+            seconds(lambda: tree.fit(numbers, ill).predict(new_numbers)),
+        ),
+    ]

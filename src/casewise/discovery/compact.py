@@ -1,0 +1,190 @@
+"""A dozen short rules or fewer, chosen for an asked sensitivity."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from casewise.cases.cases import Cases
+from casewise.cases.conditions import Rule, all_hold
+from casewise.cases.findings import FindingTable
+from casewise.cases.intervals import wilson
+from casewise.cases.precedents import Precedents
+from casewise.cases.text import listing
+from casewise.discovery.coverage import RuleIndex
+from casewise.discovery.rule_learner import RuleLearner
+from casewise.discovery.selection import RuleSearch
+from casewise.errors import warn
+from casewise.learners.folds import assign_folds, class_order, seed_from, shuffled_rows, splits
+from casewise.learners.opinions import TIE, Opinions
+from casewise.learners.parameters import require_between, require_whole
+
+INNER_FOLDS = 5
+MOST_SEARCHED = 5_000  # cases; a dozen rules gain nothing from more
+
+
+class CompactTheoryClassifier(RuleLearner):
+    """Answers the positive class if a case meets any of a few rules, and otherwise the commonest other class.
+
+    Rules find more of the cases that they were chosen on than of new ones. Inner cross-validation measures how
+    many more, and the rules are chosen to reach that much above the asked sensitivity.
+
+    The probabilities are the shares among the past cases that meet the surest rule that the case meets or,
+    if it meets none, among those that meet none.
+
+    Parameters
+    ----------
+    sensitivity : float
+        The share of new positive cases to find, on average.
+    max_rules, max_conditions : int
+        The most rules, besides `otherwise`, and the most conditions in one.
+    random_state : int, optional
+        Seeds the inner folds.
+    pos_label
+        The class that must not be missed. It is never guessed: without one, `fit` warns and chooses rules
+        for every class but the commonest, to make fewest errors.
+
+    Attributes
+    ----------
+    rules_ : list of Rule
+        The surest first, by the lower end of the interval of its precision.
+    otherwise_
+        The class of a case that meets no rule.
+    """
+
+    method_name = "compact"
+
+    def __init__(
+        self,
+        sensitivity: float = 0.9,
+        max_rules: int = 12,
+        max_conditions: int = 3,
+        random_state: Any = 0,
+        pos_label: Any = None,
+    ) -> None:
+        self.sensitivity = sensitivity
+        self.max_rules = max_rules
+        self.max_conditions = max_conditions
+        self.random_state = random_state
+        self.pos_label = pos_label
+
+    def _fit(self, cases: Cases) -> None:
+        require_between("sensitivity", self.sensitivity, 0, 1, ends=False)
+        require_whole("max_rules", self.max_rules)
+        require_whole("max_conditions", self.max_conditions)
+        seed = seed_from(self.random_state)
+        searched = _sample(cases, seed)
+        commonest, *others = (at for at in class_order(cases).tolist() if at != cases.positive)
+        if cases.positive is None:
+            warn("compact needs pos_label to aim at a sensitivity. Without it, the rules make fewest errors.")
+            rules = self._for_accuracy(searched, others)
+        else:
+            rules = self._for_sensitivity(searched, cases.positive, seed)
+        sureness = {
+            rule: wilson(counts[cases.classes.index(rule.outcome)], counts.sum())[0]
+            for rule, counts in zip(rules, RuleIndex(rules).counts(cases), strict=True)
+        }
+        self.rules_ = sorted(rules, key=lambda rule: -sureness[rule])
+        self.otherwise_ = cases.classes[commonest]
+
+    def _search(self, cases: Cases, outcome: int, most_rules: int) -> RuleSearch:
+        return RuleSearch(
+            cases.for_learning().table, cases.outcomes == outcome, most_rules, self.max_conditions
+        )
+
+    def _for_accuracy(self, cases: Cases, outcomes: list[int]) -> list[Rule]:
+        rules: list[Rule] = []
+        outcomes = [outcome for outcome in outcomes if cases.class_counts[outcome]][: self.max_rules]
+        for done, outcome in enumerate(outcomes):
+            search = self._search(cases, outcome, (self.max_rules - len(rules)) // (len(outcomes) - done))
+            rules += [Rule(rule, cases.classes[outcome]) for rule in search.spelled(search.at_worth(1, []))]
+        return rules
+
+    def _for_sensitivity(self, cases: Cases, positive: int, seed: int) -> list[Rule]:
+        if not cases.class_counts[positive]:
+            return []
+        search = self._search(cases, positive, self.max_rules)
+        aim = min(self.sensitivity + self._optimism(cases, positive, seed), 1)
+        choice = search.at_sensitivity(aim - TIE)
+        if (reached := search.sensitivity(choice)) < self.sensitivity - TIE:
+            warn(
+                f"No rules were found that reach a sensitivity of {self.sensitivity:g}: the best find "
+                f"{reached:.0%} of the past cases of {cases.positive_label}. Ask for less, or allow more rules."
+            )
+        return [Rule(rule, cases.positive_label) for rule in search.spelled(choice)]
+
+    def _optimism(self, cases: Cases, positive: int, seed: int) -> float:
+        """How far the sensitivity on training cases stands above that on held-out ones, at the asked one."""
+        shares, weights = [], []
+        for training, held_out in splits(assign_folds(cases, INNER_FOLDS, seed)):
+            ill = cases.table.take(held_out[cases.outcomes[held_out] == positive])
+            if len(ill) and 0 < (cases.outcomes[training] == positive).mean() < 1:
+                search = self._search(cases.take(training), positive, self.max_rules)
+                shares.append(
+                    [(search.sensitivity(c), _share_found(search.spelled(c), ill)) for c in search.path()]
+                )
+                weights.append(len(ill))
+        if not shares:
+            return 0.0
+        trained, held = np.average(shares, axis=0, weights=weights).T
+        return max(0.0, float(np.interp(self.sensitivity, np.maximum.accumulate(held), trained - held)))
+
+    def _prepare(self) -> None:
+        super()._prepare()
+        past = self.book.index.over(self.cases_.table)
+        self._behind = [past.cases_meeting(rule) for rule in range(len(self.rules_))]
+        meeting_none = np.flatnonzero(~self.book.classes_met(self.cases_.table).any(axis=1))
+        self._behind.append(meeting_none)
+        self._counts = np.array(
+            [np.bincount(self.cases_.outcomes[rows], minlength=len(self.classes_)) for rows in self._behind]
+        )
+
+    def _surest(self, queries: FindingTable) -> np.ndarray:
+        """The first rule that each case meets, counting `otherwise` as the last."""
+        n_rules = len(self.rules_)
+        met = self.book.index.over(queries).groups_met(np.arange(n_rules), n_rules)
+        return np.column_stack([met, np.ones(len(queries), dtype=bool)]).argmax(axis=1)
+
+    def _assess(self, queries: FindingTable) -> Opinions:
+        counts = self._counts[self._surest(queries)]
+        counts[counts.sum(axis=1) == 0] = self.cases_.class_counts  # every past case met some rule
+        return Opinions(Opinions.from_votes(counts).probabilities, self.book.judge(queries).answers)
+
+    def _explain(self, queries: FindingTable, opinions: Opinions) -> Iterator[dict[str, Any]]:
+        new = self.book.index.over(queries)
+        for row, surest in enumerate(self._surest(queries)):
+            met = new.rules_met(row)
+            yield {
+                "reasons": self._reasons(met),
+                "conditions": self.rules_[surest].conditions if len(met) else (),
+                "support": self._by_class(self._counts[surest]),
+                "precedents": Precedents(self.cases_, queries, row, self._behind[surest]),
+                "warnings": () if len(met) else self._doubts(queries.take(np.array([row]))),
+            }
+
+    def _doubts(self, case: FindingTable) -> tuple[str, ...]:
+        """An unknown meets no condition, which must not pass for reassurance."""
+        unknown = {column.name for column in case if not column.known[0]}
+        deciding = {
+            condition.finding
+            for rule in self.rules_
+            if all(c.finding in unknown or c.holds(case)[0] for c in rule.conditions)
+            for condition in rule.conditions
+        }
+        names = sorted(deciding & unknown)
+        return (f"A rule could apply, but for what is unknown: {listing(names)}.",) if names else ()
+
+
+def _sample(cases: Cases, seed: int) -> Cases:
+    """Fewer cases for the search. Only large classes are thinned, for a rare one has none to spare."""
+    if len(cases) <= MOST_SEARCHED:
+        return cases
+    rows = shuffled_rows(cases, seed)
+    each = MOST_SEARCHED // len(cases.classes)
+    return cases.take(
+        np.concatenate([rows[cases.outcomes[rows] == at][:each] for at in range(len(cases.classes))])
+    )
+
+
+def _share_found(rules: list[Any], table: FindingTable) -> float:
+    return float(np.any([np.zeros(len(table)), *(all_hold(rule, table) for rule in rules)], axis=0).mean())

@@ -1,0 +1,43 @@
+"""What the methods that answer by printed rules share."""
+
+import numpy as np
+
+from casewise.cases.cases import Label
+from casewise.cases.conditions import Rule
+from casewise.cases.text import counted
+from casewise.discovery.rule_book import RuleBook
+from casewise.learners.base import Learner, Summary
+
+SHOWN = 3  # rules of a class in a diagnosis
+
+
+class RuleLearner(Learner):
+    """A method whose whole model is a `RuleBook`, so that its rules as printed give its answers."""
+
+    rules_: list[Rule]
+    otherwise_: Label | None
+
+    def _prepare(self) -> None:
+        self._book = RuleBook(self.cases_.classes, self.rules_, self.otherwise_)
+
+    @property
+    def book(self) -> RuleBook:
+        return self._book
+
+    def summary(self) -> Summary:
+        return Summary(str(self.book))
+
+    def _reasons(self, met: np.ndarray) -> tuple[str, ...]:
+        """For each class, the first of its rules among those that a case meets."""
+        sentences = []
+        for position in dict.fromkeys(self.book.outcomes[met].tolist()):
+            own = met[self.book.outcomes[met] == position]
+            listed = "; ".join(
+                " and ".join(condition.in_words() for condition in self.rules_[rule].conditions)
+                for rule in own[:SHOWN]
+            )
+            more = f"; and {len(own) - SHOWN:,} more" if len(own) > SHOWN else ""
+            sentences.append(
+                f"It meets {counted(len(own), 'rule')} for {self.cases_.classes[position]}: {listed}{more}."
+            )
+        return tuple(sentences) or ("It meets no rule.",)

@@ -1,0 +1,131 @@
+"""The search for a few short rules that cover the wanted cases and few others.
+
+Cases count by a blend of their outcome and the risk that a logistic model gives them, so that a rule gains
+little by fitting the luck of a few cases. The model only guides the search: it is not kept.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+from sklearn.linear_model import LogisticRegression
+
+from casewise.cases.conditions import Condition
+from casewise.cases.findings import FindingTable
+from casewise.discovery.candidates import candidate_conditions
+
+Conjunction = tuple[int, ...]  # positions among the candidate conditions
+Choice = list[Conjunction]
+
+OWN_OUTCOME = 0.3  # its weight in the blend
+PENALTY = 0.3  # scikit-learn's C
+CONDITION_COST = 0.0003  # the share of the cases that a condition must set right to be worth reading
+BEAM = 24
+PASSES = 3
+WORTHS = np.exp(np.linspace(-2.5, 5.5, 17))  # of finding a wanted case, in false alarms
+BISECTIONS = 4
+UNIT = 1024  # gains are whole numbers, which add up exactly, so that ties fall alike on every machine
+
+
+class RuleSearch:
+    def __init__(
+        self, table: FindingTable, wanted: np.ndarray, most_rules: int, most_conditions: int
+    ) -> None:
+        self._most_rules, self._most_conditions = most_rules, most_conditions
+        self._conditions = candidate_conditions(table, wanted)
+        # The first column, which is no condition, keeps the arrays from being empty.
+        holds = np.column_stack([np.ones(len(table), bool), *(c.holds(table) for c in self._conditions)])
+        # Equal cases are counted together, in an order that does not depend on that of the rows.
+        packed, which = np.unique(np.packbits(holds, axis=1), axis=0, return_inverse=True)
+        self._holds = np.unpackbits(packed, axis=1, count=holds.shape[1])[:, 1:].astype(np.float64)
+        self._hits, sizes = np.bincount(which, wanted), np.bincount(which)
+        self._for = OWN_OUTCOME * self._hits + (1 - OWN_OUTCOME) * sizes * self._risks(sizes - self._hits)
+        self._against = sizes - self._for
+        self._cost = np.rint(UNIT * CONDITION_COST * len(table))
+
+    def spelled(self, choice: Choice) -> list[tuple[Condition, ...]]:
+        return [tuple(self._conditions[position] for position in rule) for rule in choice]
+
+    def sensitivity(self, choice: Choice) -> float:
+        return float(self._hits @ self._union(choice) / self._hits.sum())
+
+    def path(self) -> Iterator[Choice]:
+        """The rules at each of `WORTHS`: ever more sensitive, as a rule."""
+        choice: Choice = []
+        for worth in WORTHS:
+            choice = self.at_worth(worth, choice)
+            yield choice
+
+    def at_sensitivity(self, sensitivity: float) -> Choice:
+        """Of the choices found, that with fewest false alarms which reaches it; else the most sensitive."""
+        found = list(self.path())
+        step = next((at for at, choice in enumerate(found) if self.sensitivity(choice) >= sensitivity), 0)
+        low, high, choice = WORTHS[max(step - 1, 0)], WORTHS[step], found[step]
+        for _ in range(BISECTIONS):
+            middle = np.sqrt(low * high)
+            found.append(choice := self.at_worth(middle, choice))
+            low, high = (low, middle) if self.sensitivity(choice) >= sensitivity else (middle, high)
+        return min(
+            found, key=lambda c: (max(sensitivity - self.sensitivity(c), 0), self._against @ self._union(c))
+        )
+
+    def at_worth(self, worth: float, start: Choice) -> Choice:
+        """From `start`, exchange one rule at a time for the best in its place, until none is better."""
+        gains = np.rint(UNIT * (worth * self._for - self._against) / np.sqrt(worth))
+        choice = list(start)
+        for _ in range(PASSES):
+            before = list(choice)
+            for rule in before:
+                choice.remove(rule)
+                choice += self._best_addition(choice, gains, rule)
+            while len(choice) < self._most_rules and (addition := self._best_addition(choice, gains)):
+                choice += addition
+            if choice == before:
+                break
+        return choice
+
+    def _best_addition(self, choice: Choice, gains: np.ndarray, holder: Conjunction = ()) -> Choice:
+        """The rule that adds most, if any adds anything. The `holder` of the place keeps it in a tie."""
+        free = ~self._union(choice)
+        holds, gains = self._holds[free], gains[free]
+        rules = [(), holder, *_beam_search(holds, gains, self._most_conditions)]
+        best = max(rules, key=lambda rule: gains @ _covered(holds, rule) - self._cost * len(rule))
+        return [best] if best else []
+
+    def _union(self, choice: Choice) -> np.ndarray:
+        return np.any([_covered(self._holds, rule) for rule in ((), *choice)], axis=0)
+
+    def _risks(self, misses: np.ndarray) -> np.ndarray:
+        if not self._conditions:
+            return np.zeros(len(misses))
+        twice = np.vstack([self._holds, self._holds]), np.repeat([1, 0], len(misses))
+        model = LogisticRegression(C=PENALTY, solver="newton-cholesky")
+        return model.fit(*twice, sample_weight=np.append(self._hits, misses)).predict_proba(self._holds)[:, 1]
+
+
+def _covered(holds: np.ndarray, rule: Conjunction) -> np.ndarray:
+    """No conditions are no rule, and cover nothing."""
+    return holds[:, rule].all(axis=1) & bool(rule)
+
+
+def _beam_search(holds: np.ndarray, gains: np.ndarray, longest: int) -> Iterator[Conjunction]:
+    """The best rule found of each length. Those are extended that gain most, or could with fewer false alarms."""
+    n_conditions = holds.shape[1]
+    beam: Choice = [()]
+    covers = np.ones((1, len(holds)))
+    for length in range(1, min(longest, n_conditions) + 1):
+        gained = (covers * gains) @ holds
+        for parent, rule in enumerate(beam):
+            gained[parent, rule] = -np.inf
+        parent, condition = divmod(int(gained.argmax()), n_conditions)
+        yield tuple(sorted((*beam[parent], condition)))
+        if length == longest:
+            return
+        promise = (gained + 2 * (covers * np.maximum(gains, 0)) @ holds).ravel()
+        steps = {}
+        for at in np.argsort(-promise, kind="stable")[
+            : min(BEAM * length, np.isfinite(promise).sum())
+        ].tolist():
+            parent, condition = divmod(at, n_conditions)
+            steps[tuple(sorted((*beam[parent], condition)))] = parent, condition
+        parents, conditions = np.array([*steps.values()]).T
+        beam, covers = list(steps), covers[parents] * holds[:, conditions].T
