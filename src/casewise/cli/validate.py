@@ -1,0 +1,81 @@
+"""`casewise validate`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from casewise.cli import options
+from casewise.cli.console import progress_bar, show, show_table
+
+if TYPE_CHECKING:
+    from casewise.validation.run import Validation
+
+
+@click.command(short_help="Measure the methods on cases that they have not seen.")
+@click.argument("study", type=options.PATH, metavar="STUDY|CASEBOOK")
+@click.argument("table", type=options.PATH, required=False)
+@click.option("--out", type=options.PATH, required=True, metavar="DIR", help="Where to write the report.")
+@click.option(
+    "--method", "methods", multiple=True, metavar="NAME", help="Repeat for several; the first leads."
+)
+@click.option(
+    "--protocol", type=click.Choice(["cv", "splits"]), help="Cross-validation (the default) or random splits."
+)
+@click.option(
+    "--folds", type=click.IntRange(2), metavar="N", help="Folds of cross-validation.  [default: 10]"
+)
+@click.option(
+    "--repeats", type=click.IntRange(1), metavar="N", help="[default: 3 of cross-validation, 100 splits]"
+)
+@options.aim
+@click.option("--prevalence", type=options.SHARE, metavar="P", help="State predictive values at this share.")
+@click.option("--learning-curve/--no-learning-curve", default=True, help="Also fit on smaller training sets.")
+@options.seed
+@options.jobs
+@click.option(
+    "--scheduler", metavar="ADDRESS", help="Send the folds, and so the cases, to this Dask cluster."
+)
+@options.table
+def command(study: Path, table: Path | None, other_table: Path | None, out: Path, **settings: Any) -> None:
+    """Validate the methods of STUDY by resampling, or the frozen model of CASEBOOK on another centre's TABLE.
+
+    Writes report.html, results.json and predictions.csv. If it is interrupted, the same command takes up from
+    the finished folds.
+    """
+    from casewise.api.validate import validate
+
+    if table and other_table:
+        raise click.UsageError("Give either TABLE or --table, not both.")
+    with progress_bar("Validating") as progress:
+        validation = validate(study, table or other_table, out=out, progress=progress, **settings)
+    show_summary(validation)
+    show(f"\nReport: {out / 'report.html'}")
+
+
+def show_summary(validation: Validation) -> None:
+    """The table of methods, and the sentences with which the report opens."""
+    import textwrap
+
+    from casewise.report import formats
+    from casewise.report.opening import opening
+
+    results = validation.results
+    measures = {"Sensitivity": "share", "Specificity": "share", "Accuracy": "share", "AUROC": "area"}
+    if results["cohort"]["positive"] is None:
+        measures = {"Accuracy": "share"}
+    rows = []
+    for name, entry in (*results["methods"].items(), *results["comparators"].items()):
+        figures = [(entry[title.lower()], style) for title, style in measures.items()]
+        answers = sum(entry["counts"].values())
+        rows.append(
+            (
+                name,
+                *(formats.estimate(*figure).replace(" to ", "–") for figure in figures),
+                formats.percent(1 - entry["counts"]["answered"] / answers if answers else None),
+            )
+        )
+    show_table(("Method", *measures, "No answer"), rows, "Held-out answers, with 95% intervals")
+    show("\n".join(textwrap.fill(paragraph, 100) for paragraph in opening(results)))

@@ -1,0 +1,64 @@
+"""Trials on a Dask cluster that the user names."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from concurrent.futures import CancelledError
+from typing import Any
+
+import casewise
+from casewise.cases.cases import Cases
+from casewise.errors import InputError, warn
+from casewise.validation.trial import Finished, Trial, run_trial
+
+CONNECT_SECONDS = 4
+
+
+def run_on_cluster(cases: Cases, trials: Sequence[Trial], address: str) -> Iterator[Finished]:
+    with _connect(address) as client:
+        from distributed import KilledWorker, as_completed
+
+        if not client.nthreads():
+            warn(f"The cluster at {address} has no workers yet. The folds wait until one joins.")
+        # Sent as a task, the table stays with the scheduler. Scattered data would be lost with its worker.
+        with warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "Sending large graph")
+            table = client.submit(_receive, cases, pure=False)
+        futures = [
+            client.submit(_run, table, trial, casewise.__version__, pure=False, priority=-position)
+            for position, trial in enumerate(trials)
+        ]
+        try:
+            for future in as_completed(futures, loop=client.loop):
+                yield future.result()
+        except (KilledWorker, CancelledError, OSError, ImportError, RuntimeError) as fault:
+            cause = str(fault).partition("\n")[0]
+            raise InputError(
+                f"The cluster at {address} could not finish: {cause} Check that its scheduler and workers "
+                f"are running, with casewise {casewise.__version__}, and run again."
+            ) from fault
+
+
+def _connect(address: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError("--scheduler needs Dask. Install it with: pip install 'casewise[cluster]'") from None
+    if not address.strip():  # Dask would fall back on its own configuration
+        raise InputError("--scheduler is empty. Give the scheduler's address, such as tcp://HOST:8786.")
+    try:
+        return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError, TypeError) as fault:
+        raise InputError(
+            f"No Dask scheduler answers at {address}. Start one with `dask scheduler`, and give the address "
+            "that it prints, such as tcp://HOST:8786."
+        ) from fault
+
+
+def _receive(cases: Cases) -> Cases:
+    return cases
+
+
+def _run(cases: Cases, trial: Trial, version: str) -> Finished:
+    if version != casewise.__version__:
+        raise ImportError(f"a worker has casewise {casewise.__version__}.")
+    return run_trial(cases, trial)

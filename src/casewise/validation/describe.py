@@ -1,0 +1,110 @@
+"""The cases themselves: their findings by outcome, their subgroups, and how two centres differ."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from casewise.cases.cases import Cases
+from casewise.cases.findings import Column, FindingTable, value_text
+from casewise.cases.text import spelling_key
+from casewise.encoding.symbols import Symbols, cut_points
+
+MOST_VALUES = 12  # of one finding or subgroup; the rarer ones are counted together
+OTHERS, UNKNOWN = "(rarer values)", "(unknown)"
+
+
+def findings_by_class(cases: Cases) -> list[dict[str, Any]]:
+    """For each finding, a count for each value and class, or a number's quartiles in each class."""
+    classes = [cases.outcomes == at for at in range(len(cases.classes))]
+    described = []
+    for column in cases.table:
+        entry: dict[str, Any] = {"name": column.name, "kind": column.kind}
+        if column.kind == "number":
+            entry["quartiles"] = [_quartiles(column.data[members]) for members in classes]
+        entry["values"] = [
+            {"value": value, "counts": np.bincount(cases.outcomes[has], minlength=len(classes)).tolist()}
+            for value, has in _values(column, _commonest([column])).items()
+            if has.any()
+        ]
+        described.append(entry)
+    return described
+
+
+def centre_differences(development: FindingTable, external: FindingTable) -> list[dict[str, Any]]:
+    """Each finding in both tables, with standardised differences. The most changed comes first."""
+    described = []
+    for here in external:
+        there, rows = development[here.name], []
+        if here.kind == "number":
+            numbers = [column.data[column.known] for column in (there, here)]
+            rows.append({"value": None, **_contrast(*numbers), "quartiles": [*map(_quartiles, numbers)]})
+        words = _commonest([there, here])
+        before, now = _values(there, words), _values(here, words)
+        rows += [
+            {"value": value, **_contrast(before[value], now[value])}
+            for value in before
+            if before[value].any() or now[value].any()
+        ]
+        described.append({"name": here.name, "values": rows})
+    return sorted(described, key=lambda entry: -max(abs(row["difference"] or 0) for row in entry["values"]))
+
+
+def subgroup_members(column: Column) -> dict[str, np.ndarray]:
+    """Which cases are in each subgroup. A number with many values is cut into thirds."""
+    if column.kind != "number":
+        groups = _values(column, _commonest([column]))
+    elif len(distinct := np.unique(column.data[column.known])) <= MOST_VALUES // 2:
+        groups = {value_text(number): column.data == number for number in distinct.tolist()}
+    else:
+        thirds = Symbols(column.name, cuts=cut_points(column.data, 3))
+        codes = thirds.encode(column)
+        groups = {thirds.condition(code).in_words(): codes == code for code in range(len(thirds))}
+    return {name: members for name, members in (groups | {UNKNOWN: ~column.known}).items() if members.any()}
+
+
+def _has(column: Column, word: str) -> list[bool]:
+    """Which levels are, or for a set include, the word."""
+    key = spelling_key(word)
+    return [key == level if isinstance(level, str) else key in level for level in column.keys]
+
+
+def _commonest(columns: Sequence[Column]) -> list[str]:
+    """The values worth a line of their own, in their usual order."""
+    spellings: dict[str, str] = {}
+    uses: dict[str, float] = {}
+    for column in (column for column in columns if column.kind != "number"):
+        spellings = {spelling_key(word): word for word in column.words} | spellings
+        for level, count in zip(column.keys, column.level_counts(), strict=True):
+            for key in (level,) if isinstance(level, str) else level:
+                uses[key] = uses.get(key, 0) + count / len(column.data)
+    kept = sorted(uses, key=lambda key: (-uses[key], key))[:MOST_VALUES]
+    finding = columns[0].finding
+    return sorted(
+        (spellings[key] for key in kept), key=finding.rank if finding.kind == "order" else spelling_key
+    )
+
+
+def _values(column: Column, words: Sequence[str]) -> dict[str, np.ndarray]:
+    """Which cases have each word, none of them, or no known value."""
+    if column.kind == "number":
+        return {UNKNOWN: ~column.known}
+    values = {word: column.spread(_has(column, word), False, bool) for word in words}
+    listed = np.any([~column.known, *values.values()], axis=0)
+    return values | {OTHERS: ~listed, UNKNOWN: ~column.known}
+
+
+def _quartiles(numbers: np.ndarray) -> list[float] | None:
+    numbers = numbers[~np.isnan(numbers)]
+    return np.quantile(numbers, [0.25, 0.5, 0.75]).tolist() if len(numbers) else None
+
+
+def _contrast(before: np.ndarray, now: np.ndarray) -> dict[str, float | None]:
+    """Two means or shares, and their difference in pooled standard deviations."""
+    first, second = (float(values.mean()) if len(values) else None for values in (before, now))
+    difference = None
+    if first is not None and second is not None:
+        spread = math.sqrt((before.var() + now.var()) / 2)
+        difference = (second - first) / spread if spread else 0.0 if first == second else None
+    return {"development": first, "external": second, "difference": difference}

@@ -1,0 +1,121 @@
+"""The parts of the results that name cases or print models. Each is cut short, and says by how much."""
+
+from typing import Any
+
+import numpy as np
+
+from casewise.cases.findings import value_text
+from casewise.validation.answers import Answers
+from casewise.validation.record import Record
+
+MOST_MISSED = 500
+MOST_DISAGREEMENTS = 50
+MOST_FINDINGS = 40  # of one case
+MODEL_CHARACTERS = 5_000
+METHOD_CHARACTERS = 50_000
+MOST_MODELS = 100
+CURVE_POINTS = 100
+
+
+def missed_cases(record: Record, name: str) -> dict[str, Any]:
+    """The positive cases that a method failed to find at least once, those most often missed first."""
+    lead, table = record.methods[name], record.cohort.cases.table
+    held_out, missed = _tally(record, lead, lead.ill), _tally(record, lead, lead.ill & ~lead.alarmed)
+    accounts: dict[int, dict[str, Any]] = {}
+    for split, trial in zip(record.splits, record.trials[name], strict=True):
+        for account in trial.missed:
+            accounts.setdefault(account["case"], account | {"repeat": split.repeat, "fold": split.fold})
+    others = {other: answers for other, answers in record.methods.items() if other != name}
+    others |= {other: record.beside(comparator) for other, comparator in record.comparators.items()}
+    found = {other: _tally(record, answers, answers.alarmed) for other, answers in others.items()}
+    listed = sorted(accounts, key=lambda case: (-missed[case] / held_out[case], case))[:MOST_MISSED]
+    return {
+        "method": name,
+        "total": int((missed > 0).sum()),
+        "cases": [
+            {
+                **_identity(record, case),
+                "held_out": int(held_out[case]),
+                "missed": int(missed[case]),
+                "findings": {c.name: value_text(c.value(case)) for c in table.columns[:MOST_FINDINGS]},
+                "usually_found_by": [other for other in found if 2 * found[other][case] > held_out[case]],
+                **{key: value for key, value in accounts[case].items() if key != "case"},
+            }
+            for case in listed
+        ],
+    }
+
+
+def disagreement(record: Record) -> dict[str, Any] | None:
+    """Where `knn` and `lid` part ways or, without them, the first two methods."""
+    names = ["knn", "lid"] if {"knn", "lid"} <= record.methods.keys() else list(record.methods)[:2]
+    if len(names) < 2:
+        return None
+    cases, (first, second) = record.cohort.cases, (record.methods[name] for name in names)
+    differ = first.given != second.given
+    held_out, differed = _tally(record, first, first.everyone), _tally(record, first, differ)
+    right = [_tally(record, answers, answers.correct) for answers in (first, second)]
+    cells = np.bincount(
+        first.truth * 4 + 2 * ~first.correct + ~second.correct, minlength=4 * len(cases.classes)
+    )
+    # The positive class first, for its errors matter most.
+    order = np.lexsort((-differed / np.maximum(held_out, 1), cases.outcomes != cases.positive, differed == 0))
+    return {
+        "methods": names,
+        "share": first.sample.share(differ, first.everyone),
+        "accuracy_difference": first.sample.paired(first.correct, second.correct, first.everyone),
+        "right": {
+            str(label): dict(zip(("both", "first", "second", "neither"), row, strict=True))
+            for label, row in zip(cases.classes, cells.reshape(-1, 4).tolist(), strict=True)
+        },
+        "total": int((differed > 0).sum()),
+        "cases": [
+            {
+                **_identity(record, case),
+                "truth": cases.classes[cases.outcomes[case]],
+                "held_out": int(held_out[case]),
+                "differed": int(differed[case]),
+                "right": [int(times[case]) for times in right],
+            }
+            for case in order[:MOST_DISAGREEMENTS].tolist()
+            if differed[case]
+        ],
+    }
+
+
+def fold_models(record: Record, name: str) -> list[dict[str, Any]]:
+    """The tree or rules of each split, and a search's fitness by generation, as far as there is room."""
+    models: list[dict[str, Any]] = []
+    room = METHOD_CHARACTERS
+    for split, trial in zip(record.splits, record.trials[name], strict=True):
+        if (trial.text or trial.curves) and room > 0 and len(models) < MOST_MODELS:
+            text = trial.text[:MODEL_CHARACTERS]
+            room -= len(text)
+            models.append(
+                {
+                    "repeat": split.repeat,
+                    "fold": split.fold,
+                    "text": text,
+                    "cut_short": text != trial.text,
+                    "fitness": _best_fitness([curve for curve in trial.curves if curve]),
+                }
+            )
+    return models
+
+
+def _best_fitness(runs: list[list[float]]) -> dict[str, list[Any]] | None:
+    """The best of the runs by generation. A run that stopped early keeps its last fitness."""
+    if not runs:
+        return None
+    generations = np.unique(np.linspace(0, max(map(len, runs)) - 1, CURVE_POINTS).astype(int))
+    best = np.max([np.array(run)[np.minimum(generations, len(run) - 1)] for run in runs], axis=0)
+    finite = np.isfinite(best)
+    return {"generation": generations[finite].tolist(), "best": best[finite].tolist()}
+
+
+def _tally(record: Record, answers: Answers, counted: np.ndarray) -> np.ndarray:
+    return np.bincount(answers.sample.cases[counted], minlength=len(record.cohort.cases))
+
+
+def _identity(record: Record, case: int) -> dict[str, Any]:
+    return {"row": int(record.cohort.rows[case]), "id": str(record.cohort.cases.table.ids[case])}

@@ -1,0 +1,134 @@
+"""How the cases are split. Every method gets the same splits, whatever the order of the rows."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from casewise.cases.cases import Cases
+from casewise.cases.text import listing
+from casewise.errors import InputError
+from casewise.learners.folds import assign_folds, shuffled_patients, shuffled_rows
+from casewise.learners.parameters import require_between, require_one_of, require_whole
+
+FOLDS = 10
+REPEATS = 3
+MANY_CASES = 10_000  # from here on, one repeat is as steady as several
+RANDOM_SPLITS = 100
+MOST_SPLITS = 10_000
+TRAINING_SHARES = (0.38, 0.85)  # Armengol and Puig 2011, section 4
+CURVE_SHARES = (0.1, 0.2, 0.4, 0.65)
+CURVE_DRAWS = 3
+CURVE_HELD_OUT = 3_000  # enough to place a point on the learning curve
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Repeated cross-validation ("cv"), or `repeats` random splits of varying size ("splits")."""
+
+    protocol: str = "cv"
+    folds: int | None = None
+    repeats: int | None = None
+    seed: int = 0
+    prevalence: float | None = None  # at which predictive values are stated
+    learning_curve: bool = True
+
+    def __post_init__(self) -> None:
+        require_one_of("protocol", self.protocol, ("cv", "splits"))
+        require_whole("seed", self.seed, 0)
+        if self.folds is not None:
+            require_whole("folds", self.folds, 2, MOST_SPLITS)
+            if self.protocol == "splits":
+                raise InputError("Random splits have no folds. Set their number with --repeats.")
+        if self.repeats is not None:
+            require_whole("repeats", self.repeats, 1, MOST_SPLITS // (self.folds or 1))
+        if self.prevalence is not None:
+            require_between("prevalence", self.prevalence, 0, 1, ends=False)
+
+    def settled(self, cases: Cases, source: str) -> "Plan":
+        """With the defaults filled in, and no more folds than the cases can fill."""
+        patients = _patients_by_class(cases)
+        if len(patients) < 2 or sorted(patients.values())[-2] < 2 or patients.get(cases.positive_label) == 1:
+            found = ", ".join(f"{count} with {label}" for label, count in patients.items())
+            raise InputError(
+                f"{source} has too few patients to hold any out: {found}. "
+                "Validation takes at least 2 with each of two outcomes. Add cases."
+            )
+        if self.protocol == "splits":
+            return replace(self, repeats=self.repeats or RANDOM_SPLITS)
+        repeats = self.repeats or (REPEATS if len(cases) < MANY_CASES else 1)
+        return replace(self, folds=min(self.folds or FOLDS, sorted(patients.values())[-2]), repeats=repeats)
+
+    def cautions(self, cases: Cases) -> list[str]:
+        """Where the folds outnumber a class's patients. Only the two commonest classes reduce the folds."""
+        if self.protocol == "splits":
+            return []
+        patients, asked = _patients_by_class(cases), self.folds or FOLDS
+        _, second, *rarer = sorted(patients, key=patients.__getitem__, reverse=True)
+        folds, messages = min(asked, patients[second]), []
+        if folds < asked:
+            messages.append(
+                f"Only {folds} patients have {second}, so there are {folds} folds instead of {asked}."
+            )
+        if scarce := [label for label in rarer if patients[label] < folds]:
+            messages.append(
+                f"There are fewer patients than folds with {listing(scarce)}; some folds test none."
+            )
+        return messages
+
+
+@dataclass(frozen=True, eq=False)
+class Split:
+    """Which cases a model learns from and which it is tested on, as masks. Numbered from 1."""
+
+    repeat: int
+    fold: int
+    training: np.ndarray
+    held_out: np.ndarray
+    curve_share: float | None = None  # set if the split serves the learning curve alone
+
+
+def make_splits(cases: Cases, plan: Plan) -> list[Split]:
+    """The splits of a settled plan."""
+    splits = []
+    for repeat in range(1, (plan.repeats or 1) + 1):
+        rng = np.random.default_rng([plan.seed, repeat])
+        if plan.folds is None:
+            training = _draw(cases, rng.uniform(*TRAINING_SHARES), rng)
+            splits.append(Split(repeat, 1, training, ~training))
+        else:
+            folds = assign_folds(cases, plan.folds, _seed(rng))
+            splits += [Split(repeat, fold + 1, folds != fold, folds == fold) for fold in range(plan.folds)]
+    return splits
+
+
+def curve_splits(cases: Cases, plan: Plan) -> list[Split]:
+    """Smaller training sets than cross-validation's. Random splits vary in size already."""
+    if plan.folds is None or not plan.learning_curve:
+        return []
+    rng, splits = np.random.default_rng([plan.seed, 0]), []
+    for share in reversed(CURVE_SHARES):
+        for draw in range(1, CURVE_DRAWS + 1):
+            training, rows = _draw(cases, share, rng), shuffled_rows(cases, _seed(rng))
+            held_out = np.zeros(len(cases), dtype=bool)
+            held_out[rows[~training[rows]][:CURVE_HELD_OUT]] = True
+            splits.append(Split(draw, 1, training, held_out, share))
+    return [split for split in splits if split.held_out.any()]
+
+
+def _seed(rng: np.random.Generator) -> int:
+    return int(rng.integers(2**63))
+
+
+def _draw(cases: Cases, share: float, rng: np.random.Generator) -> np.ndarray:
+    """That share of each stratum's patients, leaving one on either side where there are two."""
+    patients, strata = shuffled_patients(cases, _seed(rng))
+    sizes = np.bincount(strata)
+    place_in_stratum = np.arange(len(strata)) - (np.cumsum(sizes) - sizes)[strata]
+    taken = np.maximum(1, np.minimum(np.round(share * sizes), sizes - 1))
+    return (place_in_stratum < taken[strata])[patients]
+
+
+def _patients_by_class(cases: Cases) -> dict[object, int]:
+    patients = np.arange(len(cases)) if cases.patients is None else cases.patients
+    counts = {label: len(np.unique(patients[cases.outcomes == at])) for at, label in enumerate(cases.classes)}
+    return {label: count for label, count in counts.items() if count}

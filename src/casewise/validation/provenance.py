@@ -1,0 +1,65 @@
+"""What a result came from: the settings and versions to print, and a fingerprint of them all."""
+
+import hashlib
+import json
+import platform
+from collections.abc import Mapping
+from dataclasses import asdict
+from importlib.metadata import version
+from pathlib import Path, PurePath
+from typing import Any
+
+import numpy as np
+
+from casewise import __version__
+from casewise.learners.base import Learner
+from casewise.reading.cohort import Cohort
+from casewise.validation.plan import Plan
+
+LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "numba")
+_FILE_SETTINGS = ("table", "rules", "grammar")
+
+
+def versions() -> dict[str, str]:
+    return {"casewise": __version__, "python": platform.python_version()} | {
+        library: version(library) for library in LIBRARIES
+    }
+
+
+def settings(cohort: Cohort, methods: Mapping[str, Learner], plan: Plan) -> dict[str, Any]:
+    """Files appear by name and content, and never by their place on the user's machine."""
+    study = cohort.study.model_dump(mode="json", exclude_defaults=True, exclude={"table"})
+    return asdict(plan) | {"methods": _plain(methods, cohort.folder), "study": _plain(study, cohort.folder)}
+
+
+def fingerprint(cohort: Cohort, described_settings: Mapping[str, Any]) -> str:
+    """Changes with anything that could change an answer."""
+    cases = cohort.cases
+    layout = [(column.name, column.levels) for column in cases.table]
+    digest = hashlib.sha256(
+        json.dumps([described_settings, versions(), cohort.checksum, layout, cases.classes]).encode()
+    )
+    for array in (cases.outcomes, *(column.data for column in cases.table)):
+        digest.update(np.ascontiguousarray(array).data)
+    return digest.hexdigest()[:32]
+
+
+def _plain(value: Any, folder: Path, key: str = "") -> Any:
+    if hasattr(value, "get_params"):
+        return {"class": type(value).__name__} | _plain(value.get_params(deep=False), folder)
+    if isinstance(value, Mapping):
+        return {str(name): _plain(entry, folder, str(name)) for name, entry in value.items()}
+    if isinstance(value, list | tuple):
+        return [_plain(entry, folder) for entry in value]
+    if isinstance(value, PurePath | str) and key in _FILE_SETTINGS and (file := _file(folder / value)):
+        return file
+    if isinstance(value, float) and not np.isfinite(value):
+        return str(value)
+    return value if isinstance(value, str | int | float | None) else str(value)
+
+
+def _file(path: Path) -> dict[str, str] | None:
+    try:
+        return {"file": path.name, "sha256": hashlib.sha256(path.read_bytes()).hexdigest()}
+    except (OSError, ValueError):  # a shipped grammar's name, or a grammar's own text
+        return None

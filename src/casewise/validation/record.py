@@ -1,0 +1,104 @@
+"""Everything that a run produced, lined up as predictions.csv lists it."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from casewise.cases.findings import value_text
+from casewise.learners.folds import shuffled_patients
+from casewise.learners.opinions import status_of
+from casewise.reading.cohort import Cohort
+from casewise.validation.answers import Answers
+from casewise.validation.comparators import Comparator
+from casewise.validation.estimates import Sample
+from casewise.validation.plan import Split
+from casewise.validation.trial import Finished
+
+COLUMNS = ("row", "id", "method", "repeat", "fold", "truth", "answer", "risk", "status", "patient")
+
+
+@dataclass(frozen=True, eq=False)
+class Record:
+    cohort: Cohort
+    splits: Sequence[Split]
+    trials: Mapping[str, Sequence[Finished]]  # by method, in the order of the splits
+    comparators: Mapping[str, Comparator]
+
+    @cached_property
+    def patients(self) -> np.ndarray:
+        """A number for each case's patient, which says nothing of who that is."""
+        return shuffled_patients(self.cohort.cases)[0]
+
+    @cached_property
+    def methods(self) -> dict[str, Answers]:
+        return {
+            name: self._answers(
+                np.concatenate([trial.answers for trial in trials]),
+                np.concatenate([trial.risks for trial in trials]),
+            )
+            for name, trials in self.trials.items()
+        }
+
+    def beside(self, comparator: Comparator) -> Answers:
+        """A comparator's calls, repeated for each time that a case was held out."""
+        cases = self._held_out[1]
+        return self._answers(comparator.answers[cases], comparator.scores[cases])
+
+    def header(self) -> list[str]:
+        return [*COLUMNS, *self._case_columns]
+
+    def lines(self) -> Iterator[tuple[object, ...]]:
+        cases, (splits, held_out) = self.cohort.cases, self._held_out
+        rows, ids, patients = (
+            self.cohort.rows.tolist(),
+            cases.table.ids.tolist(),
+            (self.patients + 1).tolist(),
+        )
+        truths = [cases.classes[outcome] for outcome in cases.outcomes.tolist()]
+        extras = list(zip(*self._case_columns.values(), strict=True)) or [()] * len(cases)
+        order = np.lexsort((held_out, np.array([split.repeat for split in self.splits])[splits]))
+        for name, answers in self.methods.items():
+            columns = (column[order].tolist() for column in (splits, held_out, answers.given, answers.risks))
+            for position, case, answer, risk in zip(*columns, strict=True):
+                split = self.splits[position]
+                yield (
+                    *(rows[case], str(ids[case]), name, split.repeat, split.fold, truths[case]),
+                    *(self._label(answer), _or_blank(risk), status_of(answer), patients[case], *extras[case]),
+                )
+
+    @cached_property
+    def _held_out(self) -> tuple[np.ndarray, np.ndarray]:
+        """The split and the case of each answer."""
+        rows = [np.flatnonzero(split.held_out) for split in self.splits]
+        return np.repeat(np.arange(len(rows)), [*map(len, rows)]), np.concatenate(rows)
+
+    @cached_property
+    def _case_columns(self) -> dict[str, Sequence[object]]:
+        """Comparators are columns, so that grouping the lines by method gives the methods alone."""
+        columns: dict[str, Sequence[object]] = {}
+        for name, comparator in self.comparators.items():
+            columns[f"call:{name}"] = [*map(self._label, comparator.answers.tolist())]
+            if not np.isnan(comparator.scores).all():
+                columns[f"score:{name}"] = [*map(_or_blank, comparator.scores.tolist())]
+        for column in self.cohort.subgroups:
+            values = map(column.value, range(len(column.data)))
+            columns[f"subgroup:{column.name}"] = [
+                value_text(v) if isinstance(v, tuple) else v for v in values
+            ]
+        return columns
+
+    def _answers(self, given: np.ndarray, risks: np.ndarray) -> Answers:
+        cases, (splits, held_out) = self.cohort.cases, self._held_out
+        sample = Sample(held_out, self.patients[held_out])
+        return Answers(
+            sample, splits, cases.outcomes[held_out], cases.positive, given.astype(np.int64), risks
+        )
+
+    def _label(self, answer: int) -> object:
+        return self.cohort.cases.classes[answer] if answer >= 0 else None
+
+
+def _or_blank(number: float) -> float | None:
+    return None if number != number else number

@@ -1,0 +1,144 @@
+"""The contents of results.json. The report and the terminal's summary are views of it."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import asdict
+from typing import Any
+
+import numpy as np
+
+from casewise.validation import comparisons, describe, listings, measures, risks
+from casewise.validation.answers import Answers
+from casewise.validation.comparators import Comparator
+from casewise.validation.plan import Plan, Split
+from casewise.validation.provenance import versions
+from casewise.validation.record import Record
+from casewise.validation.trial import Finished
+
+FORMAT = 1
+
+
+def gather(record: Record, plan: Plan, singles: Collection[str]) -> dict[str, Any]:
+    """Every figure that follows from the held-out answers. The first method leads."""
+    cohort, cases = record.cohort, record.cohort.cases
+    subgroups = {column.name: describe.subgroup_members(column) for column in cohort.subgroups}
+    methods = {name: _method(record, name, plan, subgroups) for name in record.methods}
+    sizes = np.array([(split.held_out.sum(), split.training.sum()) for split in record.splits]).sum(axis=0)
+    accuracies = {
+        name: np.array([s["accuracy"] for s in method["splits"]]) for name, method in methods.items()
+    }
+    for name, error in comparisons.error_spreads(accuracies, singles, sizes[0] / max(1, sizes[1])).items():
+        methods[name]["error"] = error
+    return {
+        "format": FORMAT,
+        "versions": versions(),
+        "table": {"name": cohort.source, "checksum": cohort.checksum, "notes": [*cohort.notes]},
+        "cohort": {
+            "flow": asdict(cohort.flow),
+            "cases": len(cases),
+            "patients": int(record.patients.max()) + 1,
+            "by_patient": cases.patients is not None,
+            "classes": dict(zip(map(str, cases.classes), cases.class_counts.tolist(), strict=True)),
+            "positive": cases.positive_label,
+            "findings": describe.findings_by_class(cases),
+        },
+        "methods": methods,
+        "comparators": {name: _comparator(record, entry, plan) for name, entry in record.comparators.items()},
+        "decision_thresholds": risks.DECISION_THRESHOLDS.tolist(),
+        "disagreement": listings.disagreement(record),
+        "missed": None if cases.positive is None else listings.missed_cases(record, next(iter(methods))),
+        "development": None,
+    }
+
+
+def learning_curve(
+    record: Record, name: str, smaller: Sequence[tuple[Split, Finished]]
+) -> list[dict[str, Any]]:
+    """A point for each smaller training size that could be fitted, and one for cross-validation's own."""
+    by_share = defaultdict(list)
+    for split, trial in smaller:
+        if trial.refusal is None:
+            by_share[split.curve_share].append((split, trial))
+    runs = [
+        Record(record.cohort, [split for split, _ in pairs], {name: [trial for _, trial in pairs]}, {})
+        for pairs in by_share.values()
+    ]
+    points = [
+        {"training_cases": float(np.mean([split.training.sum() for split in run.splits]))}
+        | _main_figures(run.methods[name])
+        for run in (*runs, record)
+    ]
+    return sorted(points, key=lambda point: point["training_cases"])
+
+
+def _main_figures(answers: Answers) -> dict[str, Any]:
+    return {**measures.headline(answers), "auroc": risks.auroc(answers)}
+
+
+def _shared_figures(answers: Answers, classes: Sequence[str], plan: Plan, by_risk: bool) -> dict[str, Any]:
+    """What methods and comparators both have. Without a positive class, the two-sided figures are None."""
+    two_sided = answers.positive is not None and len(answers) > 0
+    return {
+        **_main_figures(answers),
+        "counts": measures.counts(answers),
+        "confusion": measures.confusion(answers, len(classes)),
+        "classes": measures.by_class(answers, classes),
+        "answered_only": measures.answered_only(answers),
+        "if_referred": measures.if_referred(answers) if two_sided else None,
+        "predictive_values": measures.predictive_values(answers, plan.prevalence) if two_sided else None,
+        "roc": risks.roc_points(answers),
+        "net_benefit": risks.net_benefit(answers, by_risk) if two_sided else None,
+    }
+
+
+def _method(record: Record, name: str, plan: Plan, subgroups: dict[str, Any]) -> dict[str, Any]:
+    answers = record.methods[name]
+    splits = [
+        {
+            "repeat": split.repeat,
+            "fold": split.fold,
+            "training_cases": int(split.training.sum()),
+            "held_out": int(split.held_out.sum()),
+            "threshold": trial.threshold,
+            **figures,
+        }
+        for split, trial, figures in zip(
+            record.splits, record.trials[name], measures.by_split(answers, len(record.splits)), strict=True
+        )
+    ]
+    return {
+        **_shared_figures(answers, [*map(str, record.cohort.cases.classes)], plan, by_risk=True),
+        "calibration": risks.calibration(answers),
+        "subgroups": {
+            column: {value: _subgroup(record, answers, members) for value, members in groups.items()}
+            for column, groups in subgroups.items()
+        },
+        "splits": splits,
+        "models": listings.fold_models(record, name),
+        "learning_curve": [],
+    }
+
+
+def _subgroup(record: Record, answers: Answers, members: np.ndarray) -> dict[str, Any]:
+    cases = record.cohort.cases
+    positives = None if cases.positive is None else int((cases.outcomes[members] == cases.positive).sum())
+    figures = _main_figures(answers.where(members[answers.sample.cases]))
+    return {"cases": int(members.sum()), "positives": positives, **figures}
+
+
+def _comparator(record: Record, comparator: Comparator, plan: Plan) -> dict[str, Any]:
+    answers = record.beside(comparator)
+    present = comparator.present[answers.sample.cases]
+    answers = answers.where(present)
+    classes, outcomes = (
+        [*map(str, record.cohort.cases.classes)],
+        record.cohort.cases.outcomes[comparator.present],
+    )
+    return {
+        "cases": dict(zip(classes, np.bincount(outcomes, minlength=len(classes)).tolist(), strict=True)),
+        **_shared_figures(answers, classes, plan, by_risk=False),
+        "against": {
+            name: comparisons.against(method.where(present), answers, plan.seed)
+            for name, method in record.methods.items()
+        },
+    }

@@ -1,0 +1,40 @@
+"""Where trials run: in this process, on this machine's cores, or on a cluster."""
+
+from collections.abc import Generator, Sequence
+from concurrent.futures import BrokenExecutor
+from dataclasses import dataclass
+
+from joblib import Parallel, cpu_count, delayed
+
+from casewise.cases.cases import Cases
+from casewise.errors import InputError
+from casewise.learners.parameters import require_whole
+from casewise.validation.cluster import run_on_cluster
+from casewise.validation.trial import Finished, Trial, run_trial
+
+
+@dataclass(frozen=True)
+class Workers:
+    jobs: int | None = 1  # None for every core
+    scheduler: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.jobs is not None:
+            require_whole("jobs", self.jobs)
+
+    def run(self, cases: Cases, trials: Sequence[Trial]) -> Generator[Finished, None, None]:
+        """Yield each trial as it finishes. A free worker takes the next, so slow ones hold nobody up."""
+        if not trials:
+            return
+        if self.scheduler is not None:
+            yield from run_on_cluster(cases, trials, self.scheduler)
+            return
+        jobs = min(self.jobs or cpu_count(), cpu_count(), len(trials))
+        # Without max_nbytes=None, joblib would pass a large table through files on disk.
+        parallel = Parallel(jobs, return_as="generator_unordered", batch_size=1, max_nbytes=None)
+        try:
+            yield from parallel(delayed(run_trial)(cases, trial) for trial in trials)
+        except BrokenExecutor as fault:
+            raise InputError(
+                "A worker was stopped, perhaps for lack of memory. Run again with fewer --jobs."
+            ) from fault
