@@ -8,3 +8,6 @@ MAX_CELL_CHARACTERS = 32_767  # what a spreadsheet's cell holds
 MAX_WORKBOOK_BYTES = 1 << 30  # unpacked
 MAX_LANGUAGE_CHARACTERS = 1_000_000  # of a grammar, a rule file or an evolved rule
 MAX_NESTING = 100  # of a grammar or a rule
+MAX_FILE_BYTES = 1 << 31  # of a table
+MAX_ROW_CHARACTERS = 4_000_000  # of a text table
+MAX_STUDY_BYTES = 1_000_000

@@ -84,16 +84,20 @@ def _read_series(finding: Finding, cells: pd.Series) -> Column:
         numbers = cells.to_numpy(dtype=np.float64, na_value=np.nan, copy=True)
         if not np.isinf(numbers).any():
             return Column(finding, numbers)
-    if isinstance(cells.dtype, pd.CategoricalDtype):
-        codes, distinct = cells.array.codes.astype(np.int32), cells.dtype.categories
-    else:
-        codes, distinct = pd.factorize(cells.map(_hashable) if cells.dtype == object else cells)
     return read_column(
-        finding, codes, distinct.tolist(), lambda row: f"Row {cells.index[row]}, column {finding.name!r}"
+        finding, *factorized(cells), lambda row: f"Row {cells.index[row]}, column {finding.name!r}"
     )
+
+
+def factorized(cells: pd.Series) -> tuple[np.ndarray, list[object]]:
+    """Each row's position among the column's different cells, with -1 for a missing one; and those cells."""
+    if isinstance(cells.dtype, pd.CategoricalDtype):
+        return cells.array.codes.astype(np.int32), cells.dtype.categories.tolist()
+    codes, distinct = pd.factorize(cells.map(_hashable) if cells.dtype == object else cells)
+    return codes, distinct.tolist()
 
 
 def _hashable(cell: object) -> object:
     if isinstance(cell, COLLECTIONS):
-        return frozenset(cell)
+        return frozenset(map(cell_text, cell))
     return str(cell) if isinstance(cell, dict) else cell

@@ -1,0 +1,1 @@
+"""From a study file and a table, in any format, to cases."""

@@ -1,0 +1,96 @@
+"""Weka's ARFF, dense or sparse. It is read here because no library reads all the common UCI files."""
+
+import re
+from collections.abc import Iterator
+from typing import TextIO
+
+from casewise.cases.findings import Finding
+from casewise.cases.text import quoted, tidy
+from casewise.errors import InputError
+from casewise.limits import MAX_ROW_CHARACTERS
+from casewise.reading.grid import Grid
+from casewise.reading.sheet import Row, require_size
+
+_QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
+_BEFORE_COMMENT = re.compile(rf"""(?:{_QUOTED}|[^%'"]|(?<=\w)['"])*+""")
+_ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.IGNORECASE)
+_VALUE = re.compile(rf"\s*+((?:{_QUOTED}|[^,\t])*+)[,\t]?")
+_SPARSE_VALUE = re.compile(r"(\d{1,9})\s+(.+)")
+_WEIGHT = re.compile(r",\s*\{[\d.\s]+\}$")
+_ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
+
+
+def arff_grid(text: TextIO, source: str) -> Grid:
+    lines = _lines(text, source)
+    names: list[str] = []
+    omitted: list[str] = []  # what a sparse row means by leaving each column out
+    declared = {}
+    for number, line in lines:
+        if line.lower() == "@data":
+            notes = (f"encoding {text.encoding.lower()}", "ARFF")
+            return Grid(source, _rows(lines, omitted, source), "line", notes, None, declared, tuple(names))
+        if line.lower().startswith("@relation"):
+            continue
+        attribute = _ATTRIBUTE.fullmatch(line)
+        kind = attribute[2].lower() if attribute else ""
+        if not attribute or not kind.startswith(("{", "numeric", "real", "integer", "string", "date")):
+            raise InputError(
+                f"{source}, line {number}: cannot read {quoted(line)}. Write @data, or @attribute with a name "
+                "and one of numeric, string, date and {a, b}."
+            )
+        names.append(name := tidy(_unquoted(attribute[1])))
+        require_size(0, len(names), source)
+        if kind.startswith("{"):
+            values = [*map(_unquoted, _values(attribute[2].strip("{}")))]
+            declared[name] = Finding(name, "symbol", tuple(map(tidy, values)))
+            omitted.append(values[0] if values else "")
+        elif kind.startswith(("string", "date")):
+            omitted.append("")
+        else:
+            declared[name] = Finding(name, "number")
+            omitted.append("0")
+    raise InputError(f"{source} has no @data line. Add one between the attributes and the cases.")
+
+
+def _lines(text: TextIO, source: str) -> Iterator[tuple[int, str]]:
+    """Without comments and empty lines."""
+    for number, line in enumerate(iter(lambda: text.readline(MAX_ROW_CHARACTERS + 1), ""), 1):
+        if len(line) > MAX_ROW_CHARACTERS:
+            raise InputError(
+                f"{source}, line {number} is longer than the limit of {MAX_ROW_CHARACTERS:,} characters."
+            )
+        content = _BEFORE_COMMENT.match(line)
+        assert content is not None  # the pattern matches nothing, too
+        if line[content.end() :].startswith(("'", '"')):
+            raise InputError(f"{source}, line {number}: a quote is never closed. Remove it, or close it.")
+        if line := content[0].strip():
+            yield number, line
+
+
+def _rows(lines: Iterator[tuple[int, str]], omitted: list[str], source: str) -> Iterator[Row]:
+    for number, line in lines:
+        if _WEIGHT.search(line):
+            raise InputError(f"{source}, line {number}: cases cannot have weights. Remove the final {{...}}.")
+        if line.startswith("{"):
+            cells = omitted.copy()
+            for entry in _values(line.strip("{}")):
+                found = _SPARSE_VALUE.fullmatch(entry)
+                if not found or int(found[1]) >= len(cells):
+                    raise InputError(
+                        f"{source}, line {number}: cannot read {quoted(entry)}. Write an attribute's index, "
+                        f"from 0 to {len(cells) - 1}, and then its value."
+                    )
+                cells[int(found[1])] = _unquoted(found[2])
+        else:
+            cells = [*map(_unquoted, _values(line))]
+        yield number, cells
+
+
+def _values(text: str) -> list[str]:
+    return [value.strip() for value in _VALUE.findall(text.strip())[:-1]]
+
+
+def _unquoted(value: str) -> str:
+    if len(value) > 1 and value[0] == value[-1] and value[0] in "'\"":
+        return re.sub(r"\\(.)", lambda escape: _ESCAPES.get(escape[1], escape[1]), value[1:-1])
+    return value

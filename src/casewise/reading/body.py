@@ -1,0 +1,152 @@
+"""The rows below the header: which are cases, and which are something else that people keep there."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from casewise.cases.faults import MOST_SHOWN, refuse
+from casewise.cases.text import counted, quoted, spelling_key, tidy
+from casewise.errors import InputError
+from casewise.output.spreadsheet import unguarded
+from casewise.reading.grid import Grid
+from casewise.reading.sheet import Row, Sheet, collect, column_letters
+
+_TOTAL = re.compile(
+    r"(?:(?:grand |sub)?totals?|totale|totaal|sum|summe|suma|somme|gesamt|mean|average|mittelwert|moyenne|median|count)"
+    r"(?:\W.*)?"
+)
+_UNIT = re.compile(
+    r"[(\[].*[)\]]|(?:in )?(?:[mcµ]m[23²³]?|[mk]g|ml|%|years?|yrs?|months|days|units?|[mµn]?g/[dm]?l)"
+)
+_KEPT_AS_TEXT = re.compile(r'="([^"]*)"')  # how exports stop Excel from dropping the zeros of 007
+_LAST_ROWS = 5
+
+
+def sheet_below(grid: Grid, header: Sequence[str], line: int) -> Sheet:
+    """The table whose cases follow `line`, which is 0 if they start the file."""
+    named = max((index + 1 for index, name in enumerate(header) if name.strip()), default=0)
+    body = _Body(grid, header, named, _usual_width(grid, header, named, line))
+    columns, lines = collect(body.cases(grid.after(line), line), body.width, grid.source, _as_written)
+    padded = [*header, *[""] * body.width][: body.width]
+    names = tuple(
+        tidy(_as_written(name)) or f"column {column_letters(index)}" for index, name in enumerate(padded)
+    )
+    sheet = Sheet(grid.source, names, columns, lines, grid.line_word, line or None, declared=grid.declared)
+    if not len(sheet):
+        refuse(body.faults)
+        raise InputError(f"{grid.source} has a header but no cases. Add a row for each case.")
+    summaries = {} if grid.names else _summary_rows(sheet)
+    faults = [*body.faults, *(f"{grid.place(lines[row])}: {fault}" for row, fault in summaries.items())]
+    sheet = sheet.take(np.delete(np.arange(len(sheet)), list(summaries)))
+    return replace(sheet, notes=(*grid.notes, *body.notes), faults=tuple(faults))
+
+
+def _as_written(text: str) -> str:
+    if text.startswith("=") and (kept := _KEPT_AS_TEXT.fullmatch(text)):
+        return kept[1]
+    return unguarded(text)
+
+
+def _usual_width(grid: Grid, header: Sequence[str], named: int, line: int) -> int:
+    """The header's, unless the cases all differ from it by separators at the end of the line."""
+    fitting = Counter(
+        len(cells)
+        for at, cells in grid.head
+        if at > line and len(cells) >= named and not "".join(cells[len(header) :]).strip()
+    )
+    return max(fitting, key=lambda width: (fitting[width], width == len(header)), default=len(header))
+
+
+class _Body:
+    def __init__(self, grid: Grid, header: Sequence[str], named: int, width: int) -> None:
+        self.grid, self.header, self.named, self.width = grid, list(header), named, width
+        self.faults: list[str] = []
+        self.notes: list[str] = []
+
+    def cases(self, rows: Iterable[Row], previous: int) -> Iterator[Row]:
+        remarks: list[Row] = []  # footnotes if no case follows them
+        for row in rows:
+            line, cells = row
+            if (
+                (remarks or line > previous + 1 or len(cells) == 1)
+                and self._is_remark(cells)
+                and len(remarks) < MOST_SHOWN
+            ):
+                remarks.append(row)
+                continue
+            if remarks:
+                yield from filter(self._fits, remarks)
+                remarks = []
+            previous = line
+            if cells == self.header:
+                self.notes.append(f"the header repeated at {line} passed over")
+            elif len(cells) == self.width == self.named or self._fits(row):
+                yield row
+        self.notes += [f"the remark {quoted(cells[0])} below the table passed over" for _, cells in remarks]
+
+    def _is_remark(self, cells: Sequence[str]) -> bool:
+        if (
+            self.named < 2
+            or self.grid.names
+            or "".join(cells[1:]).strip()
+            or _TOTAL.fullmatch(spelling_key(cells[0]))
+        ):
+            return False
+        return len(cells[0].split()) > (1 if len(cells) == 1 else 3) or cells[0].startswith(("#", "*"))
+
+    def _fits(self, row: Row) -> bool:
+        line, cells = row
+        if len(cells) == self.width and not "".join(cells[len(self.header) :]).strip():
+            return True
+        if len(cells) < self.width:
+            remedy = "Give it a cell for each column, blank if unknown, or delete the line."
+        else:
+            remedy = "Put quotes around a cell that holds the separator, or name each column in the header."
+        self.faults.append(
+            f"{self.grid.place(line)} has {counted(len(cells), 'cell')}, but the table has "
+            f"{counted(len(self.header), 'column')}. {remedy}"
+        )
+        if len(self.faults) > MOST_SHOWN:
+            refuse(
+                [
+                    self.faults[0],
+                    f"So do more than {MOST_SHOWN} other lines. Check the separator and the header.",
+                ]
+            )
+        return False
+
+
+def _summary_rows(sheet: Sheet) -> dict[int, str]:
+    """Units under the header and totals at the foot. Their words occur in no other row of their column."""
+
+    def own_words(row: int) -> list[str | None]:
+        filled = [cells for cells in sheet.columns if cells.distinct[cells.codes[row]].strip()]
+        return [
+            spelling_key(cells.distinct[cells.codes[row]])
+            if (cells.codes == cells.codes[row]).sum() == 1
+            else None
+            for cells in filled
+        ]
+
+    found = {}
+    if len(sheet) > 1 and len(sheet.columns) > 1:
+        units = [word for word in own_words(0) if word is None or any(map(str.isalnum, word)) or word == "%"]
+        if sum(bool(word and _UNIT.fullmatch(word)) for word in units) > len(units) / 2:
+            found[0] = "this looks like a row of units, not a case. Delete it, or move it above the header."
+        for row in range(max(len(sheet) - _LAST_ROWS, 1), len(sheet)):
+            label = next(iter(own_words(row)), None)
+            if label and _TOTAL.fullmatch(label) and not _has_known_words(sheet, row):
+                found[row] = f"{quoted(label)} looks like a row of totals, not a case. Delete it."
+    return found
+
+
+def _has_known_words(sheet: Sheet, row: int) -> bool:
+    """A case shares words with other cases; a row of totals has only numbers."""
+    return any(
+        any(map(str.isalpha, cells.distinct[cells.codes[row]]))
+        and (cells.codes == cells.codes[row]).sum() > 1
+        for cells in sheet.columns
+    )

@@ -1,0 +1,233 @@
+"""A table read by a study: the confirmed cases, and what is reported beside them."""
+
+import hashlib
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from casewise.cases.cases import Cases
+from casewise.cases.cells import merged_spellings, unknown_keys
+from casewise.cases.faults import noting, refuse
+from casewise.cases.findings import UNKNOWN, Column, Finding, FindingTable
+from casewise.cases.text import counted, listing, number_text, spelling_key
+from casewise.errors import InputError, warn
+from casewise.reading.outcomes import EXCLUDED, Comparator, read_comparator, read_outcomes, require_classes
+from casewise.reading.sheet import Sheet
+from casewise.reading.study import Study, read_study
+from casewise.reading.tables import read_sheet
+
+Table = Sheet | pd.DataFrame | Path | str
+
+MOST_SUBGROUPS = 12  # a subgroup column with more numbers than this is a measurement
+
+
+@dataclass(frozen=True)
+class Flow:
+    """What became of the table's rows."""
+
+    read: int
+    excluded: int
+    blank_outcome: int
+
+
+@dataclass(frozen=True, eq=False)
+class Cohort:
+    study: Study
+    folder: Path  # that the study's paths are relative to
+    source: str  # the table's name
+    checksum: str  # SHA-256 of the file, or of the cells if there is none
+    cases: Cases
+    rows: np.ndarray  # each case's data row, from 1, with excluded ones counted
+    flow: Flow
+    subgroups: FindingTable  # symbols, but for measurements and for findings, which keep their kind
+    comparators: Mapping[str, Comparator]  # those that are columns of this table
+    notes: tuple[str, ...]
+    sheet: Sheet  # all the rows as they were written; case `i` is its row `rows[i] - 1`
+
+
+def load_cohort(study_path: str | Path, table: Table | None = None) -> Cohort:
+    """The cases to learn from: those of the study's own table, or of one that replaces it."""
+    study, folder = read_study(study_path), Path(study_path).parent
+    sheet = own_sheet(study, folder) if table is None else sheet_for(study, table)
+    return cohort_from(study, sheet, folder, to_learn_from=True, all_columns=table is None)
+
+
+def own_sheet(study: Study, folder: Path) -> Sheet:
+    return read_sheet(folder / study.table, study, study.used_columns)
+
+
+def sheet_for(study: Study, table: Table) -> Sheet:
+    """Any table with the study's columns, which need not be saved as the study's own is."""
+    if isinstance(table, Sheet):
+        return table
+    if isinstance(table, pd.DataFrame):
+        return Sheet.from_frame(table)
+    if not isinstance(table, str | Path):
+        raise InputError(f"A table is a file's path or a DataFrame, not {type(table).__name__}.")
+    return read_sheet(Path(table), wanted=study.used_columns, usual=study)
+
+
+def cohort_from(
+    study: Study,
+    table: Table,
+    folder: Path = Path(),
+    *,
+    to_learn_from: bool = False,
+    all_columns: bool = False,
+) -> Cohort:
+    """Read confirmed cases.
+
+    They may be few or of one class, unless they are `to_learn_from`. Only the findings and the outcome must
+    be there, unless `all_columns` is set.
+    """
+    whole = sheet_for(study, table)
+    faults = [*whole.faults, *_column_faults(whole, study.used_columns if all_columns else study.findings)]
+    outcomes = None
+    with noting(faults):
+        outcomes = read_outcomes(study.outcome, whole, study.unknown)
+        if to_learn_from:
+            require_classes(study.outcome, outcomes, whole.source)
+    kept = np.arange(len(whole)) if outcomes is None else np.flatnonzero(outcomes.codes >= 0)
+    sheet = whole.take(kept)
+    findings = _read_findings(study, sheet, faults)
+    subgroups, comparators, patients, ids = [], {}, None, kept
+    for name in filter(sheet.__contains__, study.subgroups):
+        with noting(faults):
+            subgroups.append(_subgroup(name, findings, sheet, study))
+    for name, entry in study.compare.items():
+        if entry.column and entry.column in sheet:
+            with noting(faults):
+                comparators[name] = read_comparator(entry, sheet, study.unknown)
+    with noting(faults):
+        ids, patients = _ids(study, sheet, kept + 1), _patients(study, sheet)
+    refuse(faults)
+    assert outcomes is not None  # or there was a fault
+
+    notes = _notes(whole, [*findings, outcomes.written])
+    blank = whole.lines[outcomes.codes == UNKNOWN]
+    if len(blank):
+        notes.append(
+            f"Left out for a blank outcome: {counted(len(blank), 'row')}, the first at {whole.line_place(blank[0])}."
+        )
+    if absent := [name for name in study.used_columns if name not in sheet]:
+        notes.append(f"{whole.source} has no column {listing(absent)}, so what needs it is left out.")
+        if to_learn_from:
+            warn(notes[-1])
+    return Cohort(
+        study=study,
+        folder=folder,
+        source=Path(whole.source.partition(", sheet '")[0]).name,
+        checksum=whole.checksum or _checksum(whole),
+        cases=Cases(
+            FindingTable(findings, ids), outcomes.codes[kept], outcomes.classes, outcomes.positive, patients
+        ),
+        rows=kept + 1,
+        flow=Flow(len(whole), int((outcomes.codes == EXCLUDED).sum()), len(blank)),
+        subgroups=FindingTable(tuple(subgroups), ids),
+        comparators=comparators,
+        notes=tuple(notes),
+        sheet=whole,
+    )
+
+
+def read_new_cases(study: Study, table: Table) -> FindingTable:
+    """Read every row's findings by the study's kinds. No other column is needed."""
+    sheet = sheet_for(study, table)
+    faults = [*sheet.faults, *_column_faults(sheet, study.findings)]
+    findings = _read_findings(study, sheet, faults)
+    refuse(faults)
+    if not len(sheet):
+        raise InputError(f"{sheet.source} has no cases. Add a row for each case.")
+    return FindingTable(findings, _ids(study, sheet, np.arange(1, len(sheet) + 1)))
+
+
+def plain_sheet(study: Study, table: Table) -> Sheet:
+    """The table as text that means the same wherever it is kept: among other tables' rows, or in a CSV.
+
+    Numbers get a decimal point and no thousands marks, and a DataFrame's sets are joined.
+    """
+    sheet = sheet_for(study, table)
+    refuse(sheet.faults)
+    scores = [
+        Finding(entry.column, "number")
+        for entry in study.compare.values()
+        if entry.column and not entry.positive
+    ]
+    findings = {spelling_key(finding.name): finding for finding in (*scores, *study.finding_list)}
+    columns = []
+    for name, cells in zip(sheet.names, sheet.columns, strict=True):
+        finding = findings.get(spelling_key(name), Finding(name))
+        texts = cells.texts(finding.separator).tolist()
+        if finding.kind == "number" or (finding.kind == "order" and not finding.values):
+            notation = sheet.notation.seen_in(set(texts))
+            plain = {}
+            for text in set(texts):
+                with suppress(InputError):  # an unknown, or a fault in a row that is not a case
+                    plain[text] = number_text(notation.read(text))
+            texts = [plain.get(text, text) for text in texts]
+        columns.append(texts)
+    return Sheet.from_rows(sheet.names, zip(*columns, strict=True), sheet.source)
+
+
+def _column_faults(sheet: Sheet, names: Iterable[str]) -> list[str]:
+    faults: list[str] = []
+    for name in names:
+        with noting(faults):
+            sheet.position(name)
+    return faults
+
+
+def _read_findings(study: Study, sheet: Sheet, faults: list[str]) -> tuple[Column, ...]:
+    columns = []
+    for finding in study.finding_list:
+        with noting(faults):
+            columns.append(sheet.read(finding, study.unknown))
+    return tuple(columns)
+
+
+def _subgroup(name: str, findings: Iterable[Column], sheet: Sheet, study: Study) -> Column:
+    for column in findings:
+        if spelling_key(column.name) == spelling_key(name):
+            return column
+    if len(sheet[name].distinct) > MOST_SUBGROUPS:
+        with suppress(InputError):
+            return sheet.read(Finding(name, "number"), study.unknown)
+    return sheet.read(Finding(name), study.unknown)
+
+
+def _ids(study: Study, sheet: Sheet, rows: np.ndarray) -> np.ndarray:
+    if study.id is None or study.id not in sheet:
+        return np.array([*map(str, rows.tolist())], dtype=object)
+    ids = sheet[study.id].texts()
+    blank = ids == ""
+    ids[blank] = [f"row {row}" for row in rows[blank].tolist()]
+    return ids
+
+
+def _patients(study: Study, sheet: Sheet) -> np.ndarray | None:
+    """Equal numbers for one patient's rows. A row without a patient stands alone."""
+    if study.patient is None or study.patient not in sheet:
+        return None
+    unknown = unknown_keys(study.unknown)
+    keys = [None if key in unknown else key for key in map(spelling_key, sheet[study.patient].texts())]
+    numbers = pd.factorize(np.array(keys, dtype=object))[0]
+    return np.where(numbers < 0, len(numbers) + np.arange(len(numbers)), numbers)
+
+
+def _notes(sheet: Sheet, columns: Iterable[Column]) -> list[str]:
+    notes = [f"Read with: {', '.join(sheet.notes)}."] if sheet.notes else []
+    for column in columns:
+        for value, others in merged_spellings(column, sheet[column.name].distinct).items():
+            notes.append(f"In {column.name!r}, {listing(others)} merged with {value!r}.")
+    return notes
+
+
+def _checksum(sheet: Sheet) -> str:
+    digest = hashlib.sha256()
+    for name, cells in zip(sheet.names, sheet.columns, strict=True):
+        digest.update("\n".join([name, *cells.texts(), "\t"]).encode(errors="replace"))
+    return digest.hexdigest()

@@ -1,0 +1,80 @@
+"""CSV and its kin."""
+
+import csv
+from collections.abc import Iterator
+from typing import TextIO
+
+import clevercsv
+
+from casewise.errors import InputError
+from casewise.limits import MAX_CELL_CHARACTERS, MAX_ROW_CHARACTERS
+from casewise.reading.grid import Grid
+from casewise.reading.sheet import Row
+
+SEPARATORS = (",", ";", "\t", "|")
+SAMPLE_CHARACTERS = 20_000
+_NO_SEPARATOR = "\x1f"  # for a table of one column, as csv insists on having one
+
+
+def delimited_grid(
+    text: TextIO, source: str, separator: str | None, candidates: tuple[str, ...] = SEPARATORS
+) -> Grid:
+    """`separator` is the stated one; without it, the file's is found among `candidates`."""
+    if separator is None:
+        sample = text.read(SAMPLE_CHARACTERS) + text.readline(SAMPLE_CHARACTERS)
+        text.seek(0)
+        if not sample.strip():
+            raise InputError(f"{source} is empty. It needs a header and a row for each case.")
+        dialect = clevercsv.Detector().detect(sample, delimiters=candidates)
+        if dialect is None:
+            raise InputError(
+                f"{source}: cannot tell what separates the columns. State the study's `separator`, "
+                "or save the table as xlsx."
+            )
+        separator = dialect.delimiter
+    notes = (f"encoding {text.encoding.lower()}", f"separator {separator!r}" if separator else "one column")
+    return Grid(source, _rows(text, source, separator or _NO_SEPARATOR), "line", notes, separator)
+
+
+def _rows(text: TextIO, source: str, separator: str) -> Iterator[Row]:
+    start, size = 1, 0
+    written: list[str] = []  # the lines of the row that is being read
+
+    def lines() -> Iterator[str]:
+        nonlocal size
+        while line := text.readline(MAX_ROW_CHARACTERS + 1):
+            size += len(line)
+            if size > MAX_ROW_CHARACTERS:
+                raise InputError(
+                    f"{source}, line {start}: the row is longer than the limit of {MAX_ROW_CHARACTERS:,} "
+                    "characters. Check that the file is a table with a line for each case."
+                )
+            written.append(line)
+            yield line.removeprefix("\ufeff").rstrip("\x1a")
+
+    try:
+        for cells in csv.reader(lines(), delimiter=separator, skipinitialspace=separator != " "):
+            if len(written) > 1 and _has_stray_quote(written, cells, separator):
+                raise InputError(
+                    f'{source}, line {start}: a quote (") opens here and swallows the lines up to '
+                    f"{start + len(written) - 1}. Remove it, or close it."
+                )
+            if any(map(str.strip, cells)):
+                yield start, cells
+            start, size = start + len(written), 0
+            written.clear()
+    except csv.Error:
+        raise InputError(
+            f"{source}, line {start}: a cell is longer than the limit of {MAX_CELL_CHARACTERS:,} characters. "
+            'Look for a quote (") that is never closed.'
+        ) from None
+
+
+def _has_stray_quote(written: list[str], cells: list[str], separator: str) -> bool:
+    """Whether a row that spans lines is several rows, rather than one with a line break in a cell."""
+    try:
+        next(csv.reader(written, delimiter=separator, skipinitialspace=separator != " ", strict=True))
+    except csv.Error:
+        return True
+    # Two stray quotes, such as ditto marks, pair up: then each line is as wide as the whole row.
+    return len(cells) > 1 and all(line.count(separator) == len(cells) - 1 for line in written if line.strip())

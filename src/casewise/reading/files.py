@@ -1,0 +1,54 @@
+"""A file's bytes, and its text."""
+
+import codecs
+import io
+from pathlib import Path
+from typing import TextIO
+
+import chardet
+from chardet.registry import REGISTRY
+
+from casewise.cases.text import suggestion
+from casewise.errors import InputError
+
+UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+LIKELY_CODE_PAGES = ("cp1252", "cp1250", "cp1251", "cp1253", "mac-roman")
+
+
+def read_bytes(path: Path, most: int) -> bytes:
+    too_large = InputError(
+        f"{path} is larger than the limit of {most:,} bytes. Split it, or remove what is not needed."
+    )
+    try:
+        if path.stat().st_size > most:
+            raise too_large
+        with path.open("rb") as file:
+            data = file.read() if path.is_file() else file.read(most + 1)
+    except FileNotFoundError:
+        near = suggestion(path.name, (other.name for other in path.parent.glob("*")))
+        remedy = near if near.startswith("Did") else "Check the name and the folder."
+        raise InputError(f"There is no file {path}. {remedy}") from None
+    except OSError as fault:
+        raise InputError(f"Cannot read {path}: {fault.strerror}. Name a file that you can open.") from None
+    if len(data) > most:
+        raise too_large
+    return data
+
+
+def decoded(data: bytes, source: str, stated: str | None = None, usual: str | None = None) -> TextIO:
+    """The text as a stream. `usual` is the encoding of a related file, which replaces the likely code pages."""
+    known = usual and codecs.lookup(usual).name
+    code_pages = (known,) if known in REGISTRY and known not in UNICODE else LIKELY_CODE_PAGES
+    encoding = (
+        stated
+        or chardet.detect(
+            data,
+            max_bytes=len(data) + 1,
+            include_encodings=UNICODE + code_pages,
+            no_match_encoding="utf-8",
+            prefer_superset=True,
+        )["encoding"]
+    )
+    if encoding is None:
+        raise InputError(f"{source} is not a text file or a workbook. Save it as CSV (UTF-8) or xlsx.")
+    return io.TextIOWrapper(io.BytesIO(data), encoding, newline="")

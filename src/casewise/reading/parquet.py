@@ -1,0 +1,24 @@
+"""Parquet, with the `parquet` extra."""
+
+import io
+
+from casewise.errors import InputError
+from casewise.reading.sheet import Sheet, require_size
+
+PARQUET_SIGNATURE = b"PAR1"
+
+
+def parquet_sheet(data: bytes, source: str) -> Sheet:
+    try:
+        from pyarrow import ArrowException, parquet
+    except ImportError:
+        raise InputError(f"{source} is a Parquet file. To read it, install casewise[parquet].") from None
+    try:
+        file = parquet.ParquetFile(io.BytesIO(data))
+        require_size(file.metadata.num_rows, file.metadata.num_columns, source)
+        frame = file.read(use_threads=False).to_pandas(strings_to_categorical=True, use_threads=False)
+    except InputError:
+        raise
+    except (ArrowException, OSError, ValueError, KeyError, TypeError) as fault:
+        raise InputError(f"{source} cannot be opened as a Parquet file ({fault}). Export it again.") from None
+    return Sheet.from_frame(frame, source)

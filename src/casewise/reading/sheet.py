@@ -1,0 +1,199 @@
+"""A table's cells as they were written, before any is given a meaning."""
+
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import chain, islice
+
+import numpy as np
+import pandas as pd
+
+from casewise.cases.cells import COLLECTIONS, cell_text, read_column
+from casewise.cases.findings import Column, Finding
+from casewise.cases.frames import factorized
+from casewise.cases.numerals import Notation
+from casewise.cases.text import spelling_key, suggestion, tidy
+from casewise.errors import InputError
+from casewise.limits import MAX_CELL_CHARACTERS, MAX_CELLS, MAX_COLUMNS, MAX_ROWS, MAX_SYMBOL_VALUES
+
+Row = tuple[int, list[str]]  # with its line, as the user's editor or spreadsheet numbers it
+
+CELLS_PER_CHUNK = 200_000
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    """One column: row `i` holds `distinct[codes[i]]`. A file's cells are text; a DataFrame's may be anything."""
+
+    codes: np.ndarray
+    distinct: np.ndarray
+
+    def texts(self, separator: str = ";") -> np.ndarray:
+        """Each row's cell as tidy text. `separator` joins the members of a DataFrame's set."""
+
+        def text(cell: object) -> str:
+            if isinstance(cell, COLLECTIONS):
+                return separator.join(sorted(map(cell_text, cell))) or separator
+            return cell_text(cell)
+
+        return np.array([*map(text, self.distinct.tolist())], dtype=object)[self.codes]
+
+    def take(self, rows: np.ndarray) -> "Cells":
+        codes, used = pd.factorize(self.codes[rows])
+        return Cells(codes.astype(self.codes.dtype), self.distinct[used])
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    source: str  # names the table in messages
+    names: tuple[str, ...]
+    columns: tuple[Cells, ...]
+    lines: np.ndarray
+    line_word: str = "row"  # "line" in a text file; "cell" in a workbook, where a place reads as "cell C7"
+    header_line: int | None = None
+    notation: Notation = field(default_factory=Notation)
+    declared: Mapping[str, Finding] = field(default_factory=dict)  # kinds that the file itself states
+    notes: tuple[str, ...] = ()  # the choices made in reading
+    faults: tuple[str, ...] = ()  # of rows that could not be read; no case may come from such a sheet
+    checksum: str = ""  # of the file
+
+    @classmethod
+    def from_rows(
+        cls, header: Sequence[str], rows: Iterable[Sequence[object]], source: str = "The table"
+    ) -> "Sheet":
+        """From rows of text, each as long as the header. They are numbered from 1."""
+        numbered = ((line, [*map(cell_text, row)]) for line, row in enumerate(rows, 1))
+        columns, lines = collect(numbered, len(header), source)
+        return cls(source, tuple(map(tidy, header)), columns, lines)
+
+    @classmethod
+    def from_frame(cls, frame: pd.DataFrame, source: str = "The DataFrame") -> "Sheet":
+        """A named index is a column too."""
+        if any(name is not None and name not in frame.columns for name in frame.index.names):
+            frame = frame.reset_index(allow_duplicates=True)
+        require_size(len(frame), frame.shape[1], source)
+        columns = []
+        for index in range(frame.shape[1]):
+            codes, distinct = factorized(frame.iloc[:, index])
+            cells = np.fromiter([*distinct, None], dtype=object)
+            columns.append(Cells((codes % len(cells)).astype(np.int32), cells))
+        return cls(source, tuple(map(cell_text, frame.columns)), tuple(columns), np.arange(1, len(frame) + 1))
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def __contains__(self, name: str) -> bool:
+        return spelling_key(name) in self._positions
+
+    def __getitem__(self, name: str) -> Cells:
+        return self.columns[self.position(name)]
+
+    @cached_property
+    def _positions(self) -> dict[str, list[int]]:
+        positions: dict[str, list[int]] = {}
+        for index, name in enumerate(self.names):
+            positions.setdefault(spelling_key(name), []).append(index)
+        return positions
+
+    def position(self, name: str) -> int:
+        found = self._positions.get(spelling_key(name), [])
+        if not found:
+            raise InputError(f"{self.source} has no column {name!r}. {suggestion(name, self.names)}")
+        if len(found) > 1:
+            header = self.source if self.header_line is None else self.line_place(self.header_line)
+            letters = " and ".join(map(column_letters, found[:5]))
+            raise InputError(f"{header}: columns {letters} are both named {name!r}. Rename one.")
+        return found[0]
+
+    def line_place(self, line: int) -> str:
+        return f"{self.source}, {'line' if self.line_word == 'line' else 'row'} {line}"
+
+    def place(self, row: int, name: str) -> str:
+        cell = (
+            f" (cell {column_letters(self.position(name))}{self.lines[row]})"
+            if self.line_word == "cell"
+            else ""
+        )
+        return f"{self.line_place(self.lines[row])}, column {name!r}{cell}"
+
+    def read(self, finding: Finding, unknown: Collection[str] = ()) -> Column:
+        cells = self[finding.name]
+        return read_column(
+            finding,
+            cells.codes.astype(np.int32),
+            cells.distinct.tolist(),
+            lambda row: self.place(row, finding.name),
+            unknown,
+            self.notation,
+        )
+
+    def take(self, rows: np.ndarray) -> "Sheet":
+        if len(rows) == len(self) and (rows == np.arange(len(self))).all():
+            return self
+        return replace(
+            self, columns=tuple(cells.take(rows) for cells in self.columns), lines=self.lines[rows]
+        )
+
+    def rows(self) -> Iterator[tuple[str, ...]]:
+        return zip(*(cells.texts().tolist() for cells in self.columns), strict=True)
+
+
+def column_letters(index: int) -> str:
+    """A spreadsheet's name for the column: A, B, ..., Z, AA."""
+    return (column_letters(index // 26 - 1) if index >= 26 else "") + chr(ord("A") + index % 26)
+
+
+def require_size(rows: int, columns: int, source: str) -> None:
+    for count, limit, what in (
+        (columns, MAX_COLUMNS, "columns"),
+        (rows, MAX_ROWS, "rows"),
+        (rows * columns, MAX_CELLS, "cells"),
+    ):
+        if count > limit:
+            raise InputError(
+                f"{source} has more {what} than the limit of {limit:,}. Remove those that are not needed."
+            )
+
+
+def collect(
+    rows: Iterable[Row], width: int, source: str, clean: Callable[[str], str] = str
+) -> tuple[tuple[Cells, ...], np.ndarray]:
+    """Rows of one width as columns, with their lines. Only a chunk's cells are in memory as text at once."""
+    require_size(0, width, source)
+    rows = iter(rows)
+    lines: list[np.ndarray] = [np.empty(0, dtype=np.int64)]
+    chunks: list[list[Cells]] = [[] for _ in range(width)]
+    count = 0
+    while chunk := list(islice(rows, max(CELLS_PER_CHUNK // max(width, 1), 500))):
+        count += len(chunk)
+        require_size(count, width, source)
+        lines.append(np.array([line for line, _ in chunk]))
+        grid = np.fromiter(chain.from_iterable(cells for _, cells in chunk), dtype=object).reshape(
+            len(chunk), width
+        )
+        for index, parts in enumerate(chunks):
+            codes, distinct = pd.factorize(grid[:, index])
+            if max(map(len, distinct)) > MAX_CELL_CHARACTERS:
+                line = next(line for line, cells in chunk if len(cells[index]) > MAX_CELL_CHARACTERS)
+                raise InputError(
+                    f"{source}, line {line}: the cell in column {column_letters(index)} is longer than the limit "
+                    f"of {MAX_CELL_CHARACTERS:,} characters. Shorten it."
+                )
+            parts.append(_compact(codes, distinct))
+    return tuple(_joined(parts, clean) for parts in chunks), np.concatenate(lines)
+
+
+def _joined(parts: list[Cells], clean: Callable[[str], str]) -> Cells:
+    """One column from its chunks, which are let go."""
+    texts = [clean(text) for part in parts for text in part.distinct.tolist()]
+    merged, distinct = pd.factorize(np.array(texts, dtype=object))
+    starts = np.cumsum([0, *(len(part.distinct) for part in parts)])
+    codes = [merged[start:][part.codes] for start, part in zip(starts, parts, strict=False)]
+    parts.clear()
+    return _compact(np.concatenate([merged[:0], *codes]), distinct)
+
+
+def _compact(codes: np.ndarray, distinct: np.ndarray) -> Cells:
+    # Packed text takes a quarter of the memory of Python's strings, which matters for measurements and ids.
+    packed = distinct.astype(np.dtypes.StringDType()) if len(distinct) > MAX_SYMBOL_VALUES else distinct
+    return Cells(codes.astype(np.min_scalar_type(len(distinct))), packed)

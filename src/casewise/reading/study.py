@@ -1,0 +1,245 @@
+"""The study file: which table, which outcome, and how each finding is read."""
+
+import math
+import re
+import tomllib
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+import tomlkit
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
+
+from casewise.cases.cells import cell_text
+from casewise.cases.faults import Faults
+from casewise.cases.findings import Finding, Kind
+from casewise.cases.text import find, listing, spelling_key, tidy
+from casewise.errors import InputError
+from casewise.limits import MAX_STUDY_BYTES, MAX_SYMBOL_VALUES
+from casewise.reading.files import decoded, read_bytes
+from casewise.reading.study_faults import explain_syntax, explain_value
+
+_YES = {"1", "yes", "y", "true", "x", "+", "positive", "present", "checked"}
+
+
+def _as_word(value: object) -> object:
+    """Cells are text, so `positive = [4]` means `["4"]`."""
+    return cell_text(value) if isinstance(value, str | int | float) else value
+
+
+def _as_list(value: object) -> object:
+    return [value] if isinstance(value, str | int | float) else value
+
+
+def _as_entry(value: object) -> object:
+    return {"kind": value} if isinstance(value, str) else value
+
+
+def _as_lower_case(value: object) -> object:
+    return spelling_key(value) if isinstance(value, str) else value
+
+
+def _as_character(value: object) -> object:
+    names = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " "}
+    return names.get(value.lower(), value) if isinstance(value, str) else value
+
+
+Word = Annotated[str, BeforeValidator(_as_word)]
+Name = Annotated[str, Field(min_length=1), BeforeValidator(_as_word)]
+Words = Annotated[tuple[Word, ...], BeforeValidator(_as_list)]
+Separator = Annotated[str, Field(pattern=r'^[^"\r\n]$'), BeforeValidator(_as_character)]
+
+
+def _require_distinct(words: Iterable[str], what: str) -> None:
+    words = list(words)
+    uses = Counter(map(spelling_key, words))
+    if repeated := dict.fromkeys(word for word in words if uses[spelling_key(word)] > 1):
+        raise ValueError(f"{what} repeat {listing(repeated)}. Keep one.")
+
+
+class _Section(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+class Layout(_Section):
+    """How a file was saved. Whatever is left out is found from the file."""
+
+    sheet: Word | None = None
+    header_row: Annotated[int, Field(ge=1, strict=True)] | None = None
+    encoding: str | None = None
+    separator: Separator | None = None
+    decimal: Literal[".", ","] | None = None
+    columns: Words = ()
+
+    @model_validator(mode="after")
+    def _check_layout(self) -> Self:
+        _require_distinct(filter(None, self.columns), "`columns`")
+        try:
+            "a".encode(self.encoding or "utf-8")
+        except (LookupError, ValueError):
+            raise ValueError(
+                f'There is no encoding {self.encoding!r}. Try "utf-8", "windows-1252" or "utf-16".'
+            ) from None
+        return self
+
+
+class Outcome(_Section):
+    column: Name
+    name: Name | None = None
+    positive: Words = ()
+    exclude: Words = ()
+
+    @property
+    def positive_class(self) -> str | None:
+        """`name`, or else one made from the positive values. None if every value is its own class."""
+        if not self.positive:
+            return None
+        if self.name:
+            return self.name
+        words = list(dict.fromkeys(tidy(value.strip("*?")) for value in self.positive))
+        if len(words) == 1 and spelling_key(words[0]) in _YES:
+            return self.column
+        if len(words) > 3 or not all(words):
+            return "positive"
+        name = " or ".join(words)
+        return name if all(word[0].isalpha() for word in words) else f"{self.column} {name}"
+
+    @property
+    def negative_class(self) -> str | None:
+        return f"not {self.positive_class}" if self.positive else None
+
+
+class FindingEntry(_Section):
+    kind: Annotated[Kind, BeforeValidator(_as_lower_case)] = "symbol"
+    values: Annotated[Words, Field(max_length=MAX_SYMBOL_VALUES)] = ()
+    separator: Annotated[str, Field(min_length=1)] = ";"
+    blank: Name | None = None
+    groups: dict[Name, Words] = {}
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.values and self.kind != "order":
+            raise ValueError('Only an order lists its `values`. Write kind = "order", or remove them.')
+        if self.separator != ";" and self.kind != "set":
+            raise ValueError('Only a set has a `separator`. Write kind = "set", or remove it.')
+        if self.groups and self.kind == "number":
+            raise ValueError("A number cannot have `groups`. Make it a symbol or an order.")
+        _require_distinct(self.values, "`values`")
+        _require_distinct((word for words in self.groups.values() for word in words), "`groups`")
+        if self.kind == "order" and (
+            loose := [name for name in self.groups if math.isnan(self.finding("").rank(name))]
+        ):
+            raise ValueError(
+                f"List the groups' names in `values`, so that they have a place: {listing(loose)}."
+            )
+        return self
+
+    def finding(self, name: str) -> Finding:
+        return Finding(name, self.kind, self.values, self.separator, self.blank, self.groups)
+
+
+class Compare(_Section):
+    column: Name | None = None
+    positive: Words = ()
+    at_least: Annotated[float, Field(allow_inf_nan=False)] | None = None
+    rules: Annotated[str, Field(min_length=1)] | None = None
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        tests = bool(self.positive) + (self.at_least is not None)
+        if (bool(self.column), tests, bool(self.rules)) not in ((True, 1, False), (False, 0, True)):
+            raise ValueError("Give a `column` with either `positive` or `at_least`, or give `rules` alone.")
+        return self
+
+
+class Study(Layout):
+    table: Annotated[str, Field(min_length=1)]
+    id: Name | None = None
+    patient: Name | None = None
+    subgroups: Words = ()
+    unknown: Words = ()
+    outcome: Outcome
+    findings: Annotated[dict[str, Annotated[FindingEntry, BeforeValidator(_as_entry)]], Field(min_length=1)]
+    compare: dict[Name, Compare] = {}
+    methods: dict[str, dict[str, Any]] = {}
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        _require_distinct(self.findings, "[findings]")
+        _require_distinct(self.subgroups, "`subgroups`")
+        if find(self.outcome.column, self.findings) is not None:
+            raise ValueError(
+                f"The outcome {self.outcome.column!r} is also under [findings]. Remove it there."
+            )
+        return self
+
+    @property
+    def finding_list(self) -> tuple[Finding, ...]:
+        return tuple(entry.finding(tidy(name)) for name, entry in self.findings.items())
+
+    @property
+    def used_columns(self) -> tuple[str, ...]:
+        """Every column that the study names, each once."""
+        compared = (entry.column for entry in self.compare.values())
+        names = (
+            self.id,
+            self.patient,
+            *map(tidy, self.findings),
+            *self.subgroups,
+            *compared,
+            self.outcome.column,
+        )
+        first: dict[str, str] = {}
+        for name in filter(None, names):
+            first.setdefault(spelling_key(name), name)
+        return tuple(first.values())
+
+    def for_table(self, table: str) -> "Study":
+        """The same study of a table that casewise wrote, which is not laid out as the first was."""
+        return self.model_copy(update={**dict(Layout()), "table": table})
+
+
+def read_study(path: str | Path) -> Study:
+    path = Path(path)
+    if path.suffix.lower() in (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".arff", ".parquet", ".data"):
+        raise InputError(f"{path} is a table, not a study file. `casewise check {path}` helps to write one.")
+    try:
+        text = decoded(read_bytes(path, MAX_STUDY_BYTES), str(path)).read()
+    except UnicodeError:
+        raise InputError(f"{path} is not a text file. Save the study file as UTF-8.") from None
+    return parse_study(text, str(path))
+
+
+def parse_study(text: str, source: str = "The study") -> Study:
+    text = re.sub(r"\r+\n?", "\n", text.removeprefix("\ufeff"))
+    try:
+        document = tomllib.loads(text)
+    except (ValueError, RecursionError) as fault:
+        raise InputError(explain_syntax(fault, text, source)) from None
+    try:
+        return Study.model_validate(document)
+    except ValidationError as faults:
+        keys = {"": Study, "outcome": Outcome, "findings": FindingEntry, "compare": Compare}
+        known = {section: list(model.model_fields) for section, model in keys.items()}
+        raise Faults([explain_value(fault, known, text, source) for fault in faults.errors()]) from None
+
+
+def entry_toml(entry: FindingEntry) -> Any:
+    """A finding as it is written: its kind alone, or a table on one line."""
+    fields = {"kind": entry.kind, **entry.model_dump(exclude_defaults=True)}
+    if entry.kind == "set":
+        fields["separator"] = entry.separator
+    if len(fields) == 1:
+        return tomlkit.item(entry.kind)
+    inline = tomlkit.inline_table()
+    inline.update(fields)
+    return inline
+
+
+def study_text(study: Study) -> str:
+    """TOML that reads back as an equal study."""
+    findings = {name: entry_toml(entry) for name, entry in study.findings.items()}
+    return tomlkit.dumps(
+        {"table": study.table, **study.model_dump(exclude_defaults=True), "findings": findings}
+    )

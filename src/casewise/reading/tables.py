@@ -1,0 +1,141 @@
+"""The one reader of tables, whatever their format."""
+
+import hashlib
+import re
+from collections.abc import Collection, Iterable
+from dataclasses import replace
+from pathlib import Path
+
+from casewise.cases.numerals import Notation
+from casewise.cases.text import counted, listing, tidy
+from casewise.errors import InputError, warn
+from casewise.limits import MAX_FILE_BYTES
+from casewise.reading.arff import arff_grid
+from casewise.reading.body import sheet_below
+from casewise.reading.delimited import SEPARATORS, delimited_grid
+from casewise.reading.files import decoded, read_bytes
+from casewise.reading.grid import Grid
+from casewise.reading.header import first_of_table, header_by_names, is_case, names_in
+from casewise.reading.parquet import PARQUET_SIGNATURE, parquet_sheet
+from casewise.reading.sheet import Sheet, require_size
+from casewise.reading.study import Layout
+from casewise.reading.workbook import XLS_SIGNATURE, ZIP_SIGNATURE, workbook_grids
+
+_NOTHING_STATED = Layout()
+_ARFF_START = re.compile(rb"^\W*@relation\s", re.IGNORECASE | re.MULTILINE)
+_NOTATION_SAMPLE = 200  # of each column's different cells
+
+
+def read_sheet(
+    path: Path,
+    stated: Layout = _NOTHING_STATED,
+    wanted: Collection[str] = (),
+    usual: Layout = _NOTHING_STATED,
+) -> Sheet:
+    """Read the table in a file.
+
+    `stated` is how this very file was saved, and is obeyed. `usual` is how a related file was, and only
+    widens or settles the choices. The header is the row that holds the `wanted` columns.
+    """
+    return sheet_from_bytes(read_bytes(path, MAX_FILE_BYTES), str(path), stated, wanted, usual)
+
+
+def sheet_from_bytes(
+    data: bytes,
+    source: str,
+    stated: Layout = _NOTHING_STATED,
+    wanted: Collection[str] = (),
+    usual: Layout = _NOTHING_STATED,
+) -> Sheet:
+    checksum = hashlib.sha256(data).hexdigest()
+    if data.startswith(PARQUET_SIGNATURE) and data.endswith(PARQUET_SIGNATURE):
+        return replace(parquet_sheet(data, source), checksum=checksum, notes=("Parquet",))
+    try:
+        grid = _grid(data, source, stated, wanted, usual)
+        sheet = sheet_below(grid, *_header(grid, stated, wanted, usual))
+    except UnicodeError as fault:
+        raise InputError(
+            f"{source} cannot be decoded ({fault}). Save it as CSV UTF-8, or state the study's `encoding`."
+        ) from None
+    return replace(sheet, checksum=checksum, notation=_notation(sheet, grid, stated, usual))
+
+
+def _grid(data: bytes, source: str, stated: Layout, wanted: Collection[str], usual: Layout) -> Grid:
+    if data.startswith((ZIP_SIGNATURE, XLS_SIGNATURE)):
+        return _best_sheet(workbook_grids(data, source, stated.sheet, usual.sheet), source, wanted)
+    text = decoded(data, source, stated.encoding, usual.encoding)
+    if source.lower().endswith(".arff") or _ARFF_START.search(data, 0, 50_000):
+        return arff_grid(text, source)
+    return delimited_grid(text, source, stated.separator, (*SEPARATORS, *filter(None, [usual.separator])))
+
+
+def _best_sheet(grids: Iterable[Grid], source: str, wanted: Collection[str]) -> Grid:
+    """The first with most of the wanted columns; if none has any, the one with most in it."""
+
+    def fit(grid: Grid) -> tuple[int, int]:
+        header = header_by_names(grid.head, wanted)
+        if header and len(wanted) > 1:
+            return names_in(header, wanted), 0
+        return bool(header), sum(bool(cell) for _, cells in grid.head for cell in cells)
+
+    best, best_fit, equals = None, (0, 0), []
+    for grid in grids:
+        grid_fit = fit(grid)
+        if grid_fit > best_fit:
+            best, best_fit, equals = grid, grid_fit, []
+        elif grid_fit == best_fit and grid_fit[0]:
+            equals.append(grid.notes[0])
+    if best is None:
+        raise InputError(f"{source} is empty. It needs a header and a row for each case.")
+    if equals:
+        warn(f"Only {best.source} is read, though {' and '.join(equals)} has the same columns.")
+    return best
+
+
+def _header(grid: Grid, stated: Layout, wanted: Collection[str], usual: Layout) -> tuple[list[str], int]:
+    """The columns' names, and the line after which the cases start."""
+    if grid.names:
+        return list(grid.names), 0
+    if not grid.head:
+        raise InputError(f"{grid.source} is empty. It needs a header and a row for each case.")
+    require_size(0, max(len(cells) for _, cells in grid.head), grid.source)
+    if stated.header_row:
+        cells = next((cells for line, cells in grid.head if line == stated.header_row), None)
+        if cells is None:
+            raise InputError(
+                f"{grid.place(stated.header_row)} holds no header. Correct `header_row`, or remove it."
+            )
+        return list(stated.columns) or cells, stated.header_row
+
+    columns = stated.columns or usual.columns
+    named = header_by_names(grid.head, wanted)
+    # In a file without a header, a case may happen to hold a column's name.
+    if named and (not is_case(named, grid.head) or names_in(named, wanted) > max(len(wanted) / 2, 1)):
+        return named[1], named[0]
+    line, cells = first = first_of_table(grid.head)
+    if columns:
+        # Every row may be a case here, so only lone titles are passed over.
+        line, cells = next((row for row in grid.head if "".join(row[1][1:]).strip()), first)
+        if len(cells) < len(columns) or "".join(cells[len(columns) :]).strip():
+            raise InputError(
+                f"{grid.place(line)} has {counted(len(cells), 'cell')}, but `columns` names {len(columns)}: "
+                f"{listing(columns)}. Give the file a header, or a cell for each name (blank if unknown)."
+            )
+        return list(columns), line - 1
+    if is_case(first, grid.head):
+        raise InputError(
+            f"{grid.place(line)} looks like a case, not a header: {listing(cells, 6)}. Name the {len(cells)} columns "
+            "in order, with `columns = [...]` in the study file or `casewise check --columns a,b,c`. "
+            f"If it is the header, state `header_row = {line}`."
+        )
+    return cells, line
+
+
+def _notation(sheet: Sheet, grid: Grid, stated: Layout, usual: Layout) -> Notation:
+    if stated.decimal:
+        return Notation.stated(stated.decimal)
+    # Semicolons mean a European spreadsheet, which may have written a thousand as 1.000.
+    presumed = Notation(frozenset(usual.decimal or ("" if grid.separator == ";" else ".")))
+    return presumed.seen_in(
+        tidy(text) for cells in sheet.columns for text in cells.distinct[:_NOTATION_SAMPLE].tolist()
+    )

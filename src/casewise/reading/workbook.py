@@ -1,0 +1,110 @@
+"""Excel and OpenDocument workbooks."""
+
+import datetime
+import io
+import re
+import zipfile
+import zlib
+from collections.abc import Iterator
+
+from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+
+from casewise.cases.text import find, number_text, suggestion
+from casewise.errors import InputError
+from casewise.limits import MAX_WORKBOOK_BYTES
+from casewise.reading.grid import Grid
+from casewise.reading.sheet import Row, require_size
+
+ZIP_SIGNATURE, XLS_SIGNATURE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_FILLED_CELL = re.compile(rb"<(?:\w+:)?c [^<>]*?\br=[\"']([A-Za-z]+)(\d{1,12})[\"'][^<>]*(?<!/)>")
+
+
+def workbook_grids(data: bytes, source: str, sheet: str | None, preferred: str | None) -> Iterator[Grid]:
+    """The sheet that is named, or else each visible one, starting with `preferred` if it is there."""
+    try:
+        if data.startswith(ZIP_SIGNATURE):
+            _require_bounded(data, source)
+        workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        for name in _sheet_names(workbook, source, sheet, preferred):
+            named = f"{source}, sheet {name!r}" if len(workbook.sheet_names) > 1 else source
+            yield Grid(named, _rows(workbook.get_sheet_by_name(name), named), "cell", (f"sheet {name!r}",))
+    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as fault:
+        raise InputError(
+            f"{source} cannot be opened as a workbook ({fault}). Save it again as xlsx or CSV, without a password."
+        ) from None
+
+
+def _sheet_names(
+    workbook: CalamineWorkbook, source: str, sheet: str | None, preferred: str | None
+) -> list[str]:
+    names = workbook.sheet_names
+    if sheet is not None:
+        by_number = {str(number): name for number, name in enumerate(names, 1)}
+        if name := find(sheet, names) or by_number.get(sheet):
+            return [name]
+        raise InputError(f"{source} has no sheet {sheet!r}. {suggestion(sheet, names)}")
+    visible = [
+        entry.name
+        for entry in workbook.sheets_metadata
+        if entry.typ == SheetTypeEnum.WorkSheet and entry.visible == SheetVisibleEnum.Visible
+    ]
+    return sorted(visible, key=lambda name: name != find(preferred or "", visible))
+
+
+def _require_bounded(data: bytes, source: str) -> None:
+    """Refuse before calamine unpacks the file, or makes room for every cell up to a far-off one."""
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        if sum(member.file_size for member in archive.infolist()) > MAX_WORKBOOK_BYTES:
+            raise InputError(
+                f"{source} unpacks to more than the limit of {MAX_WORKBOOK_BYTES:,} bytes. Save the table as CSV."
+            )
+        for member in archive.infolist():
+            rows, columns, tail = 0, 0, b""
+            with archive.open(member) as part:
+                while block := part.read(1 << 22):
+                    if cells := _FILLED_CELL.findall(tail + block):
+                        letters, numbers = map(set, zip(*cells, strict=True))
+                        rows = max(rows, *map(int, numbers))
+                        columns = max(columns, *map(_column_number, letters))
+                        require_size(
+                            rows,
+                            columns,
+                            f"{source}, which is filled as far as row {rows:,} and column {columns:,},",
+                        )
+                    tail = block[-200:]
+
+
+def _column_number(letters: bytes) -> int:
+    return sum((letter - ord("A") + 1) * 26**power for power, letter in enumerate(letters.upper()[::-1][:8]))
+
+
+def _rows(sheet: CalamineSheet, source: str) -> Iterator[Row]:
+    if sheet.start is None or sheet.end is None:
+        return
+    require_size(sheet.height, sheet.width, source)
+    margin = [""] * sheet.start[1]
+    merged: dict[int, list[tuple[int, int]]] = {}
+    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+        merged.setdefault(top, []).append((left, bottom))
+    carried: dict[int, tuple[str, int]] = {}  # a cell that is merged down a column holds for each of its rows
+    for index, values in enumerate(sheet.iter_rows()):
+        cells = margin + [*map(_text, values)]
+        is_empty = not any(map(str.strip, cells))
+        carried = {column: held for column, held in carried.items() if held[1] >= index}
+        carried |= {
+            left: (cells[left], bottom) for left, bottom in merged.get(index, ()) if left < len(cells)
+        }
+        for column, (text, _) in carried.items():
+            cells[column] = text
+        if not is_empty:
+            yield index + 1, cells
+
+
+def _text(value: object) -> str:
+    if isinstance(value, float):
+        return number_text(value)
+    if isinstance(value, bool):
+        return str(value).upper()
+    if isinstance(value, datetime.datetime):
+        return str(value).removesuffix(" 00:00:00")
+    return str(value)
