@@ -1,0 +1,32 @@
+from casewise.methods import make_method
+from tests.invariants import Invariants
+
+
+class TestLogistic(Invariants):
+    def make(self):
+        return make_method("logistic")
+
+
+class TestSVM(Invariants):
+    def make(self):
+        return make_method("svm")
+
+
+class TestNetwork(Invariants):
+    def make(self):
+        return make_method("network").set_params(epochs=60)
+
+
+class TestBayes(Invariants):
+    def make(self):
+        return make_method("bayes")
+
+
+class TestIBk(Invariants):
+    def make(self):
+        return make_method("ibk")
+
+
+class TestEuclidean(Invariants):
+    def make(self):
+        return make_method("cbr-euclidean")
