@@ -30,3 +30,18 @@ class TestIBk(Invariants):
 class TestEuclidean(Invariants):
     def make(self):
         return make_method("cbr-euclidean")
+
+
+class TestID3(Invariants):
+    def make(self):
+        return make_method("id3")
+
+
+class TestC45(Invariants):
+    def make(self):
+        return make_method("c45")
+
+
+class TestPART(Invariants):
+    def make(self):
+        return make_method("part")

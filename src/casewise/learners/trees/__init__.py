@@ -1,0 +1,1 @@
+"""What `id3`, `c45` and `part` share: choosing splits, growing, and following paths."""
