@@ -45,3 +45,20 @@ class TestC45(Invariants):
 class TestPART(Invariants):
     def make(self):
         return make_method("part")
+
+
+class TestBagging(Invariants):
+    def make(self):
+        return make_method("bagging:c45").set_params(n_estimators=3)
+
+
+class TestBoosting(Invariants):
+    def make(self):
+        return make_method("adaboost:ibk").set_params(n_estimators=3)
+
+
+class TestStacking(Invariants):
+    def make(self):
+        return make_method("stacking:logistic").set_params(
+            members=[make_method("bayes"), make_method("ibk")], folds=2
+        )

@@ -1,0 +1,101 @@
+"""Models of one method, each fitted on its own draw of the training cases."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any, ClassVar
+
+import numpy as np
+
+from casewise.cases.cases import Cases
+from casewise.cases.conditions import all_hold
+from casewise.cases.diagnosis import Diagnosis, Evidence
+from casewise.cases.findings import FindingTable
+from casewise.cases.precedents import Precedents
+from casewise.cases.text import counted
+from casewise.learners.base import Learner
+from casewise.learners.c45 import C45Classifier
+from casewise.learners.members import unfitted_copy
+from casewise.learners.opinions import NO_OPINION, Opinions
+from casewise.learners.scoring import strongest_first
+
+MOST_ESTIMATORS = 1000
+MOST_DRAWS = 20  # to get two classes, after which a member has all the cases
+PRECEDENTS_A_MEMBER = 25
+
+
+class Committee(Learner):
+    """The probabilities are a weighted mean of the ballots of the members that have an opinion."""
+
+    prefix: ClassVar[str]
+    estimator: Any
+    members_: tuple[Learner, ...]
+    samples_: tuple[np.ndarray, ...]  # the training rows that each member was given
+    weights_: np.ndarray
+
+    @property
+    def name(self) -> str:
+        return f"{self.prefix}:{self._unfitted().name}"
+
+    def _ballots(self, opinions: Opinions) -> np.ndarray:
+        """How a member divides its vote among the classes."""
+        raise NotImplementedError
+
+    def _unfitted(self) -> Learner:
+        return C45Classifier() if self.estimator is None else unfitted_copy(self.estimator)
+
+    def _fit_member(self, cases: Cases, draw: Callable[[], np.ndarray]) -> tuple[Learner, np.ndarray]:
+        """Copies of a case count as one patient, so that a member's inner folds never part them."""
+        draws = (draw() for _ in range(MOST_DRAWS))
+        rows = next((rows for rows in draws if np.ptp(cases.outcomes[rows])), np.arange(len(cases)))
+        sample = cases.take(rows) if cases.patients is not None else replace(cases.take(rows), patients=rows)
+        return self._unfitted().fit_cases(sample), rows
+
+    def _assess(self, queries: FindingTable) -> Opinions:
+        votes = np.zeros((len(queries), len(self.classes_)))
+        for member, weight in zip(self.members_, self.weights_, strict=True):
+            opinions = member.assess(queries)
+            votes += weight * self._ballots(opinions) * (opinions.answers != NO_OPINION)[:, np.newaxis]
+        return Opinions.from_votes(votes)
+
+    def _explain(self, queries: FindingTable, opinions: Opinions) -> Iterator[dict[str, Any]]:
+        """The members' evidence and precedents are pooled. Of conditions, one member's are given."""
+        accounts = zip(*(member.explain(queries) for member in self.members_), strict=True)
+        for row, members in enumerate(accounts):
+            likeliest = self.cases_.classes[opinions.probabilities[row].argmax()]
+            agreeing = [at for at, member in enumerate(members) if member.answer == likeliest]
+            reason = f"{len(agreeing)} of {counted(len(members), 'model')} answered {likeliest}."
+            if np.ptp(self.weights_):
+                reason += " Those that erred less on past cases count for more."
+            fields = {"reasons": (reason,), "evidence": self._mean_evidence(members)}
+            speakers = [at for at in agreeing if members[at].conditions]
+            if not speakers:
+                yield fields | {"precedents": self._pooled_precedents(queries, row, members)}
+                continue
+            conditions = members[max(speakers, key=self.weights_.__getitem__)].conditions
+            alike = np.flatnonzero(all_hold(conditions, self.cases_.table))
+            yield fields | {
+                "reasons": (reason, "The conditions are those of one of them."),
+                "conditions": conditions,
+                "support": self._by_class(self.cases_.take(alike).class_counts) if len(alike) else None,
+                "precedents": Precedents(self.cases_, queries, row, alike),
+            }
+
+    def _mean_evidence(self, members: Sequence[Diagnosis]) -> tuple[Evidence, ...]:
+        totals: dict[Evidence, float] = {}
+        for member, share in zip(members, (self.weights_ / self.weights_.sum()).tolist(), strict=True):
+            for evidence in member.evidence:
+                subject = replace(evidence, weight=0.0)
+                totals[subject] = totals.get(subject, 0.0) + share * evidence.weight
+        return strongest_first([replace(subject, weight=weight) for subject, weight in totals.items()])
+
+    def _pooled_precedents(self, queries: FindingTable, row: int, members: Sequence[Diagnosis]) -> Precedents:
+        """Each past case once, weighted by how often it was a member's precedent."""
+        uses = Counter(
+            int(sample[precedent.position])
+            for member, sample, model in zip(members, self.samples_, self.members_, strict=True)
+            if len(model.cases_) == len(sample)  # else it set cases aside, and its positions are its own
+            for precedent in member.precedents[:PRECEDENTS_A_MEMBER]
+        )
+        positions = np.array([*uses], dtype=np.int64)
+        return Precedents(self.cases_, queries, row, positions, np.divide([*uses.values()], uses.total()))
