@@ -11,7 +11,10 @@ from casewise.cli.console import show_error, show_warning
 from casewise.errors import CasewiseWarning, InputError
 
 # Each is `command` in the module of its name.
-COMMANDS = ("demo", "check", "validate", "diagnose", "rules", "fit", "add", "refit", "export", "serve")
+COMMANDS = (
+    *("demo", "check", "validate", "diagnose", "rules"),
+    *("fit", "add", "refit", "revisions", "correct", "erase", "export", "serve"),
+)
 
 
 class _Commands(click.Group):

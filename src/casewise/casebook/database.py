@@ -1,0 +1,146 @@
+"""The SQLite file: how it is made, recognised and changed."""
+
+import os
+import sqlite3
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime
+from importlib.resources import files
+from pathlib import Path
+
+from casewise.errors import InputError
+from casewise.output.files import staged
+
+FORMAT = 1
+APPLICATION_ID = int.from_bytes(b"case")
+SUFFIX = ".casewise"
+WAIT_SECONDS = 60  # for another writer
+
+_SETTINGS = """
+    PRAGMA synchronous = EXTRA;  -- a commit outlasts a power cut
+    PRAGMA secure_delete = ON;  -- freed pages are zeroed
+    PRAGMA temp_store = MEMORY;  -- no patient data in temporary files
+    PRAGMA trusted_schema = OFF;
+"""
+
+
+class CasebookFault(InputError):
+    """The file is at fault, or the disk, and not what was asked of it."""
+
+
+def is_casebook(path: str | os.PathLike[str]) -> bool:
+    """Whether a file is meant as a casebook, rather than as a study or a table."""
+    if Path(path).suffix.lower() == SUFFIX:
+        return True
+    try:
+        with Path(path).open("rb") as file:
+            return file.read(16) == b"SQLite format 3\0"
+    except OSError:
+        return False
+
+
+def now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+def damaged(path: Path) -> CasebookFault:
+    return CasebookFault(f"{path} is damaged or cut short, and was left untouched. Restore it from a backup.")
+
+
+@contextmanager
+def transaction(path: Path, write: bool = False) -> Iterator[sqlite3.Connection]:
+    """One consistent view of a casebook. With `write`, the changes are all kept, or none is."""
+    if not path.is_file():
+        raise CasebookFault(f"There is no casebook {path}. Make one with `casewise fit`.")
+    with _connected(path) as database:
+        database.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+        _require_casebook(database, path)
+        yield database
+        database.execute("COMMIT")
+
+
+@contextmanager
+def creating(path: Path, replace: bool) -> Iterator[sqlite3.Connection]:
+    """An empty casebook to fill, which appears at `path` only when it is whole."""
+    with staged(path.parent) as scratch:
+        (scratch / path.name).touch(mode=0o600)
+        with _connected(scratch / path.name, shown_as=path) as database:
+            schema = files(__package__).joinpath("schema.sql").read_text(encoding="utf-8")
+            database.executescript(
+                f"BEGIN; PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT}; {schema}"
+            )
+            yield database
+            database.execute("COMMIT")
+        require_vacant(path, replace)
+        # A journal left by an earlier file of this name would be played back into the new one.
+        Path(f"{path}-journal").unlink(missing_ok=True)
+
+
+def require_vacant(path: Path, replace: bool) -> None:
+    if path.is_dir():
+        raise InputError(f"{path} is a folder. Name a file, such as {path / f'unit{SUFFIX}'}.")
+    if path.exists() and not replace:
+        raise InputError(
+            f"{path} exists already, and may hold cases that are nowhere else. Use `casewise add` and "
+            "`casewise refit` to update it, choose another name, or pass --replace to start afresh."
+        )
+
+
+def scrub(database: sqlite3.Connection, *tables: str) -> None:
+    """Write tables anew, so that nothing is left of their deleted rows.
+
+    Deleting a row zeroes it, but not the stale copies that SQLite leaves when it moves rows between pages.
+    VACUUM would clear those too, but cannot be part of the transaction.
+    """
+    for table in tables:
+        database.execute(f"CREATE TEMP TABLE kept AS SELECT * FROM {table}")
+        database.execute(f"DELETE FROM {table}")
+        database.execute(f"INSERT INTO {table} SELECT * FROM kept")
+        database.execute("DROP TABLE kept")
+
+
+@contextmanager
+def _connected(path: Path, shown_as: Path | None = None) -> Iterator[sqlite3.Connection]:
+    """A connection. Closing it undoes whatever was not committed."""
+    address = f"{path.absolute().as_uri()}?mode=rw"
+    try:
+        with closing(sqlite3.connect(address, WAIT_SECONDS, isolation_level=None, uri=True)) as database:
+            database.executescript(_SETTINGS)
+            yield database
+    except sqlite3.DatabaseError as fault:
+        raise _explained(fault, shown_as or path) from fault
+
+
+def _require_casebook(database: sqlite3.Connection, path: Path) -> None:
+    application, version, pages, page_size = (
+        database.execute(f"PRAGMA {name}").fetchone()[0]
+        for name in ("application_id", "user_version", "page_count", "page_size")
+    )
+    if application != APPLICATION_ID:
+        raise _foreign(path)
+    if version > FORMAT:
+        raise CasebookFault(
+            f"{path} has format {version}, from a newer casewise; this one reads up to format {FORMAT}. "
+            "It was left untouched. Upgrade casewise."
+        )
+    if path.stat().st_size < pages * page_size:  # SQLite would read a cut last page as zeros
+        raise damaged(path)
+
+
+def _foreign(path: Path) -> CasebookFault:
+    return CasebookFault(f"{path} is not a casebook, and was left untouched. Make one with `casewise fit`.")
+
+
+def _explained(fault: sqlite3.DatabaseError, path: Path) -> CasebookFault:
+    match getattr(fault, "sqlite_errorcode", 0) & 0xFF:
+        case sqlite3.SQLITE_NOTADB:
+            return _foreign(path)
+        case sqlite3.SQLITE_BUSY:
+            cause, remedy = f"another program has held it for {WAIT_SECONDS} seconds", "Try again"
+        case sqlite3.SQLITE_FULL | sqlite3.SQLITE_IOERR:
+            cause, remedy = "the disk is full or failing", "Free some space and try again"
+        case sqlite3.SQLITE_READONLY | sqlite3.SQLITE_CANTOPEN | sqlite3.SQLITE_PERM:
+            cause, remedy = "permission was denied", "Check who may read and write it and its folder"
+        case _:
+            return damaged(path)
+    return CasebookFault(f"Cannot use {path}: {cause}. Nothing was changed. {remedy}.")

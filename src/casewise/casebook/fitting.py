@@ -1,0 +1,125 @@
+"""Fitting and validating everything that a revision holds."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from typing import Any
+
+from casewise.casebook.codec import Packed, pack
+from casewise.casebook.stored_study import StoredCase, StoredStudy
+from casewise.cases.cases import Cases
+from casewise.cases.conditions import Rule
+from casewise.discovery.rule_file import RuleBook, parse_rules
+from casewise.errors import InputError, warn
+from casewise.learners.base import Learner
+from casewise.methods import DEFAULT_METHOD, make_method, needs_positive, require_positive
+from casewise.reading.cohort import Cohort
+from casewise.validation.plan import Plan
+from casewise.validation.run import Progress, cross_validate
+
+OTHER_OPINIONS = ("knn", "lid", "either")
+MEASURES = ("sensitivity", "specificity", "accuracy", "auroc")
+MOST_RULES = 500  # kept for browsing
+
+Figures = Mapping[str, Any]  # for each measure {"value", "low", "high"}, or None
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """How a revision is made from its cases."""
+
+    method: str = DEFAULT_METHOD
+    sensitivity: float | None = None
+    confidence: float | None = None
+    review: float | None = None
+    seed: int = 0
+    validate: bool = True
+
+
+@dataclass(frozen=True, eq=False)
+class Models:
+    """All that is fitted, so that opening a casebook fits nothing."""
+
+    cases: Cases
+    model: Learner
+    others: dict[str, Learner]
+    rules: tuple[Rule, ...]
+
+
+@dataclass(frozen=True)
+class Draft:
+    """A revision that is not yet in the file."""
+
+    recipe: Recipe
+    versions: Sequence[int]
+    packed: Packed
+    figures: Mapping[str, Mapping[str, Figures]]  # under "methods" and "comparators", by name
+
+
+def draft_revision(
+    stored: StoredStudy,
+    cases: Sequence[StoredCase],
+    recipe: Recipe,
+    jobs: int | None,
+    progress: Progress | None,
+) -> Draft:
+    cohort = stored.cohort(cases, "The casebook")
+    learners = _learners(cohort, recipe)
+    pack(learners)  # what cannot be stored is refused before the long work
+    fitted = {name: learner.fit_cases(cohort.cases) for name, learner in learners.items()}
+    model = fitted.pop(recipe.method)
+    packed = pack(vars(Models(cohort.cases, model, fitted, _rules(cohort, recipe))))
+    figures = _figures(stored, cohort, recipe, jobs, progress) if recipe.validate else {}
+    return Draft(recipe, [case.version for case in cases], packed, figures)
+
+
+def usable_checklists(stored: StoredStudy, cases: Cases) -> dict[str, RuleBook]:
+    """A checklist stops fitting when the last case with a value that it names is corrected or erased."""
+    books = {}
+    for name, text in stored.checklists.items():
+        try:
+            books[name] = parse_rules(text, cases, name)
+        except InputError as fault:
+            warn(f"The unit's own rules no longer fit the cases, and are left out. {fault}")
+    return books
+
+
+def _learners(cohort: Cohort, recipe: Recipe) -> dict[str, Learner]:
+    """The recipe's method, then those that give their opinion beside it."""
+    settings = cohort.study.methods
+    aim = {"sensitivity": recipe.sensitivity, "confidence": recipe.confidence, "review": recipe.review}
+    learners = {recipe.method: make_method(recipe.method, settings, **aim, seed=recipe.seed)}
+    aimed = any(value is not None for value in aim.values())
+    require_positive(cohort.cases, [recipe.method], settings, aimed)
+    for name in OTHER_OPINIONS:
+        if name not in learners and (cohort.cases.positive is not None or not needs_positive(name, settings)):
+            learners[name] = make_method(name, settings, seed=recipe.seed)
+    return learners
+
+
+def _rules(cohort: Cohort, recipe: Recipe) -> tuple[Rule, ...]:
+    """The few rules of `compact`, then the theory's best supported."""
+    rules: list[Rule] = []
+    for name in ("theory",) if cohort.cases.positive is None else ("compact", "theory"):
+        theory: Any = make_method(name, seed=recipe.seed)
+        with suppress(InputError):  # too few cases for rules are still enough for a casebook
+            rules += theory.fit_cases(cohort.cases).rules_[:MOST_RULES]
+    return tuple(dict.fromkeys(rules))[:MOST_RULES]
+
+
+def _figures(
+    stored: StoredStudy, cohort: Cohort, recipe: Recipe, jobs: int | None, progress: Progress | None
+) -> dict[str, dict[str, Figures]]:
+    usable = usable_checklists(stored, cohort.cases)
+    compare = {name: entry for name, entry in cohort.study.compare.items() if entry.column or name in usable}
+    cohort = replace(cohort, study=cohort.study.model_copy(update={"compare": compare}))
+    plan = Plan(seed=recipe.seed, learning_curve=False)
+    try:
+        results = cross_validate(cohort, _learners(cohort, recipe), plan, progress, jobs=jobs).results
+    except InputError as fault:
+        warn(f"The model is saved, but could not be validated. {fault}")
+        return {}
+    return {
+        kind: {name: {measure: own[measure] for measure in MEASURES} for name, own in results[kind].items()}
+        for kind in ("methods", "comparators")
+    }

@@ -1,0 +1,79 @@
+"""Every class that a casebook can hold, under the name that it has in the file.
+
+The names, and each class's fields, are part of the format. When a class moves, change only its home.
+"""
+
+from importlib import import_module
+
+from casewise.casebook.database import CasebookFault
+from casewise.errors import InputError
+
+HOMES = {
+    "cases": "cases.cases:Cases",
+    "column": "cases.findings:Column",
+    "condition": "cases.conditions:Condition",
+    "finding": "cases.findings:Finding",
+    "finding table": "cases.findings:FindingTable",
+    "rule": "cases.conditions:Rule",
+    # Encodings
+    "input coder": "encoding.inputs:InputCoder",
+    "inputs": "encoding.inputs:Inputs",
+    "scale": "encoding.scales:Scale",
+    "symbol coder": "encoding.symbols:SymbolCoder",
+    "symbols": "encoding.symbols:Symbols",
+    # Learners, each followed by its own records
+    "bayes": "learners.bayes:BayesClassifier",
+    "normal likelihood": "learners.bayes:NormalLikelihood",
+    "set likelihood": "learners.bayes:SetLikelihood",
+    "symbol likelihood": "learners.bayes:SymbolLikelihood",
+    "c45": "learners.c45:C45Classifier",
+    "cbr": "learners.cbr:CBRClassifier",
+    "compact": "discovery.compact:CompactTheoryClassifier",
+    "either": "learners.either:EitherClassifier",
+    "evolved": "evolution.evolved:EvolvedClassifier",
+    "answer": "evolution.rule:Answer",
+    "arithmetic": "evolution.rule:Arithmetic",
+    "choice": "evolution.rule:Choice",
+    "comparison": "evolution.rule:Comparison",
+    "junction": "evolution.rule:Junction",
+    "negation": "evolution.rule:Negation",
+    "probability": "evolution.rule:Probability",
+    "ibk": "learners.ibk:IBkClassifier",
+    "id3": "learners.id3:ID3Classifier",
+    "knn": "learners.knn:OverlapKNNClassifier",
+    "lid": "learners.lid:LIDClassifier",
+    "logistic": "learners.logistic:LogisticClassifier",
+    "network": "learners.network:NetworkClassifier",
+    "part": "learners.part:PARTClassifier",
+    "precedent": "learners.precedent.classifier:PrecedentClassifier",
+    "axes": "learners.precedent.space:Axes",
+    "evidence model": "learners.precedent.evidence:EvidenceModel",
+    "member term": "learners.precedent.terms:MemberTerm",
+    "scale term": "learners.precedent.terms:ScaleTerm",
+    "symbol term": "learners.precedent.terms:SymbolTerm",
+    "sensitivity": "learners.sensitivity:SensitivityClassifier",
+    "cutoffs": "learners.cutoffs:Cutoffs",
+    "svm": "learners.svm:SVMClassifier",
+    "theory": "discovery.theory:LazyTheoryClassifier",
+}
+_NAMES = {f"casewise.{home}": name for name, home in HOMES.items()}
+
+
+def stored_name(cls: type) -> str:
+    name = _NAMES.get(f"{cls.__module__}:{cls.__name__}")
+    if name is None:
+        raise InputError(
+            f"A casebook cannot hold a {cls.__name__}. It stores only plain data, so that an upgrade never "
+            "changes an answer, and bagging, boosting and stacking are scikit-learn's own objects. "
+            "Choose a single method, `either` or `evolved`."
+        )
+    return name
+
+
+def stored_class(name: str) -> type:
+    if name not in HOMES:
+        raise CasebookFault(
+            f"The casebook holds a {name!r}, which this casewise does not know. Upgrade casewise."
+        )
+    module, attribute = HOMES[name].split(":")
+    return getattr(import_module(f"casewise.{module}"), attribute)

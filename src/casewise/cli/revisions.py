@@ -1,0 +1,71 @@
+"""`casewise revisions`."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from casewise.cli import options
+from casewise.cli.console import show, show_table
+
+if TYPE_CHECKING:
+    from casewise.casebook.revisions import Revision
+
+_MEASURES = {
+    "sensitivity": "Sensitivity",
+    "specificity": "Specificity",
+    "accuracy": "Accuracy",
+    "auroc": "AUROC",
+}
+
+
+@click.command()
+@click.argument("casebook", type=options.PATH)
+@click.option("--use", type=click.IntRange(1), metavar="N", help="Answer from revision N from now on.")
+def command(casebook: Path, use: int | None) -> None:
+    """List a casebook's model revisions, or go back to one."""
+    from casewise.casebook.casebook import Casebook
+
+    opened = Casebook(casebook)
+    if use is not None:
+        opened.use(use)
+    show_revisions(opened.revisions())
+
+
+def show_revisions(revisions: Sequence["Revision"], with_change: bool = False) -> None:
+    from casewise.report import formats
+
+    styles = {
+        measure: "area" if measure == "auroc" else "share"
+        for measure in _MEASURES
+        if any(revision.figures.get(measure) for revision in revisions)
+    }
+
+    def cell(revision: "Revision", measure: str) -> str:
+        figure, style = revision.figures.get(measure), styles[measure]
+        return f"{formats.value(figure, style)}\n{formats.interval(figure, style)}"
+
+    def change(measure: str) -> str:
+        old, new = (revision.figures.get(measure) for revision in revisions)
+        gain = {"value": new["value"] - old["value"]} if old and new else None
+        return formats.value(gain, "gain" if measure == "auroc" else "points")
+
+    rows = [
+        [_title(revision), _recipe(revision), f"{revision.cases:,}", *(cell(revision, m) for m in styles)]
+        for revision in revisions
+    ]
+    if with_change:
+        rows.append(["Change", "", f"{revisions[1].cases - revisions[0].cases:+,}", *map(change, styles)])
+    show_table(["Revision", "Method", "Cases", *(_MEASURES[measure] for measure in styles)], rows)
+    show("Figures are cross-validated, with 95% intervals." if styles else "Not validated.")
+
+
+def _title(revision: "Revision") -> str:
+    erasure = f"\nerasure {revision.refitted[:10]}" if revision.refitted else ""
+    return f"{revision.number}{' (in use)' if revision.in_use else ''}\n{revision.made[:10]}{erasure}"
+
+
+def _recipe(revision: "Revision") -> str:
+    aim = {name: getattr(revision.recipe, name) for name in ("sensitivity", "confidence", "review")}
+    return "\n".join([revision.method, *(f"{name} {value:g}" for name, value in aim.items() if value)])

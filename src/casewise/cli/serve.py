@@ -1,0 +1,37 @@
+"""`casewise serve`."""
+
+from pathlib import Path
+
+import click
+
+from casewise.cli import options
+from casewise.cli.console import show
+
+
+@click.command()
+@click.argument("casebook", type=options.PATH)
+@click.option(
+    "--port",
+    type=click.IntRange(0, 65535),
+    default=8000,
+    show_default=True,
+    metavar="N",
+    help="The port on 127.0.0.1; 0 takes a free one.",
+)
+@click.option(
+    "--allow-host",
+    "hosts",
+    multiple=True,
+    metavar="NAME",
+    help="Also answer to this Host name, as a hospital's proxy passes it on. Repeatable.",
+)
+def command(casebook: Path, port: int, hosts: tuple[str, ...]) -> None:
+    """Serve a casebook's consult page on this machine."""
+    from casewise.web.server import serve
+
+    serve(
+        casebook,
+        port,
+        allow_hosts=hosts,
+        ready=lambda address: show(f"Consult {casebook} at {address} (Ctrl+C stops it)"),
+    )
