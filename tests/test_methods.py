@@ -45,3 +45,12 @@ def test_the_papers_methods_have_a_threshold_only_when_asked():
 def test_names_what_is_wrong(name, settings, message):
     with pytest.raises(InputError, match=message):
         make_method(name, settings)
+
+
+def test_a_grammar_file_is_read_from_the_studys_folder(tmp_path):
+    (tmp_path / "mine.bnf").write_text("<expr> ::= <class>\n")
+    settings = {"evolved": {"grammar": "mine.bnf"}}
+    assert make_method("evolved", settings, folder=tmp_path).grammar == "<expr> ::= <class>\n"
+    assert make_method("evolved", {"evolved": {"grammar": "vote"}}).grammar == "vote"
+    with pytest.raises(InputError, match="no file mine.bnf"):
+        make_method("evolved", settings)

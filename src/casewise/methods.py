@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from importlib import import_module
 from inspect import signature
+from pathlib import Path
 from typing import Any
 
 from casewise.cases.cases import Cases
@@ -11,6 +12,8 @@ from casewise.cases.text import suggestion
 from casewise.errors import InputError
 from casewise.learners.base import Learner
 from casewise.learners.sensitivity import SensitivityClassifier
+from casewise.limits import MAX_LANGUAGE_CHARACTERS
+from casewise.reading.files import decoded, read_bytes
 
 Settings = Mapping[str, Mapping[str, Any]]
 
@@ -66,16 +69,24 @@ def make_method(
     confidence: float | None = None,
     review: float | None = None,
     seed: int = 0,
-    jobs: int = 1,
+    jobs: int | None = 1,
+    folder: str | Path = ".",
 ) -> Learner:
     """The unfitted classifier for a method's name.
 
     `settings` are a study file's `[methods]`: parameters by method, where `method = NAME` makes a variant.
-    A sensitivity, confidence or review given here overrides them.
+    A sensitivity, confidence or review given here overrides them. Files that they name are read now, from
+    `folder`. `jobs=None` is every core.
     """
     aim = dict(zip(AIM, (sensitivity, confidence, review), strict=True))
     asked = {key: value for key, value in aim.items() if value is not None}
-    return _Builder(settings or {}, seed, jobs).build(name, asked, ())
+    return _Builder(settings or {}, seed, jobs or -1, Path(folder)).build(name, asked, ())
+
+
+def grammar_file(parameters: Mapping[str, Any]) -> str | None:
+    """The file that a method's `grammar` names, unless it is a shipped grammar's name or BNF text."""
+    grammar = parameters.get("grammar")
+    return grammar if isinstance(grammar, str) and "." in grammar and "::=" not in grammar else None
 
 
 def needs_positive(name: str, settings: Settings | None = None) -> bool:
@@ -94,6 +105,7 @@ class _Builder:
     settings: Settings
     seed: int = 0
     jobs: int = 1
+    folder: Path = Path()
 
     def resolve(self, name: str, within: tuple[str, ...]) -> tuple[Method, dict[str, Any]]:
         """The registered method behind a name, and its parameters."""
@@ -133,6 +145,9 @@ class _Builder:
             {key: value for key, value in shared.items() if key in accepted} | parameters | dict(asked)
         )
         self._build_members(name, parameters, (*within, name))
+        if file := grammar_file(parameters):  # as text, so that it travels to a cluster's workers
+            path = self.folder / file
+            parameters["grammar"] = decoded(read_bytes(path, MAX_LANGUAGE_CHARACTERS), str(path)).read()
 
         aim = {key: parameters[key] for key in AIM if key in parameters}
         if aim.keys() <= accepted.keys():

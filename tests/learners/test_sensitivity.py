@@ -88,3 +88,10 @@ def test_review_lies_between_low_suspicion_and_positive():
 def test_says_when_the_threshold_calls_everything_positive():
     with pytest.warns(CasewiseWarning, match="calls every case positive"):
         SensitivityClassifier(LIDClassifier(), 0.95, pos_label="melanoma").fit(*lesions(0))
+
+
+def test_low_suspicion_of_what_is_likely_comes_with_a_warning():
+    diagnoses = aimed(sensitivity=0.4).fit(*lesions(0, 400)).diagnose(lesions(1, 150)[0])
+    warned = [any("more likely than not" in warning for warning in d.warnings) for d in diagnoses]
+    assert any(warned)
+    assert warned == [d.answer == "nevus" and d.risk > 0.5 for d in diagnoses]

@@ -147,7 +147,7 @@ class Learner(ClassifierMixin, BaseEstimator):
                 **(fields if usable[row] else {"reasons": ("No finding of this case is known.",)}),
             )
             diagnosis = _with_interval(diagnosis)
-            warnings = (*unseen.get(row, ()), *diagnosis.warnings, *_if_few(diagnosis))
+            warnings = (*unseen.get(row, ()), *diagnosis.warnings, *_cautions(diagnosis))
             diagnoses.append(replace(diagnosis, warnings=tuple(dict.fromkeys(warnings))))
         return diagnoses
 
@@ -199,8 +199,11 @@ def _with_interval(diagnosis: Diagnosis) -> Diagnosis:
     return replace(diagnosis, interval=wilson(hits, len(precedents)))
 
 
-def _if_few(diagnosis: Diagnosis) -> list[str]:
-    count = len(diagnosis.precedents)
-    if not 0 < count <= FEW_CASES:
-        return []
-    return [f"This answer rests on only {counted(count, 'past case')}."]
+def _cautions(diagnosis: Diagnosis) -> Iterator[str]:
+    if 0 < len(diagnosis.precedents) <= FEW_CASES:
+        yield f"This answer rests on only {counted(len(diagnosis.precedents), 'past case')}."
+    if diagnosis.threshold and 0.5 < (diagnosis.risk or 0) < diagnosis.threshold - TIE:
+        yield (
+            f"The risk is under the threshold for the asked sensitivity, yet {diagnosis.positive} is more "
+            "likely than not. Do not take this answer as reassurance."
+        )

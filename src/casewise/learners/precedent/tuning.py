@@ -112,5 +112,5 @@ def _votes(fold: _Fold, model: EvidenceModel) -> np.ndarray:
 
 
 def _sure_gain(gains: np.ndarray) -> float:
-    """The mean gain, less its standard error."""
-    return round(float(gains.mean() - gains.std() / math.sqrt(len(gains))), 9)
+    """The mean gain, less two standard errors."""
+    return round(float(gains.mean() - 2 * gains.std() / math.sqrt(len(gains))), 9)

@@ -1,0 +1,30 @@
+import subprocess
+import sys
+
+import pytest
+
+import casewise
+from casewise.cli.main import COMMANDS
+from tests.support import run
+
+
+def test_help_imports_nothing_heavy():
+    traced = subprocess.run(
+        [sys.executable, "-X", "importtime", "-m", "casewise", "--help"],
+        capture_output=True,
+        text=True,
+        check=True,
+    )
+    imported = {line.rpartition("|")[2].strip() for line in traced.stderr.splitlines()}
+    assert "click" in imported
+    assert not imported & {"numpy", "pandas", "sklearn", "numba", "pydantic", "flask", "matplotlib"}
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_every_command_has_help(command):
+    assert f"{command} [OPTIONS]" in run(command, "--help").stdout
+
+
+@pytest.mark.parametrize("name", casewise.__all__)
+def test_every_public_name_is_there_and_described(name):
+    assert getattr(casewise, name).__doc__
