@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.utils.validation import check_array
 
 from casewise.cases.cells import COLLECTIONS, cell_text, read_column
 from casewise.cases.findings import Column, Finding, FindingTable
@@ -21,6 +20,10 @@ def as_frame(X: Any) -> pd.DataFrame:
                 f"The table has {X.shape[0]} rows and {X.shape[1]} columns; it needs some of each."
             )
         return X
+    from sklearn.utils.validation import (
+        check_array,  # a second to import, which reading a file need not wait for
+    )
+
     if isinstance(X, list | tuple):
         X = np.array(X, dtype=object)  # or numbers beside text would become text
     return pd.DataFrame(check_array(X, dtype=None, ensure_all_finite=False))

@@ -28,7 +28,9 @@ def arff_grid(text: TextIO, source: str) -> Grid:
     for number, line in lines:
         if line.lower() == "@data":
             notes = (f"encoding {text.encoding.lower()}", "ARFF")
-            return Grid(source, _rows(lines, omitted, source), "line", notes, None, declared, tuple(names))
+            return Grid(
+                source, _rows(lines, omitted, source), "line", notes, declared=declared, names=tuple(names)
+            )
         if line.lower().startswith("@relation"):
             continue
         attribute = _ATTRIBUTE.fullmatch(line)

@@ -34,7 +34,9 @@ def sheet_below(grid: Grid, header: Sequence[str], line: int) -> Sheet:
     names = tuple(
         tidy(_as_written(name)) or f"column {column_letters(index)}" for index, name in enumerate(padded)
     )
-    sheet = Sheet(grid.source, names, columns, lines, grid.line_word, line or None, declared=grid.declared)
+    sheet = Sheet(
+        grid.source, names, columns, lines, grid.line_word, line or None, declared=grid.declared, tab=grid.tab
+    )
     if not len(sheet):
         refuse(body.faults)
         raise InputError(f"{grid.source} has a header but no cases. Add a row for each case.")

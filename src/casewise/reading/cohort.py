@@ -107,7 +107,7 @@ def cohort_from(
     refuse(faults)
     assert outcomes is not None  # or there was a fault
 
-    notes = _notes(whole, [*findings, outcomes.written])
+    notes = reading_notes(whole, [*findings, outcomes.written])
     blank = whole.lines[outcomes.codes == UNKNOWN]
     if len(blank):
         notes.append(
@@ -120,7 +120,7 @@ def cohort_from(
     return Cohort(
         study=study,
         folder=folder,
-        source=Path(whole.source.partition(", sheet '")[0]).name,
+        source=whole.file_name or whole.source,
         checksum=whole.checksum or _checksum(whole),
         cases=Cases(
             FindingTable(findings, ids), outcomes.codes[kept], outcomes.classes, outcomes.positive, patients
@@ -218,7 +218,7 @@ def _patients(study: Study, sheet: Sheet) -> np.ndarray | None:
     return np.where(numbers < 0, len(numbers) + np.arange(len(numbers)), numbers)
 
 
-def _notes(sheet: Sheet, columns: Iterable[Column]) -> list[str]:
+def reading_notes(sheet: Sheet, columns: Iterable[Column]) -> list[str]:
     notes = [f"Read with: {', '.join(sheet.notes)}."] if sheet.notes else []
     for column in columns:
         for value, others in merged_spellings(column, sheet[column.name].distinct).items():

@@ -18,6 +18,7 @@ class Grid:
     line_word: str
     notes: tuple[str, ...] = ()
     separator: str | None = None
+    tab: str | None = None  # which sheet of a workbook that has several
     declared: Mapping[str, Finding] = field(default_factory=dict)
     names: tuple[str, ...] = ()  # if the format states them, so that there is no header to find
 

@@ -55,7 +55,9 @@ class Sheet:
     declared: Mapping[str, Finding] = field(default_factory=dict)  # kinds that the file itself states
     notes: tuple[str, ...] = ()  # the choices made in reading
     faults: tuple[str, ...] = ()  # of rows that could not be read; no case may come from such a sheet
+    file_name: str = ""
     checksum: str = ""  # of the file
+    tab: str | None = None  # which sheet of a workbook that has several
 
     @classmethod
     def from_rows(

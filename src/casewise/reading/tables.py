@@ -47,9 +47,9 @@ def sheet_from_bytes(
     wanted: Collection[str] = (),
     usual: Layout = _NOTHING_STATED,
 ) -> Sheet:
-    checksum = hashlib.sha256(data).hexdigest()
+    checksum, name = hashlib.sha256(data).hexdigest(), Path(source).name
     if data.startswith(PARQUET_SIGNATURE) and data.endswith(PARQUET_SIGNATURE):
-        return replace(parquet_sheet(data, source), checksum=checksum, notes=("Parquet",))
+        return replace(parquet_sheet(data, source), file_name=name, checksum=checksum, notes=("Parquet",))
     try:
         grid = _grid(data, source, stated, wanted, usual)
         sheet = sheet_below(grid, *_header(grid, stated, wanted, usual))
@@ -57,7 +57,7 @@ def sheet_from_bytes(
         raise InputError(
             f"{source} cannot be decoded ({fault}). Save it as CSV UTF-8, or state the study's `encoding`."
         ) from None
-    return replace(sheet, checksum=checksum, notation=_notation(sheet, grid, stated, usual))
+    return replace(sheet, file_name=name, checksum=checksum, notation=_notation(sheet, grid, stated, usual))
 
 
 def _grid(data: bytes, source: str, stated: Layout, wanted: Collection[str], usual: Layout) -> Grid:
@@ -84,11 +84,11 @@ def _best_sheet(grids: Iterable[Grid], source: str, wanted: Collection[str]) -> 
         if grid_fit > best_fit:
             best, best_fit, equals = grid, grid_fit, []
         elif grid_fit == best_fit and grid_fit[0]:
-            equals.append(grid.notes[0])
+            equals.append(grid.tab)
     if best is None:
         raise InputError(f"{source} is empty. It needs a header and a row for each case.")
     if equals:
-        warn(f"Only {best.source} is read, though {' and '.join(equals)} has the same columns.")
+        warn(f"Only {best.source} is read, though the same columns are in {listing(equals)}.")
     return best
 
 

@@ -26,8 +26,11 @@ def workbook_grids(data: bytes, source: str, sheet: str | None, preferred: str |
             _require_bounded(data, source)
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
         for name in _sheet_names(workbook, source, sheet, preferred):
-            named = f"{source}, sheet {name!r}" if len(workbook.sheet_names) > 1 else source
-            yield Grid(named, _rows(workbook.get_sheet_by_name(name), named), "cell", (f"sheet {name!r}",))
+            tab = name if len(workbook.sheet_names) > 1 else None
+            named = f"{source}, sheet {name!r}" if tab else source
+            yield Grid(
+                named, _rows(workbook.get_sheet_by_name(name), named), "cell", (f"sheet {name!r}",), tab=tab
+            )
     except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as fault:
         raise InputError(
             f"{source} cannot be opened as a workbook ({fault}). Save it again as xlsx or CSV, without a password."
@@ -88,7 +91,7 @@ def _rows(sheet: CalamineSheet, source: str) -> Iterator[Row]:
         merged.setdefault(top, []).append((left, bottom))
     carried: dict[int, tuple[str, int]] = {}  # a cell that is merged down a column holds for each of its rows
     for index, values in enumerate(sheet.iter_rows()):
-        cells = margin + [*map(_text, values)]
+        cells = [*margin, *map(_text, values)]
         is_empty = not any(map(str.strip, cells))
         carried = {column: held for column, held in carried.items() if held[1] >= index}
         carried |= {

@@ -1,0 +1,163 @@
+"""`casewise check` as one call."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any, TypeVar
+
+import pandas as pd
+from pydantic import BaseModel, ValidationError
+
+from casewise.cases.faults import noting, refuse
+from casewise.cases.text import find, listing, suggestion
+from casewise.errors import InputError, warn
+from casewise.output.files import staged
+from casewise.reading.audit.result import Audit
+from casewise.reading.audit.study import audit_study
+from casewise.reading.audit.table import audit_table, survey
+from casewise.reading.cohort import Cohort, load_cohort
+from casewise.reading.sheet import Sheet
+from casewise.reading.study import Layout, Outcome, Study, read_study
+from casewise.reading.study_faults import explain_value
+from casewise.reading.tables import read_sheet
+
+Section = TypeVar("Section", bound=BaseModel)
+
+
+def check(
+    source: str | Path | pd.DataFrame,
+    outcome: str | None = None,
+    positive: Sequence[str] = (),
+    *,
+    out: str | Path | None = None,
+    force: bool = False,
+    name: str | None = None,
+    exclude: Sequence[str] = (),
+    unknown: Sequence[str] = (),
+    skip: Sequence[str] = (),
+    table: str | Path | pd.DataFrame | None = None,
+    **layout: Any,
+) -> Audit:
+    """Audit a table and propose a study file for it, or audit a study (a `.toml` file) again.
+
+    Parameters
+    ----------
+    source : path or DataFrame
+        The table, or the study file.
+    outcome, positive, name, exclude, unknown
+        As in the study file. Without `outcome`, the audit lists the likely ones.
+    out : path, optional
+        Where to write the study file. An existing one is replaced only with `force`.
+    skip : list of str
+        Columns to leave out.
+    table : path or DataFrame, optional
+        Replaces a study's table.
+    **layout
+        `sheet`, `header_row`, `encoding`, `separator`, `decimal` and `columns`, as in the study file.
+
+    Raises
+    ------
+    InputError
+        With every fault that would stop the study from being used. Nothing is written then.
+    """
+    stated = _section(Layout, **layout)
+    if not isinstance(source, pd.DataFrame) and Path(source).suffix.lower() == ".toml":
+        if any([outcome, positive, out, name, exclude, unknown, skip, stated != Layout()]):
+            raise InputError(
+                f"{source} is a study file, so it holds the settings. Edit it, and check it with no option."
+            )
+        audit = _check_study(Path(source), table)
+    elif table is not None:
+        raise InputError("`--table` replaces a study's table. Name a study file, or check the table itself.")
+    else:
+        path = "cases.csv" if isinstance(source, pd.DataFrame) else Path(source).as_posix()
+        if out is not None:
+            path = _path_in_study(source, Path(out), force)
+        wanted = [outcome] if outcome else []
+        sheet = (
+            Sheet.from_frame(source)
+            if isinstance(source, pd.DataFrame)
+            else read_sheet(Path(source), stated, wanted)
+        )
+        if outcome:
+            named = _section(Outcome, column=outcome, name=name, positive=positive, exclude=exclude)
+            audit = audit_table(sheet, path, stated, named, _words(unknown), _words(skip))
+        else:
+            audit = survey(sheet, _words(unknown))
+            if out or positive:
+                raise InputError(
+                    f"Name the outcome's column with --outcome. Likely: {listing(audit.likely_outcomes)}."
+                )
+    for warning in audit.warnings:
+        warn(warning)
+    if out is not None and audit.proposal:
+        with staged(Path(out).parent) as folder:
+            (folder / Path(out).name).write_text(audit.proposal, encoding="utf-8")
+    return audit
+
+
+def _words(words: str | Sequence[str]) -> list[str]:
+    return [words] if isinstance(words, str) else [*map(str, words)]
+
+
+def _section(model: type[Section], **settings: Any) -> Section:
+    try:
+        return model(**settings)
+    except ValidationError as faults:
+        raise InputError(
+            explain_value(faults.errors()[0], {"": list(model.model_fields)}, "", "The options")
+        ) from None
+
+
+def _path_in_study(source: str | Path | pd.DataFrame, out: Path, force: bool) -> str:
+    """The table's path as seen from the study file, once it is clear that the study may be written."""
+    if isinstance(source, pd.DataFrame):
+        raise InputError("A study file names a table's file. Save the DataFrame, and check that file.")
+    if out.suffix.lower() != ".toml":
+        raise InputError(
+            f"A study file's name ends in .toml. Write to {out / 'study.toml' if out.is_dir() else f'{out}.toml'}."
+        )
+    if out.exists() and not force:
+        raise InputError(f"{out} exists already. Choose another name, or replace it with --force.")
+    table, folder = Path(source).resolve(), out.parent.resolve()
+    # Unrelated places do not move together, and on Windows may have no path between them.
+    is_near = table.parts[:2] == folder.parts[:2]
+    return Path(os.path.relpath(table, folder) if is_near else table).as_posix()
+
+
+def _check_study(path: Path, table: str | Path | pd.DataFrame | None) -> Audit:
+    faults = _method_faults(read_study(path), path)
+    cohort = None
+    with noting(faults):
+        cohort = load_cohort(path, table)
+        faults += _rule_faults(cohort)
+    refuse(faults)
+    assert cohort is not None  # or there was a fault
+    return audit_study(cohort)
+
+
+def _method_faults(study: Study, path: Path) -> list[str]:
+    faults: list[str] = []
+    for name, settings in study.methods.items():
+        from casewise.methods import make_method  # slow to import, and most studies set no method
+
+        with noting(faults):
+            make_method(name, study.methods)
+        first = settings.get("first")
+        for word in map(str, first if isinstance(first, list) else ()):
+            if find(word, study.findings) is None:
+                faults.append(
+                    f"[methods.{name}] first names {word!r}, which is not a finding. {suggestion(word, study.findings)}"
+                )
+    return [f"{path}: {fault}" for fault in faults]
+
+
+def _rule_faults(cohort: Cohort) -> list[str]:
+    faults: list[str] = []
+    for entry in cohort.study.compare.values():
+        if entry.rules:
+            from casewise.discovery.rule_file import read_rule_file  # likewise
+
+            with noting(faults):
+                read_rule_file(cohort.folder / entry.rules, cohort.cases)
+    return faults

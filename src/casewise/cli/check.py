@@ -1,0 +1,85 @@
+"""`casewise check`."""
+
+import shlex
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from casewise.cli import options
+from casewise.cli.console import show, show_table
+
+if TYPE_CHECKING:
+    from casewise.reading.audit.result import Audit
+
+
+@click.command("check")
+@click.argument("source", type=options.PATH, metavar="TABLE|STUDY")
+@click.option(
+    "--outcome", metavar="COLUMN", help="The confirmed diagnosis. Without it, likely ones are listed."
+)
+@click.option(
+    "--positive",
+    multiple=True,
+    metavar="VALUE",
+    help="An outcome that must not be missed, or a glob. Repeatable.",
+)
+@click.option("--name", metavar="NAME", help="What to call the positive class.")
+@click.option(
+    "--exclude", multiple=True, metavar="VALUE", help="An outcome whose cases are left out. Repeatable."
+)
+@click.option("--unknown", multiple=True, metavar="WORD", help="A word that means unknown. Repeatable.")
+@click.option("--skip", multiple=True, metavar="COLUMN", help="A column to leave out. Repeatable.")
+@click.option("--out", type=options.PATH, metavar="STUDY", help="Write the proposed study file here.")
+@click.option("--force", is_flag=True, help="Replace an existing study file.")
+@click.option("--columns", metavar="A,B,C", help="The columns' names, for a file with no header.")
+@click.option("--sheet", metavar="NAME", help="The workbook's sheet.")
+@click.option("--header-row", type=click.IntRange(1), metavar="N", help="The row that holds the header.")
+@click.option("--encoding", metavar="NAME", help="Such as utf-8 or windows-1252.")
+@click.option("--separator", metavar="CHARACTER", help="Such as ';' or tab.")
+@click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark, where 1,234 is ambiguous.")
+@options.table
+def command(
+    source: Path, out: Path | None, columns: str | None, other_table: Path | None, **settings: Any
+) -> None:
+    """Audit a table and propose a study file, or audit a study again."""
+    from casewise.api.check import check
+
+    audit = check(
+        source, out=out, columns=columns.split(",") if columns else (), table=other_table, **settings
+    )
+    show_table(
+        ("Column", "Use", "Unknown", "Values"),
+        (
+            (
+                column.name,
+                column.use,
+                column.unknown or "",
+                "\n".join(filter(None, [column.values, column.remark and f"Note: {column.remark}."])),
+            )
+            for column in audit.columns
+        ),
+        title=f"{source.name}: {audit.rows:,} rows",
+    )
+    for note in audit.notes:
+        show(note)
+    if audit.classes:
+        show("Cases: " + "; ".join(f"{name} {count:,}" for name, count in audit.classes.items()) + ".")
+    show()
+    show(_next_step(audit, source, out))
+
+
+def _next_step(audit: "Audit", source: Path, out: Path | None) -> str:
+    if audit.classes is None:
+        values = {column.name: column.values for column in audit.columns}
+        likely = "".join(f"  {name}: {values[name]}\n" for name in audit.likely_outcomes) or "  none\n"
+        outcome = shlex.quote(next(iter(audit.likely_outcomes), "COLUMN"))
+        return f"Likely outcomes:\n{likely}Next, add: --outcome {outcome} --positive VALUE --out study.toml"
+    if audit.proposal and out is None:
+        return "To write the study file, add: --out study.toml"
+    validate = f"casewise validate {shlex.quote(str(out or source))} --out report"
+    return (
+        f"Wrote {out}. Read it through, then: {validate}"
+        if out
+        else f"The study can be used. Next: {validate}"
+    )

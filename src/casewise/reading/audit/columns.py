@@ -1,0 +1,80 @@
+"""The verdict on one column: a finding of some kind, or left out for a reason."""
+
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from casewise.cases.findings import Column, Finding
+from casewise.cases.text import number_text
+from casewise.errors import InputError
+from casewise.reading.audit.leaks import find_leak, follows_outcome
+from casewise.reading.audit.profile import Profile
+from casewise.reading.audit.roles import is_id, why_not_a_finding
+from casewise.reading.sheet import Sheet
+from casewise.reading.study import FindingEntry
+
+MOST_VALUES_SHOWN = 6
+
+
+@dataclass(frozen=True)
+class Verdict:
+    profile: Profile
+    entry: FindingEntry  # how it is read, or would be
+    left_out: str = ""  # why, if it is
+    remark: str = ""  # for the study file
+    warning: str = ""
+
+    @property
+    def name(self) -> str:
+        return self.profile.name
+
+
+@dataclass(frozen=True)
+class Judge:
+    """Weighs columns against the outcomes."""
+
+    sheet: Sheet  # the rows that are cases
+    outcomes: np.ndarray
+    classes: tuple[str, ...]
+    unknown: tuple[str, ...]
+
+    def verdict(self, profile: Profile, entry: FindingEntry, remark: str = "") -> Verdict:
+        """Raises InputError if the column would be a finding and some of its cells cannot be read."""
+        verdict = Verdict(profile, entry, remark=remark)
+        if reason := why_not_a_finding(profile, entry.kind):
+            if is_id(profile) and self._id_follows_outcome(profile):
+                reason += ", and gives the outcome away because the table is in order of outcome"
+                return replace(verdict, left_out=reason, warning=reason)
+            return replace(verdict, left_out=reason)
+        column = self.sheet.read(entry.finding(profile.name), self.unknown)
+        leak = find_leak(profile, column, self.outcomes, self.classes)
+        if leak and leak.is_sure:
+            return replace(verdict, left_out=leak.reason, warning=leak.reason)
+        if len(np.unique(column.data[column.known])) < 2:
+            return replace(verdict, left_out="it has only one value")
+        return replace(verdict, remark=leak.reason, warning=leak.reason) if leak else verdict
+
+    def _id_follows_outcome(self, profile: Profile) -> bool:
+        ranks = np.unique(
+            self.sheet[profile.name].texts().astype(np.dtypes.StringDType()), return_inverse=True
+        )[1]
+        column = Column(Finding(profile.name, "number"), ranks.astype(np.float64))
+        if not profile.texts:
+            with suppress(InputError):
+                column = self.sheet.read(column.finding, self.unknown)
+        return follows_outcome(column, self.outcomes, len(self.classes))
+
+
+def values_summary(profile: Profile, kind: str = "symbol") -> str:
+    """The range of numbers, or the commonest values with their counts."""
+    if kind == "number" and profile.numbers:
+        about = "about " if profile.counts.total() < profile.known else ""
+        return f"{about}{number_text(min(profile.numbers.values()))} to {number_text(max(profile.numbers.values()))}"
+    common = profile.counts.most_common(MOST_VALUES_SHOWN if profile.variety < 0.9 or profile.rows < 7 else 2)
+    shown = [f"{_shortened(profile.spellings[key])} ({count:,})" for key, count in common]
+    return ", ".join(shown + ["..."] * (len(profile.counts) > len(common)))
+
+
+def _shortened(text: str) -> str:
+    return text if len(text) <= 40 else text[:37] + "..."

@@ -1,0 +1,113 @@
+"""What is worth a warning in cases that can be read."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from casewise.cases.findings import Column
+from casewise.cases.text import counted, is_slip_for, listing, number_text, spelling_key
+from casewise.reading.audit.kinds import LIKELY_UNKNOWN
+from casewise.reading.cohort import Cohort
+
+CASES_PER_FINDING = 5  # of the rarest class, below which a validation says little
+FEWEST_IN_A_CLASS = 5
+_CODES_FOR_UNKNOWN = (-1, -9, -99, -999, -9999, 9, 99, 999, 9999)
+
+
+def doubts(cohort: Cohort) -> Iterator[str]:
+    for column in cohort.cases.table:
+        if column.kind == "number":
+            yield from _code_for_unknown(cohort, column)
+        else:
+            yield from _spellings(cohort, column)
+            yield from _idle_groups(cohort, column)
+    yield from _repeats(cohort)
+    yield from _too_few(cohort)
+
+
+def _place(cohort: Cohort, column: Column, holds: np.ndarray) -> str:
+    return cohort.sheet.place(int(cohort.rows[holds.argmax()]) - 1, column.name)
+
+
+def _spellings(cohort: Cohort, column: Column) -> Iterator[str]:
+    members = [(level,) if isinstance(level, str) else level for level in column.levels]
+    uses: Counter[str] = Counter()
+    for words, count in zip(members, column.level_counts().tolist(), strict=True):
+        uses.update(dict.fromkeys(words, count))
+    common = uses.most_common(50)
+    for word, count in uses.items():
+        meant = next(
+            (other for other, more in common if more >= 2 * count and is_slip_for(word, other)), None
+        )
+        if meant is None and spelling_key(word) not in LIKELY_UNKNOWN:
+            continue
+        place = _place(cohort, column, column.spread([word in words for words in members], False, bool))
+        if meant:
+            yield (
+                f"{place}: {word!r} ({counted(count, 'case')}) looks like a slip for {meant!r} ({uses[meant]:,}). "
+                "Correct it, or join the two with `groups`."
+            )
+        elif column.kind != "set" or (word,) in members:
+            yield f"{place}: {word!r} is read as a value. If it means unknown, add it to `unknown`."
+
+
+def _idle_groups(cohort: Cohort, column: Column) -> Iterator[str]:
+    grouped = [word for words in column.finding.groups.values() for word in words]
+    if grouped:
+        written = spelling_key(" ".join(set(cohort.sheet[column.name].texts().tolist())))
+        if idle := [word for word in grouped if spelling_key(word) not in written]:
+            yield f"The `groups` of {column.name!r} name {listing(idle)}, which no case has. Check the spelling."
+
+
+def _code_for_unknown(cohort: Cohort, column: Column) -> Iterator[str]:
+    """Statistics packages write 999 or -9 for unknown, far outside the real values."""
+    is_code = np.isin(column.data, _CODES_FOR_UNKNOWN)
+    rest = column.data[column.known & ~is_code]
+    if len(rest) < 10:
+        return
+    low, high = rest.min(), rest.max()
+    for code in np.unique(column.data[is_code]).tolist():
+        if code > high + (high - low) or code < 0 <= low:
+            yield (
+                f"{_place(cohort, column, column.data == code)}: {number_text(code)} is far from the other values, "
+                f"{number_text(low)} to {number_text(high)}. If it means unknown, blank it or add it to `unknown`."
+            )
+
+
+def _repeats(cohort: Cohort) -> Iterator[str]:
+    if cohort.cases.patients is not None:
+        return
+    sheet, rows = cohort.sheet, cohort.rows - 1
+    remedy = (
+        "If they are one patient's, name the patient's column as `patient`: "
+        "a repeat on both sides of a split flatters nearest neighbours."
+    )
+    ids = pd.Series(cohort.cases.table.ids).duplicated().to_numpy()
+    if ids.any():
+        place = sheet.place(int(rows[ids.argmax()]), str(cohort.study.id))
+        yield f"{place}: this id is repeated; in all, {counted(int(ids.sum()), 'row')} repeat an earlier id. {remedy}"
+        return
+    codes = pd.DataFrame({index: cells.codes[rows] for index, cells in enumerate(sheet.columns)})
+    if (copies := codes.duplicated().to_numpy()).any():
+        place = sheet.line_place(sheet.lines[rows[copies.argmax()]])
+        yield f"{place} repeats an earlier row in every cell; repeated rows in all: {copies.sum():,}. {remedy}"
+
+
+def _too_few(cohort: Cohort) -> Iterator[str]:
+    cases, findings = cohort.cases, len(cohort.cases.table.columns)
+    counts = dict(zip(cases.classes, cases.class_counts.tolist(), strict=True))
+    if cases.positive is None and (
+        rare := [name for name, count in counts.items() if count < FEWEST_IN_A_CLASS]
+    ):
+        yield (
+            f"Too few cases, under {FEWEST_IN_A_CLASS}, have the outcome {listing(rare)}. "
+            "Join outcomes into two classes with `positive`, or `exclude` these."
+        )
+    elif len(counts) == 2 and (fewest := min(counts.values())) < CASES_PER_FINDING * findings:
+        yield (
+            f"Too few cases are {min(counts, key=counts.__getitem__)!r} for {counted(findings, 'finding')}: "
+            f"{fewest:,}, where {CASES_PER_FINDING * findings:,} or more would be safer. Expect wide intervals; "
+            "add cases, or keep only the findings that matter."
+        )

@@ -1,0 +1,142 @@
+"""Columns that give the outcome away.
+
+Strength alone does not tell a leak from a good finding: one Wisconsin grade is right in 93 of 100 cases. So a
+column is left out only if it all but repeats the outcome, or if it settles many cases and is also worded like
+something that follows the diagnosis. Anything less is a warning.
+"""
+
+import re
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import bdtrc
+
+from casewise.cases.findings import Column
+from casewise.reading.audit.profile import Profile
+
+REPEATS_OUTCOME = 0.92  # the share of a blind guess's errors that the column removes
+PURE = 0.98
+BY_CHANCE = 0.001
+_NUMBER_BANDS = 20
+
+_LATER_NAME = re.compile(
+    r"manage|treat|therap|surgery|excis|biops|histo(?:l|p|\b)|patholog|diagnos[ei]s?\b|\bdx\b|verif|confirm|"
+    r"interpret|follow|outcome|decision|recommend|referr|\bplan\b|\baction|\bstag(?:e|ing)\b|breslow|surviv|conclusion"
+)
+_EARLIER_NAME = re.compile(r"prior|previous|past|history|family|\bage\b")
+_LATER_VALUE = re.compile(r"excis|biops|follow.?up|surgery|discharg|chemother|radiother|mastectom|referr")
+
+
+@dataclass(frozen=True)
+class Leak:
+    reason: str
+    is_sure: bool  # enough to leave the column out
+
+
+def find_leak(
+    profile: Profile, column: Column, outcomes: np.ndarray, classes: tuple[str, ...]
+) -> Leak | None:
+    by_value = _counts(column, outcomes, len(classes))
+    if errors_removed(by_value) >= REPEATS_OUTCOME:
+        return Leak("it gives the outcome away: its values all but repeat it", True)
+    by_blank = _crossed(column.known.astype(np.int64), outcomes, 2, len(classes))
+    blanks = _leak_by_blanks(by_blank, classes)
+    if blanks and blanks.is_sure:
+        return blanks
+    if _is_worded_as_later(profile):
+        settled = _settled(by_value)
+        if settled >= 0.1 * len(outcomes) or errors_removed(by_value) >= 0.5:
+            evidence = f"settles {settled:,} of {len(outcomes):,} cases" if settled else "follows it closely"
+            return Leak(
+                f"it gives the outcome away: it looks like a later decision or result, and {evidence}", True
+            )
+        return Leak(
+            "it may be a later decision or result; keep it only if it is known before the diagnosis", False
+        )
+    return blanks or _leak_by_one_value(by_value, column, classes)
+
+
+def follows_outcome(column: Column, outcomes: np.ndarray, classes: int) -> bool:
+    """For an id, which does if the table was sorted or gathered by outcome."""
+    return errors_removed(_counts(column, outcomes, classes)) >= 0.5
+
+
+def errors_removed(counts: np.ndarray) -> float:
+    """How much better it is to guess each group's commonest class than the commonest of all.
+
+    Groups of one case are always right, so they are set aside; and each group costs a little, so that many
+    small ones earn nothing by chance.
+    """
+    groups = counts[counts.sum(axis=1) > 1]
+    if groups.sum() < max(counts.sum() / 2, 1):
+        return 0.0
+    blind = groups.sum() - groups.sum(axis=0).max()
+    errors = groups.sum() - groups.max(axis=1).sum() + 1 + (groups.sum(axis=1) < 4).sum() / 4
+    return float(1 - errors / blind) if blind else 0.0
+
+
+def _crossed(groups: np.ndarray, outcomes: np.ndarray, size: int, classes: int) -> np.ndarray:
+    return np.bincount(groups * classes + outcomes, minlength=size * classes).reshape(size, classes)
+
+
+def _counts(column: Column, outcomes: np.ndarray, classes: int) -> np.ndarray:
+    """The known cases by value and class. Numbers are cut into bands, also where each class ends."""
+    data, outcomes = column.data[column.known], outcomes[column.known]
+    if column.kind != "number" or not len(data):
+        return _crossed(data.astype(np.int64), outcomes, len(column.levels), classes)
+    bands = min(_NUMBER_BANDS, len(data) // 10)
+    ends = [data[outcomes == outcome].max() for outcome in np.unique(outcomes)[:_NUMBER_BANDS]]
+    cuts = np.unique([*np.quantile(data, np.linspace(0, 1, bands + 1)[1:-1], method="lower"), *ends])
+    return _crossed(np.searchsorted(cuts, data), outcomes, len(cuts) + 1, classes)
+
+
+def _is_pure(counts: np.ndarray) -> np.ndarray:
+    """For each group, whether its cases share one class, beyond what chance would give."""
+    sizes, most = counts.sum(axis=1), counts.max(axis=1)
+    shares = counts.sum(axis=0) / max(counts.sum(), 1)
+    return (most >= PURE * sizes) & (bdtrc(most - 1, sizes, shares[counts.argmax(axis=1)]) < BY_CHANCE)
+
+
+def _settled(counts: np.ndarray) -> int:
+    return int(counts[_is_pure(counts)].sum())
+
+
+def _is_worded_as_later(profile: Profile) -> bool:
+    name = " ".join(profile.name_words)
+    by_values = profile.share(list(filter(_LATER_VALUE.search, profile.texts))) > 0.3
+    return (by_values or _LATER_NAME.search(name) is not None) and not _EARLIER_NAME.search(name)
+
+
+def _leak_by_blanks(counts: np.ndarray, classes: tuple[str, ...]) -> Leak | None:
+    """`counts` has a row for the unknown cases and a row for the known ones."""
+    blank, sizes = counts[0], counts.sum(axis=0)
+    other_blank, other_sizes = blank.sum() - blank, sizes.sum() - sizes
+    gaps = blank / np.maximum(sizes, 1) - other_blank / np.maximum(other_sizes, 1)
+    share = blank.sum() / sizes.sum()
+    errors = np.sqrt(share * (1 - share) * (1 / np.maximum(sizes, 1) + 1 / np.maximum(other_sizes, 1)))
+    gaps = np.where((np.abs(gaps) > 3.5 * errors) & (sizes >= 10), np.abs(gaps), 0)
+    at = int(gaps.argmax())
+    is_sure = bool(errors_removed(counts) >= 0.8 or (_is_pure(counts)[1] and gaps[at] >= 0.2))
+    if not is_sure and gaps[at] < 0.2:
+        return None
+    return Leak(
+        f"its blanks {'give' if is_sure else 'may give'} the outcome away: it is unknown in {blank[at]:,} of "
+        f"{sizes[at]:,} {classes[at]!r} cases, and in {other_blank[at]:,} of the other {other_sizes[at]:,}",
+        is_sure,
+    )
+
+
+def _leak_by_one_value(counts: np.ndarray, column: Column, classes: tuple[str, ...]) -> Leak | None:
+    """A decision in words that are not known here still shows: every cancer was excised."""
+    sizes = counts.sum(axis=0)
+    rarer = int(sizes.argmin())
+    if column.kind != "symbol" or len(classes) != 2 or sizes[rarer] < 30:
+        return None
+    value = int(counts[:, rarer].argmax())
+    if counts[value, rarer] < 0.99 * sizes[rarer] or counts[value, 1 - rarer] > 0.8 * sizes[1 - rarer]:
+        return None
+    return Leak(
+        f"it may give the outcome away: it is {column.levels[value]!r} in {counts[value, rarer]:,} of {sizes[rarer]:,} "
+        f"{classes[rarer]!r} cases; keep it only if it is known before the diagnosis",
+        False,
+    )

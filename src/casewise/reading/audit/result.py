@@ -1,0 +1,71 @@
+"""What an audit found."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from casewise.cases.findings import Finding
+from casewise.cases.text import listing
+from casewise.reading.audit.columns import Verdict, values_summary
+from casewise.reading.audit.profile import Profile
+from casewise.reading.cohort import Cohort
+
+
+@dataclass(frozen=True)
+class ColumnAudit:
+    name: str
+    use: str  # a finding's kind, "outcome", "id", "patient", "comparator", "subgroup" or "left out"
+    values: str  # the commonest with their counts, or the range
+    unknown: int  # cells that are blank or a word for unknown
+    remark: str = ""
+
+    @classmethod
+    def of(cls, verdict: Verdict, use: str | None = None) -> "ColumnAudit":
+        profile, entry = verdict.profile, verdict.entry
+        unknown = profile.unknown - (profile.blank if entry.blank else 0)
+        remark = verdict.left_out or verdict.remark
+        use = use or ("left out" if verdict.left_out else entry.kind)
+        return cls(profile.name, use, values_summary(profile, entry.kind), unknown, remark)
+
+    @classmethod
+    def for_use(cls, profile: Profile, use: str) -> "ColumnAudit":
+        return cls(profile.name, use, values_summary(profile), profile.unknown)
+
+
+@dataclass(frozen=True)
+class Audit:
+    rows: int
+    columns: tuple[ColumnAudit, ...]
+    notes: tuple[str, ...]  # how the table was read
+    warnings: tuple[str, ...] = ()
+    classes: dict[str, int] | None = None  # the number of cases in each; None if no outcome was named
+    likely_outcomes: tuple[str, ...] = ()  # if none was named
+    proposal: str | None = None  # the text of the proposed study file
+
+
+def class_counts(cohort: Cohort) -> dict[str, int]:
+    return dict(zip(cohort.cases.classes, cohort.cases.class_counts.tolist(), strict=True))
+
+
+def counted_as(cohort: Cohort) -> list[str]:
+    """Which outcomes went to each of the two classes, since a glob may catch more or less than was meant."""
+    outcome, cases = cohort.study.outcome, cohort.cases
+    if not outcome.positive:
+        return []
+    written = cohort.sheet.read(Finding(outcome.column), cohort.study.unknown).take(cohort.rows - 1)
+    values = (written.take(cases.outcomes == index).compacted().words for index in range(2))
+    return [
+        f"Counted as {name}: {listing(words, 40)}." for name, words in zip(cases.classes, values, strict=True)
+    ]
+
+
+def column_warnings(verdicts: Iterable[Verdict], if_left_out: str) -> list[str]:
+    """One warning for all the columns that have the same thing wrong."""
+    names: dict[tuple[str, str], list[str]] = {}
+    for verdict in verdicts:
+        if verdict.warning:
+            fate = if_left_out if verdict.left_out else "needs a look"
+            names.setdefault((fate, verdict.warning), []).append(verdict.name)
+    return [
+        f"{'Column' if len(columns) == 1 else 'Each of'} {listing(columns, 40)} {fate}, as {reason}."
+        for (fate, reason), columns in names.items()
+    ]

@@ -1,0 +1,39 @@
+"""Auditing a table again, as its study reads it."""
+
+from dataclasses import replace
+
+from casewise.cases.text import spelling_key
+from casewise.reading.audit.columns import Judge
+from casewise.reading.audit.doubts import doubts
+from casewise.reading.audit.profile import Profile
+from casewise.reading.audit.result import Audit, ColumnAudit, class_counts, column_warnings, counted_as
+from casewise.reading.cohort import Cohort
+
+
+def audit_study(cohort: Cohort) -> Audit:
+    study, cases = cohort.study, cohort.cases
+    judge = Judge(cohort.sheet.take(cohort.rows - 1), cases.outcomes, cases.classes, study.unknown)
+    entries = {spelling_key(name): entry for name, entry in study.findings.items()}
+    named = {
+        **dict.fromkeys(study.subgroups, "subgroup"),
+        **{entry.column: "comparator" for entry in study.compare.values()},
+        **{study.patient: "patient", study.id: "id", study.outcome.column: "outcome"},
+    }
+    uses = {spelling_key(name): use for name, use in named.items() if name}
+    verdicts, columns = [], []
+    for name, cells in zip(judge.sheet.names, judge.sheet.columns, strict=True):
+        profile, key = Profile.of(name, cells, study.unknown), spelling_key(name)
+        if key in entries:
+            verdict = judge.verdict(profile, entries[key])
+            verdicts.append(replace(verdict, warning=verdict.warning or verdict.left_out))
+            columns.append(ColumnAudit.of(verdict, verdict.entry.kind))
+        else:
+            columns.append(ColumnAudit.for_use(profile, uses.get(key, "left out")))
+    warnings = (*column_warnings(verdicts, "should be removed from [findings]"), *doubts(cohort))
+    return Audit(
+        len(cohort.sheet),
+        tuple(columns),
+        (*cohort.notes, *counted_as(cohort)),
+        warnings,
+        class_counts(cohort),
+    )

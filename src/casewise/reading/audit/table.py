@@ -1,0 +1,158 @@
+"""Auditing a table that has no study yet, and proposing one."""
+
+from collections.abc import Collection, Iterable, Sequence
+
+import numpy as np
+
+from casewise.cases.faults import noting, refuse
+from casewise.cases.text import find, listing, spelling_key
+from casewise.errors import InputError
+from casewise.reading.audit.columns import Judge, Verdict
+from casewise.reading.audit.doubts import doubts
+from casewise.reading.audit.kinds import LIKELY_UNKNOWN, propose_kind
+from casewise.reading.audit.profile import Profile
+from casewise.reading.audit.proposal import proposal_text
+from casewise.reading.audit.result import Audit, ColumnAudit, class_counts, column_warnings, counted_as
+from casewise.reading.audit.roles import (
+    is_call,
+    is_id,
+    is_named_as_id,
+    is_patient,
+    likely_outcomes,
+    why_not_a_finding,
+)
+from casewise.reading.cohort import cohort_from, reading_notes
+from casewise.reading.outcomes import read_outcomes, require_classes
+from casewise.reading.sheet import Sheet
+from casewise.reading.study import FindingEntry, Layout, Outcome, Study
+
+_DASHES = frozenset({"-", "--", "---"})
+
+
+def survey(sheet: Sheet, unknown: Sequence[str]) -> Audit:
+    """What can be said before the outcome is named."""
+    refuse(sheet.faults)
+    profiles = _profiles(sheet, (*unknown, *_unknown_words(sheet, unknown)))
+    columns = []
+    for profile in profiles:
+        entry, remark = propose_kind(profile, sheet.declared.get(profile.name))
+        columns.append(
+            ColumnAudit.of(Verdict(profile, entry, why_not_a_finding(profile, entry.kind) or "", remark))
+        )
+    likely = tuple(profile.name for profile in likely_outcomes(profiles))
+    return Audit(len(sheet), tuple(columns), tuple(reading_notes(sheet, ())), likely_outcomes=likely)
+
+
+def audit_table(
+    sheet: Sheet, table: str, layout: Layout, outcome: Outcome, unknown: Sequence[str], skip: Collection[str]
+) -> Audit:
+    """`table` is the path to write in the study, and `skip` are columns to leave out unread."""
+    faults = list(sheet.faults)
+    for name in skip:
+        if name not in sheet:
+            with noting(faults):
+                sheet.position(name)
+    proposed_unknown = _unknown_words(sheet, (*unknown, *outcome.positive, *outcome.exclude))
+    unknown = (*unknown, *proposed_unknown)
+    judge = None
+    with noting(faults):
+        outcome = outcome.model_copy(update={"column": sheet.names[sheet.position(outcome.column)]})
+        outcomes = read_outcomes(outcome, sheet, unknown)
+        require_classes(outcome, outcomes, sheet.source)
+        kept = np.flatnonzero(outcomes.codes >= 0)
+        judge = Judge(sheet.take(kept), outcomes.codes[kept], outcomes.classes, unknown)
+    if judge is None:
+        refuse(faults)
+    assert judge is not None
+
+    profiles = _profiles(judge.sheet, unknown)
+    verdicts = []
+    for profile in profiles:
+        if profile.name != outcome.column:
+            with noting(faults):
+                verdicts.append(_verdict(profile, judge, skip))
+    refuse(faults)
+    study = Study(
+        **dict(layout.model_copy(update={"sheet": layout.sheet or sheet.tab})),
+        table=table,
+        **_id_and_patient(verdict.profile for verdict in verdicts if find(verdict.name, skip) is None),
+        unknown=unknown,
+        outcome=outcome,
+        findings=_findings(verdicts, sheet.source),
+    )
+    cohort = cohort_from(study, sheet)
+    notes = [
+        *cohort.notes,
+        *counted_as(cohort),
+        *([f"Taken to mean unknown: {listing(proposed_unknown)}."] if proposed_unknown else []),
+    ]
+    uses = {study.patient: "patient", study.id: "id"}
+    columns = {verdict.name: ColumnAudit.of(verdict, uses.get(verdict.name)) for verdict in verdicts}
+    return Audit(
+        len(sheet),
+        tuple(columns.get(profile.name) or ColumnAudit.for_use(profile, "outcome") for profile in profiles),
+        tuple(notes),
+        (*column_warnings(verdicts, "is left out"), *_repeated_ids(study, verdicts), *doubts(cohort)),
+        class_counts(cohort),
+        proposal=proposal_text(cohort, verdicts),
+    )
+
+
+def _profiles(sheet: Sheet, unknown: Sequence[str]) -> list[Profile]:
+    return [Profile.of(name, cells, unknown) for name, cells in zip(sheet.names, sheet.columns, strict=True)]
+
+
+def _unknown_words(sheet: Sheet, taken: Iterable[str]) -> tuple[str, ...]:
+    """Words in the table that very likely mean unknown. A dash does only if it is never among words."""
+    words: dict[str, str] = {}
+    values = set(map(spelling_key, taken))
+    for profile in _profiles(sheet, ()):
+        if declared := sheet.declared.get(profile.name):
+            values.update(map(spelling_key, declared.values))
+        if len(profile.numbers) < 3 or not set(profile.texts) <= LIKELY_UNKNOWN | _DASHES:
+            values.update(_DASHES.intersection(profile.texts))
+        words |= {key: profile.spellings[key] for key in profile.texts if key in LIKELY_UNKNOWN | _DASHES}
+    return tuple(words[key] for key in sorted(words.keys() - values))
+
+
+def _verdict(profile: Profile, judge: Judge, skip: Collection[str]) -> Verdict:
+    entry, remark = propose_kind(profile, judge.sheet.declared.get(profile.name))
+    if find(profile.name, skip) is not None:
+        return Verdict(profile, entry, "it was skipped")
+    judge.sheet.position(profile.name)  # refuses two columns of one name
+    if is_call(profile) and len(profile.counts) > 1:
+        return Verdict(profile, entry, "it is an existing call or score, better measured under [compare]")
+    return judge.verdict(profile, entry, remark)
+
+
+def _findings(verdicts: Sequence[Verdict], source: str) -> dict[str, FindingEntry]:
+    findings = {verdict.name: verdict.entry for verdict in verdicts if not verdict.left_out}
+    if not findings:
+        reasons = "".join(f" {verdict.name!r}: {verdict.left_out}." for verdict in verdicts[:20])
+        raise InputError(
+            f"{source} has no column to learn from.{reasons} Add findings that are known before the diagnosis."
+        )
+    return findings
+
+
+def _id_and_patient(profiles: Iterable[Profile]) -> dict[str, str | None]:
+    profiles = [profile for profile in profiles if profile.known > profile.rows / 2]
+    patient = next(filter(is_patient, profiles), None)
+    ids = [
+        profile for profile in profiles if is_id(profile) and (profile is not patient or profile.variety == 1)
+    ]
+    best = max(ids, key=lambda id: (id is not patient, is_named_as_id(id), id.variety), default=None)
+    # Rows that share an id are most likely one patient's, and keeping them together costs nothing.
+    patient = patient or (best if best and best.variety < 1 else None)
+    return {"id": best.name if best else None, "patient": patient.name if patient else None}
+
+
+def _repeated_ids(study: Study, verdicts: Sequence[Verdict]) -> list[str]:
+    if not any(
+        verdict.name == study.id == study.patient and verdict.profile.variety < 1 for verdict in verdicts
+    ):
+        return []
+    return [
+        f"Some ids in {study.id!r} are repeated, which would flatter nearest neighbours. The study names that "
+        "column as `patient` too, so that such rows stay on one side of every split."
+    ]
