@@ -1,9 +1,13 @@
-"""`casewise.validate`."""
+"""How well methods do on cases that they have not seen."""
 
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
+from casewise.casebook.casebook import Casebook, is_casebook
+from casewise.errors import InputError
 from casewise.learners.base import Learner
 from casewise.methods import make_method, needs_positive, require_positive
 from casewise.output.files import require_writable
@@ -11,17 +15,17 @@ from casewise.reading.cohort import Cohort, load_cohort
 from casewise.report.validation_files import write_validation
 from casewise.validation.journal import remove_journals
 from casewise.validation.plan import Plan
-from casewise.validation.run import Progress, Validation, cross_validate
+from casewise.validation.run import Progress, Validation, cross_validate, validate_frozen
 
 DEFAULT_METHODS = ("precedent", "knn", "lid", "either", "c45", "logistic")
 
 
 def validate(
-    study: Any,
-    table: Any = None,
+    source: str | Path | Casebook,
+    table: str | Path | pd.DataFrame | None = None,
     *,
     out: str | Path | None = None,
-    methods: Sequence[str] | None = None,
+    methods: str | Sequence[str] | None = None,
     protocol: str | None = None,
     folds: int | None = None,
     repeats: int | None = None,
@@ -35,27 +39,88 @@ def validate(
     scheduler: str | None = None,
     progress: Progress | None = None,
 ) -> Validation:
-    """Measure methods on cases that they have not seen."""
+    """Validate a study's methods by resampling, or a casebook's frozen model on another table.
+
+    Parameters
+    ----------
+    source, table
+        A study file, whose table `table` may replace; or a casebook, and the cases to test it on.
+    out
+        The folder for report.html, results.json and predictions.csv. An interrupted run resumes from it.
+    methods
+        Their names. The report opens with the first, and explains the cases that it misses.
+    protocol, folds, repeats
+        "cv" is `repeats` cross-validations (3, or 1 from 10,000 cases) of `folds` folds (10).
+        "splits" is `repeats` random splits (100).
+    sensitivity, confidence, review
+        What every method aims at, as in `make_method`.
+    prevalence
+        The share of positive cases at which to state predictive values. By default the table's.
+    learning_curve
+        Whether cross-validation also fits each method on smaller training sets.
+    jobs, scheduler
+        The cores to use, by default all; or the address of a Dask scheduler, which is sent the cases.
+    progress
+        Called with the fits done and the fits in all.
+
+    Returns
+    -------
+    Validation
+        `results` is the content of results.json, and `predictions` that of predictions.csv.
+    """
     folder = None if out is None else Path(out)
     if folder is not None:
         require_writable(folder)
+    names = [methods] if isinstance(methods, str) else list(methods or ())
     aim = {"sensitivity": sensitivity, "confidence": confidence, "review": review}
     plan = Plan(protocol or "cv", folds, repeats, seed, prevalence, learning_curve)
-    cohort = load_cohort(Path(study), table)
-    learners = _learners(cohort, methods, aim, seed)
-    validation = cross_validate(
-        cohort, learners, plan, progress, jobs=jobs, scheduler=scheduler, resume_in=folder
-    )
+    if isinstance(source, Casebook) or is_casebook(source):
+        casebook = source if isinstance(source, Casebook) else Casebook(source)
+        resampling = {"protocol": protocol, "folds": folds, "repeats": repeats, "scheduler": scheduler}
+        validation = _external(casebook, table, plan, {"method": names or None, **resampling, **aim})
+    else:
+        cohort = load_cohort(source, table)
+        learners = _learners(cohort, names, aim, seed)
+        validation = cross_validate(
+            cohort, learners, plan, progress, jobs=jobs, scheduler=scheduler, resume_in=folder
+        )
     if folder is not None:
         write_validation(validation, folder)
         remove_journals(folder)
     return validation
 
 
-def _learners(
-    cohort: Cohort, names: Sequence[str] | None, aim: dict[str, Any], seed: int
-) -> dict[str, Learner]:
+def _learners(cohort: Cohort, names: Sequence[str], aim: dict[str, Any], seed: int) -> dict[str, Learner]:
+    """Each on one core, because the folds are what is spread over the cores."""
     settings, two_sided = cohort.study.methods, cohort.cases.positive is not None
     names = names or [name for name in DEFAULT_METHODS if two_sided or not needs_positive(name, settings)]
-    require_positive(cohort.cases, names, settings, aimed=any(aim.values()))
-    return {name: make_method(name, settings, **aim, seed=seed) for name in names}
+    require_positive(cohort.cases, names, settings, aimed=any(value is not None for value in aim.values()))
+    return {
+        name: make_method(name, settings, **aim, seed=seed, jobs=1, folder=cohort.folder) for name in names
+    }
+
+
+def _external(casebook: Casebook, table: Any, plan: Plan, out_of_place: dict[str, Any]) -> Validation:
+    if table is None:
+        raise InputError(
+            f"{casebook.path} is a casebook. Name a table of other cases to test its model on, or run "
+            "`casewise export` and validate the study that it writes."
+        )
+    if given := [f"--{name}" for name, value in out_of_place.items() if value is not None]:
+        raise InputError(
+            f"The model in {casebook.path} is tested as it was saved. Leave out {', '.join(given)}."
+        )
+    revision = next(revision for revision in casebook.revisions() if revision.in_use)
+    validation = validate_frozen(
+        casebook.model(),
+        casebook.read(table),
+        name=revision.method,
+        prevalence=plan.prevalence,
+        seed=plan.seed,
+    )
+    validation.results["development"] |= {
+        "casebook": casebook.path.name,
+        "revision": revision.number,
+        "cross_validated": dict(revision.figures),
+    }
+    return validation

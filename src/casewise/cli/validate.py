@@ -9,6 +9,7 @@ import click
 
 from casewise.cli import options
 from casewise.cli.console import progress_bar, show, show_table
+from casewise.errors import InputError
 
 if TYPE_CHECKING:
     from casewise.validation.run import Validation
@@ -46,9 +47,15 @@ def command(study: Path, table: Path | None, other_table: Path | None, out: Path
     the finished folds.
     """
     from casewise.api.validate import validate
+    from casewise.casebook.casebook import is_casebook
 
     if table and other_table:
-        raise click.UsageError("Give either TABLE or --table, not both.")
+        raise InputError("Give either TABLE or --table, not both.")
+    if table and study.is_file() and not is_casebook(study):
+        raise InputError(
+            f"{study} is not a casebook. To test a model on {table}, save it first with `casewise fit`. "
+            f"To cross-validate on that table instead, write --table {table}."
+        )
     with progress_bar("Validating") as progress:
         validation = validate(study, table or other_table, out=out, progress=progress, **settings)
     show_summary(validation)

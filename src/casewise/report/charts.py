@@ -13,7 +13,7 @@ from markupsafe import Markup
 from matplotlib import style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
+from matplotlib.ticker import FuncFormatter
 
 INK, GREY = "#17242e", "#7d8a94"
 SIZE = (5.0, 4.3)  # inches
@@ -77,7 +77,9 @@ def new_axes(x: str, y: str, shares: str = "", size: tuple[float, float] = SIZE)
     """Labelled axes. Those named in `shares`, "x" or "y" or both, are marked in per cent."""
     axes = Figure(size, layout="constrained").add_subplot(xlabel=x, ylabel=y)
     for name in shares:
-        getattr(axes, f"{name}axis").set_major_formatter(PercentFormatter(1))
+        getattr(axes, f"{name}axis").set_major_formatter(
+            FuncFormatter(lambda share, _: f"{share * 100:z.4g}%")
+        )
     return axes
 
 

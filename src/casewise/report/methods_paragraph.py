@@ -5,7 +5,7 @@ from typing import Any
 
 from casewise.cases.text import counted
 from casewise.report.formats import percent
-from casewise.validation.comparisons import RESAMPLES
+from casewise.validation.matched import RESAMPLES
 from casewise.validation.plan import TRAINING_SHARES
 
 Results = Mapping[str, Any]
@@ -58,13 +58,14 @@ def _cases(results: Results) -> list[str]:
 
 
 def _methods(results: Results) -> list[str]:
-    named, aims = [], {}
+    named = []
+    aims: dict[str, list[str]] = {}
     for name, parameters in results["settings"]["methods"].items():
         inner = parameters["estimator"] if parameters["class"] == "SensitivityClassifier" else parameters
         description = _DESCRIPTIONS.get(inner["class"]) if inner else None
         named.append(f"{name} ({description})" if description else name)
         if parameters.get("sensitivity") and results["cohort"]["positive"] is not None:
-            aims.setdefault(_aim(parameters), []).append(name)  # type: ignore[var-annotated]
+            aims.setdefault(_aim(parameters), []).append(name)
     return [f"We evaluated {_and(named)}.", *(f"For {_and(names)}, {aim}." for aim, names in aims.items())]
 
 

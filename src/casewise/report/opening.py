@@ -9,6 +9,8 @@ from casewise.validation.comparisons import is_clear
 
 Results = Mapping[str, Any]
 
+WORTH_TELLING = 0.005  # a smaller lead of another method is left to the tables
+
 
 def opening(results: Results) -> list[str]:
     """A short paragraph each: the first method, each comparator, the other methods, and the fine print."""
@@ -101,6 +103,8 @@ def _verdict(results: Results, name: str, rival: str) -> str:
             f" Set to find as many, {name} has a specificity of {percent(matched['specificity'])} against "
             f"{value(comparator['specificity'])}{doubt}."
         )
+        if test["verdict"] != "worse" and is_clear(test["sensitivity"]) and test["sensitivity"]["value"] < 0:
+            text += f" As it is set now, though, {name} misses more: ask it for a higher sensitivity."
     return text
 
 
@@ -112,7 +116,7 @@ def _rivals(results: Results, name: str) -> str:
     for measure in (measure for measure in measures if methods[name][measure]):
         values = {other: entry[measure]["value"] for other, entry in methods.items() if entry[measure]}
         best, spell = max(values, key=values.__getitem__), decimal if measure == "auroc" else percent
-        if spell(values[best]) != spell(values[name]):
+        if values[best] - values[name] >= WORTH_TELLING:
             did = {
                 "sensitivity": "found more",
                 "auroc": "ranked the cases better",
@@ -125,10 +129,23 @@ def _rivals(results: Results, name: str) -> str:
     return f"Of the other methods, {' and '.join(sentences)}." if sentences else ""
 
 
+def _origin(development: Results) -> str:
+    text = f"The model learned from {development['cases']:,} cases, and was tested here unchanged."
+    if "casebook" in development:
+        text += f" It is revision {development['revision']} of {development['casebook']}."
+    at_home = development.get("cross_validated", {})
+    figures = [
+        f"{key} {value(at_home[key])}"
+        for key in ("sensitivity", "specificity", "accuracy")
+        if at_home.get(key)
+    ]
+    return f"{text} Cross-validation on its own cases gave {', '.join(figures)}." if figures else text
+
+
 def _basis(results: Results) -> str:
     settings = results["settings"]
     if settings["protocol"] == "external":
-        return f"The model learned from {results['development']['cases']:,} cases, and was tested unchanged."
+        return _origin(results["development"])
     unit = "patient" if results["cohort"]["by_patient"] else "case"
     text = f"Each answer came from a model that had not seen that {unit}"
     if settings["protocol"] == "splits":

@@ -36,7 +36,8 @@ def centre_differences(development: FindingTable, external: FindingTable) -> lis
     """Each finding in both tables, with standardised differences. The most changed comes first."""
     described = []
     for here in external:
-        there, rows = development[here.name], []
+        there = development[here.name]
+        rows: list[dict[str, Any]] = []
         if here.kind == "number":
             numbers = [column.data[column.known] for column in (there, here)]
             rows.append({"value": None, **_contrast(*numbers), "quartiles": [*map(_quartiles, numbers)]})

@@ -52,7 +52,7 @@ class Sample:
     def share(self, hits: np.ndarray, among: np.ndarray) -> Estimate | None:
         """A share, or the mean of any score from 0 to 1."""
         mean = self.mean(hits, among)
-        return mean and bounded(mean.value, mean.variance, mean.size)
+        return None if mean is None else bounded(mean.value, mean.variance, mean.size)
 
     def paired(self, ours: np.ndarray, theirs: np.ndarray, among: np.ndarray) -> Estimate | None:
         """How much more often one is right than the other, on the same cases.

@@ -53,10 +53,15 @@ class Plan:
                 f"{source} has too few patients to hold any out: {found}. "
                 "Validation takes at least 2 with each of two outcomes. Add cases."
             )
+        self.require_positive(cases)
         if self.protocol == "splits":
             return replace(self, repeats=self.repeats or RANDOM_SPLITS)
         repeats = self.repeats or (REPEATS if len(cases) < MANY_CASES else 1)
         return replace(self, folds=min(self.folds or FOLDS, sorted(patients.values())[-2]), repeats=repeats)
+
+    def require_positive(self, cases: Cases) -> None:
+        if self.prevalence is not None and cases.positive is None:
+            raise InputError("A prevalence needs a positive class. Add `positive` to the study's [outcome].")
 
     def cautions(self, cases: Cases) -> list[str]:
         """Where the folds outnumber a class's patients. Only the two commonest classes reduce the folds."""
@@ -89,14 +94,14 @@ class Split:
 
 def make_splits(cases: Cases, plan: Plan) -> list[Split]:
     """The splits of a settled plan."""
-    splits = []
+    (cases, back), splits = in_order_of_ids(cases), []
     for repeat in range(1, (plan.repeats or 1) + 1):
         rng = np.random.default_rng([plan.seed, repeat])
         if plan.folds is None:
-            training = _draw(cases, rng.uniform(*TRAINING_SHARES), rng)
+            training = _draw(cases, rng.uniform(*TRAINING_SHARES), rng)[back]
             splits.append(Split(repeat, 1, training, ~training))
         else:
-            folds = assign_folds(cases, plan.folds, _seed(rng))
+            folds = assign_folds(cases, plan.folds, _seed(rng))[back]
             splits += [Split(repeat, fold + 1, folds != fold, folds == fold) for fold in range(plan.folds)]
     return splits
 
@@ -105,14 +110,20 @@ def curve_splits(cases: Cases, plan: Plan) -> list[Split]:
     """Smaller training sets than cross-validation's. Random splits vary in size already."""
     if plan.folds is None or not plan.learning_curve:
         return []
-    rng, splits = np.random.default_rng([plan.seed, 0]), []
+    (cases, back), rng, splits = in_order_of_ids(cases), np.random.default_rng([plan.seed, 0]), []
     for share in reversed(CURVE_SHARES):
         for draw in range(1, CURVE_DRAWS + 1):
             training, rows = _draw(cases, share, rng), shuffled_rows(cases, _seed(rng))
             held_out = np.zeros(len(cases), dtype=bool)
             held_out[rows[~training[rows]][:CURVE_HELD_OUT]] = True
-            splits.append(Split(draw, 1, training, held_out, share))
+            splits.append(Split(draw, 1, training[back], held_out[back], share))
     return [split for split in splits if split.held_out.any()]
+
+
+def in_order_of_ids(cases: Cases) -> tuple[Cases, np.ndarray]:
+    """The cases sorted, and the way back. Else the rows' order would part identical cases."""
+    order = np.argsort(cases.table.ids.astype(str), kind="stable")
+    return cases.take(order), np.argsort(order)
 
 
 def _seed(rng: np.random.Generator) -> int:

@@ -17,7 +17,7 @@ from casewise.reading.cohort import Cohort
 from casewise.validation.plan import Plan
 
 LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "numba")
-_FILE_SETTINGS = ("table", "rules", "grammar")
+_FILE_SETTINGS = ("rules", "grammar")
 
 
 def versions() -> dict[str, str]:
@@ -51,8 +51,8 @@ def _plain(value: Any, folder: Path, key: str = "") -> Any:
         return {str(name): _plain(entry, folder, str(name)) for name, entry in value.items()}
     if isinstance(value, list | tuple):
         return [_plain(entry, folder) for entry in value]
-    if isinstance(value, PurePath | str) and key in _FILE_SETTINGS and (file := _file(folder / value)):
-        return file
+    if isinstance(value, PurePath | str) and key in _FILE_SETTINGS:
+        return _file(folder / value) or str(value)
     if isinstance(value, float) and not np.isfinite(value):
         return str(value)
     return value if isinstance(value, str | int | float | None) else str(value)

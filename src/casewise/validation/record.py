@@ -1,5 +1,6 @@
 """Everything that a run produced, lined up as predictions.csv lists it."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,7 +14,7 @@ from casewise.reading.cohort import Cohort
 from casewise.validation.answers import Answers
 from casewise.validation.comparators import Comparator
 from casewise.validation.estimates import Sample
-from casewise.validation.plan import Split
+from casewise.validation.plan import Split, in_order_of_ids
 from casewise.validation.trial import Finished
 
 COLUMNS = ("row", "id", "method", "repeat", "fold", "truth", "answer", "risk", "status", "patient")
@@ -29,7 +30,8 @@ class Record:
     @cached_property
     def patients(self) -> np.ndarray:
         """A number for each case's patient, which says nothing of who that is."""
-        return shuffled_patients(self.cohort.cases)[0]
+        cases, back = in_order_of_ids(self.cohort.cases)
+        return shuffled_patients(cases)[0][back]
 
     @cached_property
     def methods(self) -> dict[str, Answers]:
@@ -101,4 +103,4 @@ class Record:
 
 
 def _or_blank(number: float) -> float | None:
-    return None if number != number else number
+    return None if math.isnan(number) else number

@@ -92,7 +92,7 @@ def _shared_figures(answers: Answers, classes: Sequence[str], plan: Plan, by_ris
 
 
 def _method(record: Record, name: str, plan: Plan, subgroups: dict[str, Any]) -> dict[str, Any]:
-    answers = record.methods[name]
+    answers, first = record.methods[name], next(iter(record.methods.values()))
     splits = [
         {
             "repeat": split.repeat,
@@ -108,6 +108,7 @@ def _method(record: Record, name: str, plan: Plan, subgroups: dict[str, Any]) ->
     ]
     return {
         **_shared_figures(answers, [*map(str, record.cohort.cases.classes)], plan, by_risk=True),
+        "auroc_against_first": None if answers is first else risks.auroc_difference(answers, first),
         "calibration": risks.calibration(answers),
         "subgroups": {
             column: {value: _subgroup(record, answers, members) for value, members in groups.items()}

@@ -106,6 +106,6 @@ def _last_coefficient(answers: Answers, design: np.ndarray, offset: np.ndarray) 
         step = influence.mean(axis=0)
         if np.abs(step).max() < 1e-9:
             mean = answers.sample.mean(influence[:, -1], answers.everyone)
-            return mean and normal(float(coefficients[-1]), mean.variance)
+            return None if mean is None else normal(float(coefficients[-1]), mean.variance)
         coefficients += step / max(1, np.abs(step).max())  # a full step can overshoot from far away
     return None

@@ -1,6 +1,7 @@
 """Validation by resampling a cohort, and of a frozen model on another centre's cases."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -24,6 +25,8 @@ from casewise.validation.trial import Finished, Trial, answer
 from casewise.validation.workers import Workers
 
 Progress = Callable[[int, int], None]  # called with the steps done and the steps in all
+
+MOST_WARNINGS = 5  # of one method
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,6 +88,11 @@ def validate_frozen(
     name, plan = name or model.name, Plan(seed=seed, prevalence=prevalence, learning_curve=False)
     cohort = replace(cohort, cases=external.in_classes_of(model.cases_, cohort.cases))
     cases, comparators = cohort.cases, read_comparators(cohort)
+    plan.require_positive(cases)
+    if not len(cases):
+        raise InputError(
+            f"{cohort.source} has no case with an outcome. Fill in {cohort.study.outcome.column!r}."
+        )
     everyone = np.ones(len(cases), dtype=bool)
     finished = Finished(name, **answer(model, cases, np.arange(len(cases)), explains=True))
     record = Record(cohort, [Split(1, 1, ~everyone, everyone)], {name: [finished]}, comparators)
@@ -122,11 +130,14 @@ def _is_single(learner: Learner) -> bool:
     return not {"members", "pool", "estimator"} & learner.get_params(deep=False).keys()
 
 
-def _fold_warnings(record: Record) -> Iterable[str]:
+def _fold_warnings(record: Record) -> list[str]:
+    """Each message once, with how often each method gave it."""
+    sources: defaultdict[str, list[str]] = defaultdict(list)
     for name, trials in record.trials.items():
-        messages = [message for trial in trials for message in trial.warnings]
-        for message in dict.fromkeys(messages):
-            yield f"{name}, in {messages.count(message)} of {len(trials)} splits: {message}"
+        messages = Counter(message for trial in trials for message in trial.warnings)
+        for message, count in messages.most_common(MOST_WARNINGS):
+            sources[message].append(f"{name} in {count} of {len(trials)} splits")
+    return [f"{', '.join(methods)}: {message}" for message, methods in sources.items()]
 
 
 def _validation(

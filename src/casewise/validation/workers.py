@@ -1,5 +1,6 @@
 """Where trials run: in this process, on this machine's cores, or on a cluster."""
 
+import warnings
 from collections.abc import Generator, Sequence
 from concurrent.futures import BrokenExecutor
 from dataclasses import dataclass
@@ -32,9 +33,16 @@ class Workers:
         jobs = min(self.jobs or cpu_count(), cpu_count(), len(trials))
         # Without max_nbytes=None, joblib would pass a large table through files on disk.
         parallel = Parallel(jobs, return_as="generator_unordered", batch_size=1, max_nbytes=None)
+        running = parallel(delayed(run_trial)(cases, trial) for trial in trials)
         try:
-            yield from parallel(delayed(run_trial)(cases, trial) for trial in trials)
+            for finished in running:  # noqa: UP028 (`yield from` would close it before the warning is off)
+                yield finished
         except BrokenExecutor as fault:
             raise InputError(
                 "A worker was stopped, perhaps for lack of memory. Run again with fewer --jobs."
             ) from fault
+        finally:
+            with warnings.catch_warnings(
+                action="ignore"
+            ):  # joblib tells of the trials that a refusal cancels
+                running.close()

@@ -1,0 +1,112 @@
+"""One core, two, and a real Dask cluster on 127.0.0.1 give the same answers."""
+
+import json
+import socket
+import subprocess
+import sys
+import time
+
+import distributed
+import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
+
+from casewise import InputError, LIDClassifier
+from casewise.cases.cases import Cases
+from casewise.learners.base import Summary
+from casewise.validation import cluster
+from casewise.validation.plan import Plan
+from casewise.validation.run import cross_validate
+from tests.validation.making import QUICK, cohort, methods
+
+pytestmark = pytest.mark.filterwarnings("ignore::casewise.CasewiseWarning")
+
+PLAN = Plan(folds=5, repeats=4, learning_curve=False)
+METHODS = methods("knn", "logistic") | methods("lid", sensitivity=0.99)
+PRIVATE = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
+
+
+@pytest.fixture(scope="module")
+def alone():
+    return cross_validate(cohort(), METHODS, PLAN)
+
+
+@pytest.fixture
+def dask_cluster(tmp_path):
+    """The scheduler's address, and its process followed by those of two workers."""
+    processes, file = [], tmp_path / "scheduler.json"
+
+    def start(*arguments):
+        command = [sys.executable, "-m", "dask", *arguments, *PRIVATE, "--scheduler-file", file]
+        processes.append(subprocess.Popen(command, stderr=subprocess.DEVNULL))
+
+    try:
+        start("scheduler", "--port", "0")
+        for _ in range(2):
+            start("worker", "--nthreads", "1", "--no-nanny", "--local-directory", tmp_path)
+        deadline = time.monotonic() + 120
+        while not (file.exists() and file.read_text().endswith("}")) and time.monotonic() < deadline:
+            time.sleep(0.1)
+        address = json.loads(file.read_text())["address"]
+        with distributed.Client(address, set_as_default=False) as client:
+            client.wait_for_workers(2, timeout=120)
+        yield address, processes
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+
+
+def test_two_workers_give_the_same_answers_and_warnings(alone):
+    shared = cross_validate(cohort(), METHODS, PLAN, jobs=2)
+    assert shared.predictions.equals(alone.predictions)
+    assert shared.results == alone.results and shared.results["warnings"]
+
+
+class CountsThreads(LIDClassifier):
+    def summary(self):
+        return Summary(str(max(pool["num_threads"] for pool in threadpool_info())))
+
+
+def test_a_fold_has_one_thread():
+    with threadpool_limits(4):
+        results = cross_validate(cohort(), {"counter": CountsThreads()}, QUICK).results
+    assert {model["text"] for model in results["methods"]["counter"]["models"]} == {"1"}
+
+
+def test_a_cluster_gets_the_table_once_outlives_a_worker_and_reports_a_lost_scheduler(
+    alone, dask_cluster, monkeypatch, tmp_path
+):
+    address, (scheduler, worker, _) = dask_cluster
+    submit, sent = distributed.Client.submit, []
+
+    def watched(client, function, *arguments, **options):
+        sent.extend(argument for argument in arguments if isinstance(argument, Cases))
+        return submit(client, function, *arguments, **options)
+
+    def killing(process):
+        return lambda done, total: done == 5 and process.kill()
+
+    monkeypatch.setattr(distributed.Client, "submit", watched)
+    remote = cross_validate(cohort(), METHODS, PLAN, killing(worker), scheduler=address)
+    assert worker.poll() is not None and len(sent) == 1
+    assert remote.predictions.equals(alone.predictions)
+    assert remote.results == alone.results
+
+    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 2)
+    with pytest.raises(InputError, match="could not finish"):
+        cross_validate(
+            cohort(), METHODS, PLAN, killing(scheduler), scheduler=address, resume_in=tmp_path / "out"
+        )
+    counts = []
+    cross_validate(cohort(), METHODS, PLAN, lambda done, _: counts.append(done), resume_in=tmp_path / "out")
+    assert counts[0] >= 5
+
+
+def test_an_unreachable_scheduler_is_a_clear_error(monkeypatch, tmp_path):
+    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.3)
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))  # ours, and not listening
+        address = f"tcp://127.0.0.1:{closed.getsockname()[1]}"
+        with pytest.raises(InputError, match=f"No Dask scheduler answers at {address}"):
+            cross_validate(cohort(), METHODS, PLAN, scheduler=address, resume_in=tmp_path / "out")
+    assert not (tmp_path / "out").exists()
