@@ -23,7 +23,7 @@ from casewise.learners.members import named_members, out_of_fold
 from casewise.learners.opinions import NO_OPINION, TIE, Opinions
 from casewise.learners.parameters import require_whole
 
-PRIOR_WEIGHT = 2.0  # in past cases
+LEAST_PRIOR_WEIGHT = 2.0  # in past cases
 
 
 class EvolvedClassifier(Learner):
@@ -32,9 +32,9 @@ class EvolvedClassifier(Learner):
     The rule is searched for on the members' out-of-fold probabilities; the members are then fitted on all
     training cases. The defaults are the paper's.
 
-    A rule gives a class, not a probability. `predict_proba` gives the classes' shares among the training
-    cases that took the same branch, with the members' mean as a prior worth two cases. The rule was chosen
-    on those cases, so the shares are somewhat too sure.
+    A rule gives a class, not a probability. `predict_proba` lies halfway between the classes' shares among
+    the training cases that took the same branch and the members' mean for the case itself. The answer comes
+    from the rule, not from a threshold on it.
 
     Parameters
     ----------
@@ -178,6 +178,7 @@ class EvolvedClassifier(Learner):
         )
         self._support = np.zeros((len(self._branches), len(classes)), dtype=np.int64)
         np.add.at(self._support, (self.branches_taken_, self.cases_.outcomes), 1)
+        self._prior_weights = np.maximum(self._support.sum(axis=1), LEAST_PRIOR_WEIGHT)
 
     def _consult(self, queries: FindingTable) -> tuple[Readings, np.ndarray]:
         """What the rule reads, and the members' mean probabilities."""
@@ -187,7 +188,8 @@ class EvolvedClassifier(Learner):
     def _assess(self, queries: FindingTable) -> Opinions:
         readings, prior = self._consult(queries)
         taken = readings.branch_taken(self.tree_)
-        votes, answers = self._support[taken] + PRIOR_WEIGHT * prior, self._answers[taken]
+        answers = self._answers[taken]
+        votes = self._support[taken] + self._prior_weights[taken, np.newaxis] * prior
         shares = votes / votes.sum(axis=1, keepdims=True)
         return Opinions(_levelled(shares, answers) if self.weighs_errors_alike_ else shares, answers)
 
@@ -206,7 +208,7 @@ class EvolvedClassifier(Learner):
                 "reasons": reasons,
                 "support": self._by_class(self._support[taken]) if len(alike) else None,
                 "precedents": Precedents(self.cases_, queries, row, alike),
-                "prior": Prior(self._by_class(priors[row]), PRIOR_WEIGHT),
+                "prior": Prior(self._by_class(priors[row]), float(self._prior_weights[taken])),
                 "members": tuple(diagnoses[row] for diagnoses in members),
                 "warnings": () if len(alike) else ("No past case took this branch of the rule.",),
             }

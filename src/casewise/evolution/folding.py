@@ -1,8 +1,8 @@
 """Working out beforehand the parts of a grammar that have few variants.
 
 In `if <prob> <op> <const> then`, the three choices can spell only some dozens of tests. Folding gives the run
-a tree of new non-terminals, which take the same codons and end in one terminal for each whole test. The search
-then looks up the cases that pass it. The same serves `p(<member>, <label>)` and every test of a finding.
+a tree of new non-terminals, which take the same codons and end in one terminal for each whole test. The
+search then looks up the cases that pass it. The same serves `p(<member>, <label>)` and tests of findings.
 """
 
 import math

@@ -7,13 +7,16 @@ import numpy as np
 from casewise.cases.cases import Cases
 from casewise.learners.base import Learner
 from casewise.learners.bayes import BayesClassifier
+from casewise.learners.c45 import C45Classifier
 from casewise.learners.cbr import CBRClassifier
 from casewise.learners.ibk import IBkClassifier
+from casewise.learners.id3 import ID3Classifier
 from casewise.learners.knn import OverlapKNNClassifier
 from casewise.learners.lid import LIDClassifier
 from casewise.learners.logistic import LogisticClassifier
 from casewise.learners.network import NetworkClassifier
 from casewise.learners.opinions import Opinions
+from casewise.learners.part import PARTClassifier
 from casewise.learners.svm import SVMClassifier
 
 PAPER_POOL_SIZE = 3
@@ -25,6 +28,9 @@ def candidates(seed: int) -> list[tuple[str, Learner]]:
     return [
         *((f"cbr-{distance}", CBRClassifier(distance)) for distance in DISTANCES),
         ("ibk", IBkClassifier()),
+        ("id3", ID3Classifier()),
+        ("c45", C45Classifier()),
+        ("part", PARTClassifier()),
         ("network", NetworkClassifier(random_state=seed)),
         ("svm", SVMClassifier(random_state=seed)),
         ("bayes", BayesClassifier()),

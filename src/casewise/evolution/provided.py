@@ -20,7 +20,8 @@ CUTS = (*_LOW_CUTS, *(step / 20 for step in range(4, 17)), *(round(1 - cut, 3) f
 
 def labels_by_interest(cases: Cases) -> list[Label]:
     """The positive class, then the others from the rarest: an order that owes nothing to their spelling."""
-    order = sorted(class_order(cases)[::-1], key=lambda position: position != cases.positive)
+    rarest_first = class_order(cases)[::-1]
+    order = sorted(rarest_first, key=lambda position: position != cases.positive)
     return [cases.classes[position] for position in order if cases.class_counts[position]]
 
 

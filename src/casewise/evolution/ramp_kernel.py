@@ -1,4 +1,4 @@
-"""The first population: genomes that are built by deriving, so that they map to rules of a range of depths."""
+"""The first population: genomes built by deriving, so that they map to rules of a range of depths."""
 
 import numpy as np
 

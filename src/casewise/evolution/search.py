@@ -47,11 +47,12 @@ class Search:
         lexicon, scratch = self.tables.workspace()
         population = self._first_population(rng)
         judge_all(population, wraps, syntax, lexicon, self.fitness, scratch)
-        curve = [float(population.fitness[-1])]
+        curve = [float(population.fitness[:-1].max())]
         while len(curve) <= self.generations and curve[-1] < self.good_enough - TIE:
             breed_generation(population, self.breeding, syntax, lexicon, self.fitness, scratch, rng)
-            curve.append(float(population.fitness[-1]))
-        text = "" if curve[-1] == INVALID else self.tables.text(population.genomes[-1], wraps)
+            curve.append(float(population.fitness[:-1].max()))
+        best = np.lexsort((population.sizes[:-1], -population.fitness[:-1]))[0]
+        text = "" if curve[-1] == INVALID else self.tables.text(population.genomes[best], wraps)
         return Run(text, tuple(curve), len(curve) * self.population)
 
     def _first_population(self, rng: np.random.Generator) -> Population:

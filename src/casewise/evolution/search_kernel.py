@@ -57,7 +57,7 @@ class Breeding(NamedTuple):
 
 
 class Population(NamedTuple):
-    """The last row is no part of it: that keeps the best individual so far."""
+    """The last row is no part of it: that holds the child being bred."""
 
     genomes: np.ndarray
     fitness: np.ndarray
@@ -134,7 +134,7 @@ def _compare(operator: int, left: np.ndarray, right: np.ndarray, passed: np.ndar
 
 @kernel
 def _apply(operator: int, operands: np.ndarray, count: int, tests: np.ndarray, numbers: np.ndarray) -> int:
-    """Replace the operator's operands by its result. Returns how many are left, or 0 if they don't suit it."""
+    """Replace the operator's operands by its result. Returns how many are left; 0 if they don't suit it."""
     top = count - 1 if operator == NOT else count - 2
     left, right = operands[top], operands[count - 1]
     if (left < 0) != (operator <= NOT) or (right < 0) != (operator <= NOT):
@@ -249,35 +249,39 @@ def _judge(
 
 
 @kernel
-def _admit(population: Population, row: int, genome: np.ndarray, value: float, used: int, size: int) -> None:
-    genomes, fitness, best = population.genomes, population.fitness, len(population.fitness) - 1
-    is_best = value > fitness[best] or (value == fitness[best] and size < population.sizes[best])
-    for place in (row, best):
-        if place == row or is_best:
-            for at in range(len(genome)):
-                genomes[place, at] = genome[at]
-            fitness[place], population.used[place], population.sizes[place] = value, used, size
+def _is_better(population: Population, one: int, other: int) -> bool:
+    """Fitter or, as fit, shorter. Without the latter, rules grow branches that no case takes."""
+    fitness, sizes = population.fitness, population.sizes
+    return (fitness[one] > fitness[other]) | ((fitness[one] == fitness[other]) & (sizes[one] < sizes[other]))
 
 
 @kernel
-def _contest(fitness: np.ndarray, entrants: int, direction: int, rng: np.random.Generator) -> int:
-    """The fittest of some random individuals or, with a direction of -1, the least fit."""
-    winner = int(rng.random() * (len(fitness) - 1))
+def _copy(population: Population, source: int, target: int) -> None:
+    genomes, fitness, used, sizes = population
+    for at in range(genomes.shape[1]):
+        genomes[target, at] = genomes[source, at]
+    fitness[target], used[target], sizes[target] = fitness[source], used[source], sizes[source]
+
+
+@kernel
+def _contest(population: Population, entrants: int, for_best: bool, rng: np.random.Generator) -> int:
+    """The best of some random individuals, or the worst."""
+    size = len(population.fitness) - 1
+    chosen = int(rng.random() * size)
     for _ in range(entrants - 1):
-        rival = int(rng.random() * (len(fitness) - 1))
-        if direction * fitness[rival] > direction * fitness[winner]:
-            winner = rival
-    return winner
+        rival = int(rng.random() * size)
+        if _is_better(population, rival, chosen) == for_best:
+            chosen = rival
+    return chosen
 
 
 @kernel
 def judge_all(
     population: Population, wraps: int, syntax: Syntax, lexicon: Lexicon, fitness: Fitness, scratch: Scratch
 ) -> None:
-    for row in range(len(population.genomes) - 1):
-        genome = population.genomes[row]
-        value, used, size = _judge(genome, wraps, syntax, lexicon, fitness, scratch)
-        _admit(population, row, genome, value, used, size)
+    genomes, values, used, sizes = population
+    for row in range(len(genomes) - 1):
+        values[row], used[row], sizes[row] = _judge(genomes[row], wraps, syntax, lexicon, fitness, scratch)
 
 
 @kernel
@@ -290,23 +294,24 @@ def breed_generation(
     scratch: Scratch,
     rng: np.random.Generator,
 ) -> None:
-    """As many children as there are individuals. Each at once replaces a contest's loser, unless less fit."""
-    genomes, n_codons = population.genomes, population.genomes.shape[1]
-    child = np.empty_like(genomes[0])
-    for _ in range(len(genomes) - 1):
-        mother = _contest(population.fitness, breeding.tournament, 1, rng)
-        active = min(population.used[mother], n_codons)  # a change beyond these codons would do nothing
-        for at in range(n_codons):
-            child[at] = genomes[mother, at]
+    """As many children as there are individuals. Each at once replaces a contest's loser, unless worse."""
+    genomes, values, used, sizes = population
+    child, n_codons = len(genomes) - 1, genomes.shape[1]
+    genome = genomes[child]
+    for _ in range(child):
+        mother = _contest(population, breeding.tournament, True, rng)
+        active = min(used[mother], n_codons)  # a change beyond these codons would do nothing
+        _copy(population, mother, child)
         if rng.random() < breeding.crossover:
-            father = _contest(population.fitness, breeding.tournament, 1, rng)
-            cut = int(rng.random() * active)
-            his_cut = int(rng.random() * min(population.used[father], n_codons))
+            father = _contest(population, breeding.tournament, True, rng)
+            cut, his_cut = int(rng.random() * active), int(rng.random() * min(used[father], n_codons))
             for at in range(n_codons - max(cut, his_cut)):
-                child[np.uint64(cut + at)] = genomes[father, np.uint64(his_cut + at)]
+                genome[np.uint64(cut + at)] = genomes[father, np.uint64(his_cut + at)]
         if rng.random() < breeding.mutation:
-            child[int(rng.random() * active)] = int(rng.random() * CODON_VALUES)
-        value, used, size = _judge(child, breeding.wraps, syntax, lexicon, fitness, scratch)
-        loser = _contest(population.fitness, breeding.tournament, -1, rng)
-        if value >= population.fitness[loser]:
-            _admit(population, loser, child, value, used, size)
+            genome[int(rng.random() * active)] = int(rng.random() * CODON_VALUES)
+        values[child], used[child], sizes[child] = _judge(
+            genome, breeding.wraps, syntax, lexicon, fitness, scratch
+        )
+        loser = _contest(population, breeding.tournament, False, rng)
+        if not _is_better(population, loser, child):
+            _copy(population, child, loser)

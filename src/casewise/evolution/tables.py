@@ -78,8 +78,9 @@ def build_tables(grammar: Grammar, reader: RuleReader, cases: Cases, readings: R
         if not kernel.run_rule(len(sentence), lexicon, scratch):
             raise grammar.fault(
                 alternative[0].line,
-                f"the search cannot follow `{excerpt(sentence)}`. Keep each p(member, class) and each test of "
-                f"a finding within one alternative, put spaces around a minus, and nest at most {DEEPEST} deep.",
+                f"the search cannot follow `{excerpt(sentence)}`. Keep each p(member, class) and each "
+                "test of a finding within one alternative, put spaces around + and -, "
+                f"and nest at most {DEEPEST} deep.",
             )
     return tables
 

@@ -95,8 +95,8 @@ def evolve(
     best = max(run.curve[-1] for run in runs)
     if not np.isfinite(best):
         raise InputError(
-            f"{grammar.source} gave no whole rule within {settings.codons} codons and {settings.wraps} wraps. "
-            "Shorten its rules, or raise codons."
+            f"{grammar.source} gave no whole rule within {settings.codons} codons and {settings.wraps} "
+            "wraps. Shorten its rules, or raise codons."
         )
     first, *others = labels_by_interest(cases)
     pair = (first, others[0]) if len(cases.classes) == 2 else None
