@@ -11,6 +11,7 @@ from casewise.casebook.stored_study import StoredCase, StoredStudy
 from casewise.cases.diagnosis import Diagnosis, Status
 from casewise.errors import InputError
 from casewise.reading.cohort import cohort_from
+from casewise.reading.sheet import Sheet
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,12 @@ def list_consults(database: sqlite3.Connection) -> list[Consult]:
         "SELECT number, saved, id, revision, status, answer, risk, own_call, cells, case_number "
         "FROM consults ORDER BY number DESC"
     )
-    return [Consult(*row[:-2], json.loads(row[-2]), cases.get(row[-1])) for row in rows]  # type: ignore[call-arg]
+    return [
+        Consult(
+            number, saved, id, revision, status, answer, risk, own_call, json.loads(cells), cases.get(case)
+        )
+        for number, saved, id, revision, status, answer, risk, own_call, cells, case in rows
+    ]
 
 
 def save_consult(
@@ -56,6 +62,8 @@ def save_consult(
         raise InputError(
             f"A consult with the id {id!r} already awaits its outcome. Discard it, or use another id."
         )
+    as_confirmed = _with_outcome(stored, cells, next(iter(diagnosis.probabilities)))
+    cohort_from(stored.study, as_confirmed)  # what could not be confirmed later is refused now
     text = json.dumps(stored.cells_of(stored.one_case(cells))[0], ensure_ascii=False)
     database.execute(
         "INSERT INTO consults (saved, id, cells, revision, status, answer, risk, own_call) "
@@ -66,9 +74,7 @@ def save_consult(
 
 def confirm_consult(database: sqlite3.Connection, stored: StoredStudy, number: int, outcome: str) -> None:
     """Add the consult to the cases."""
-    cells = _awaiting(database, number)
-    cells[stored.position(stored.study.outcome.column)] = outcome
-    (case,) = add_cases(database, stored, stored.one_case(cells))
+    (case,) = add_cases(database, stored, _with_outcome(stored, _awaiting(database, number), outcome))
     database.execute("UPDATE consults SET case_number = ? WHERE number = ?", (case.number, number))
 
 
@@ -93,6 +99,11 @@ def confirmed_classes(stored: StoredStudy, consults: Sequence[Consult]) -> dict[
         return {}
     read = cohort_from(stored.own_study, stored.sheet([*cases.values()], "The consults")).cases
     return {number: read.classes[outcome] for number, outcome in zip(cases, read.outcomes, strict=True)}
+
+
+def _with_outcome(stored: StoredStudy, cells: Sequence[str], outcome: str) -> Sheet:
+    position = stored.position(stored.study.outcome.column)
+    return stored.one_case([*cells[:position], outcome, *cells[position + 1 :]])
 
 
 def _awaiting(database: sqlite3.Connection, number: int) -> list[str]:

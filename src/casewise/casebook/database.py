@@ -1,5 +1,6 @@
 """The SQLite file: how it is made, recognised and changed."""
 
+import json
 import os
 import sqlite3
 from collections.abc import Iterator
@@ -74,6 +75,10 @@ def creating(path: Path, replace: bool) -> Iterator[sqlite3.Connection]:
         require_vacant(path, replace)
         # A journal left by an earlier file of this name would be played back into the new one.
         Path(f"{path}-journal").unlink(missing_ok=True)
+    if os.name == "posix":  # so that the new name outlasts a power cut too
+        folder = os.open(path.parent, os.O_RDONLY)
+        os.fsync(folder)
+        os.close(folder)
 
 
 def require_vacant(path: Path, replace: bool) -> None:
@@ -107,6 +112,8 @@ def _connected(path: Path, shown_as: Path | None = None) -> Iterator[sqlite3.Con
         with closing(sqlite3.connect(address, WAIT_SECONDS, isolation_level=None, uri=True)) as database:
             database.executescript(_SETTINGS)
             yield database
+    except json.JSONDecodeError as fault:
+        raise damaged(path) from fault
     except sqlite3.DatabaseError as fault:
         raise _explained(fault, shown_as or path) from fault
 

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 from casewise.casebook.codec import Packed, pack
@@ -64,9 +65,7 @@ def draft_revision(
     progress: Progress | None,
 ) -> Draft:
     cohort = stored.cohort(cases, "The casebook")
-    learners = _learners(cohort, recipe)
-    pack(learners)  # what cannot be stored is refused before the long work
-    fitted = {name: learner.fit_cases(cohort.cases) for name, learner in learners.items()}
+    fitted = {name: learner.fit_cases(cohort.cases) for name, learner in _learners(cohort, recipe).items()}
     model = fitted.pop(recipe.method)
     packed = pack(vars(Models(cohort.cases, model, fitted, _rules(cohort, recipe))))
     figures = _figures(stored, cohort, recipe, jobs, progress) if recipe.validate else {}
@@ -87,13 +86,18 @@ def usable_checklists(stored: StoredStudy, cases: Cases) -> dict[str, RuleBook]:
 def _learners(cohort: Cohort, recipe: Recipe) -> dict[str, Learner]:
     """The recipe's method, then those that give their opinion beside it."""
     settings = cohort.study.methods
-    aim = {"sensitivity": recipe.sensitivity, "confidence": recipe.confidence, "review": recipe.review}
-    learners = {recipe.method: make_method(recipe.method, settings, **aim, seed=recipe.seed)}
+    make = partial(make_method, settings=settings, seed=recipe.seed, folder=cohort.folder)
+    aim: dict[str, Any] = {
+        "sensitivity": recipe.sensitivity,
+        "confidence": recipe.confidence,
+        "review": recipe.review,
+    }
+    learners = {recipe.method: make(recipe.method, **aim)}
     aimed = any(value is not None for value in aim.values())
     require_positive(cohort.cases, [recipe.method], settings, aimed)
     for name in OTHER_OPINIONS:
         if name not in learners and (cohort.cases.positive is not None or not needs_positive(name, settings)):
-            learners[name] = make_method(name, settings, seed=recipe.seed)
+            learners[name] = make(name)
     return learners
 
 

@@ -13,6 +13,7 @@ from casewise.cases.cells import unknown_keys
 from casewise.cases.text import find, spelling_key, suggestion
 from casewise.errors import InputError
 from casewise.limits import MAX_STUDY_BYTES
+from casewise.methods import grammar_file
 from casewise.reading.cohort import Cohort, cohort_from, plain_sheet
 from casewise.reading.files import decoded, read_bytes
 from casewise.reading.sheet import Sheet
@@ -55,6 +56,9 @@ class StoredStudy:
                 entry["rules"] = _take_in(cohort.folder / entry["rules"], files)
             elif entry["column"] not in sheet:
                 del document["compare"][name]
+        for parameters in document["methods"].values():
+            if grammar := grammar_file(parameters):
+                parameters["grammar"] = _take_in(cohort.folder / grammar, files)
         study = Study.model_validate(document | {"table": PurePath(document["table"]).name})
         return cls(study, study.used_columns, files)
 
@@ -150,7 +154,7 @@ def write_files(files: Mapping[str, str], folder: Path) -> None:
 
 @cache
 def _folder_with(files: tuple[tuple[str, str], ...]) -> tempfile.TemporaryDirectory[str]:
-    """Cached, so that it lasts until the program ends. It holds rules, never cases."""
+    """Cached, so that it lasts until the program ends. It holds rules and grammars, never cases."""
     folder = tempfile.TemporaryDirectory(prefix="casewise-")
     write_files(dict(files), Path(folder.name))
     return folder

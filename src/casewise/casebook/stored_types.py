@@ -18,15 +18,17 @@ HOMES = {
     # Encodings
     "input coder": "encoding.inputs:InputCoder",
     "inputs": "encoding.inputs:Inputs",
-    "scale": "encoding.scales:Scale",
     "symbol coder": "encoding.symbols:SymbolCoder",
     "symbols": "encoding.symbols:Symbols",
     # Learners, each followed by its own records
+    "adaboost": "learners.ensembles.boosting:BoostedClassifier",
+    "bagging": "learners.ensembles.bagging:BaggedClassifier",
     "bayes": "learners.bayes:BayesClassifier",
     "normal likelihood": "learners.bayes:NormalLikelihood",
     "set likelihood": "learners.bayes:SetLikelihood",
     "symbol likelihood": "learners.bayes:SymbolLikelihood",
     "c45": "learners.c45:C45Classifier",
+    "branch": "learners.trees.tree:Branch",
     "cbr": "learners.cbr:CBRClassifier",
     "compact": "discovery.compact:CompactTheoryClassifier",
     "either": "learners.either:EitherClassifier",
@@ -45,6 +47,7 @@ HOMES = {
     "logistic": "learners.logistic:LogisticClassifier",
     "network": "learners.network:NetworkClassifier",
     "part": "learners.part:PARTClassifier",
+    "path": "learners.part:Path",
     "precedent": "learners.precedent.classifier:PrecedentClassifier",
     "axes": "learners.precedent.space:Axes",
     "evidence model": "learners.precedent.evidence:EvidenceModel",
@@ -53,6 +56,7 @@ HOMES = {
     "symbol term": "learners.precedent.terms:SymbolTerm",
     "sensitivity": "learners.sensitivity:SensitivityClassifier",
     "cutoffs": "learners.cutoffs:Cutoffs",
+    "stacking": "learners.ensembles.stacking:StackedClassifier",
     "svm": "learners.svm:SVMClassifier",
     "theory": "discovery.theory:LazyTheoryClassifier",
 }
@@ -63,9 +67,8 @@ def stored_name(cls: type) -> str:
     name = _NAMES.get(f"{cls.__module__}:{cls.__name__}")
     if name is None:
         raise InputError(
-            f"A casebook cannot hold a {cls.__name__}. It stores only plain data, so that an upgrade never "
-            "changes an answer, and bagging, boosting and stacking are scikit-learn's own objects. "
-            "Choose a single method, `either` or `evolved`."
+            f"A casebook cannot hold a {cls.__name__}: it stores only the plain data of casewise's own "
+            "methods, so that an upgrade never changes an answer. Choose another method."
         )
     return name
 

@@ -1,0 +1,1 @@
+"""The consult page and its JSON routes."""

@@ -1,0 +1,81 @@
+"""Diagnosis for record systems. These routes only read, so they take no token."""
+
+from typing import Any
+
+from flask import Blueprint, request
+
+from casewise.casebook.revisions import Revision
+from casewise.cases.cells import cell_text
+from casewise.cases.text import find, suggestion
+from casewise.errors import InputError
+from casewise.web.desk import current_desk
+from casewise.web.form import Field, Form
+
+routes = Blueprint("api", __name__, url_prefix="/api")
+
+_SHAPE = 'Send a JSON object like {"findings": {"NAME": "VALUE"}}, with an "id" if you want it back.'
+
+
+@routes.get("/model")
+def model() -> dict[str, Any]:
+    adviser = current_desk().adviser()
+    return {
+        "revision": _revision(adviser.revision),
+        "classes": adviser.cases.classes,
+        "positive": adviser.cases.positive_label,
+        "findings": [
+            {"name": field.finding.name, "kind": field.finding.kind, "values": field.options}
+            for field in adviser.form.findings
+        ],
+    }
+
+
+@routes.post("/diagnose")
+def diagnose() -> dict[str, Any]:
+    try:
+        body = request.get_json()
+    except RecursionError:
+        body = None
+    if (
+        not isinstance(body, dict)
+        or body.keys() - {"id", "findings"}
+        or not isinstance(body.get("findings"), dict)
+    ):
+        raise InputError(_SHAPE)
+    if not isinstance(body.get("id"), str | int | None):
+        raise InputError(_SHAPE)
+    adviser = current_desk().adviser()
+    diagnosis = adviser.diagnose(_cells(adviser.form, body["findings"]))
+    return diagnosis.to_dict() | {"id": body.get("id"), "revision": _revision(adviser.revision)}
+
+
+def _revision(revision: Revision) -> dict[str, Any]:
+    return {name: getattr(revision, name) for name in ("number", "method", "made", "cases", "figures")}
+
+
+def _cells(form: Form, findings: dict[str, Any]) -> list[str]:
+    fields = {field.finding.name: field for field in form.findings}
+    given: dict[str, list[str]] = {}
+    for written, value in findings.items():
+        name = find(written, fields)
+        if name is None:
+            raise InputError(f"There is no finding {written!r}. {suggestion(written, fields)}")
+        if name in given:
+            raise InputError(f"The finding {name!r} is given twice. Keep one.")
+        given[name] = _texts(fields[name], value)
+    cells = [""] * len(form.stored.columns)
+    for name, field in fields.items():
+        cells[field.position] = field.cell(given.get(name, []))
+    return cells
+
+
+def _texts(field: Field, value: Any) -> list[str]:
+    is_set = field.finding.kind == "set"
+    if is_set and value == []:
+        return [field.finding.separator]  # assessed, and without members
+    values = value if is_set and isinstance(value, list) else [value]
+    if any(isinstance(entry, list | dict) for entry in values):
+        raise InputError(
+            f"{field.finding.name}: give text, a number or null; only a set takes a list of them."
+        )
+    return [*map(cell_text, values)]

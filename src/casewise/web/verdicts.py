@@ -1,0 +1,29 @@
+"""An answer as the page marks it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from casewise.cases import wording
+from casewise.cases.cases import Cases, Label
+from casewise.cases.diagnosis import Status
+from casewise.learners.opinions import status_of
+
+
+@dataclass(frozen=True)
+class Verdict:
+    tone: Literal["alarm", "caution", "calm", "plain", "none"]  # a shape and a colour
+    words: str
+
+    @classmethod
+    def of(cls, answer: Label | None, status: Status, positive: Label | None) -> "Verdict":
+        words = wording.verdict(answer, status, positive)
+        if status != "answered":
+            return cls("none" if status == "no opinion" else "caution", words.partition(":")[0])
+        if positive is None:
+            return cls("plain", words)
+        return cls("alarm" if answer == positive else "calm", words)
+
+    @classmethod
+    def of_code(cls, code: int, cases: Cases) -> "Verdict":
+        """From an entry of `Opinions.answers`."""
+        return cls.of(cases.classes[code] if code >= 0 else None, status_of(code), cases.positive_label)
