@@ -45,7 +45,7 @@ class Search:
         rng = np.random.default_rng(seed)
         syntax, wraps = self.tables.syntax, self.breeding.wraps
         lexicon, scratch = self.tables.workspace()
-        population = self._first_population(rng)
+        population = self.first_population(rng)
         judge_all(population, wraps, syntax, lexicon, self.fitness, scratch)
         curve = [float(population.fitness[:-1].max())]
         while len(curve) <= self.generations and curve[-1] < self.good_enough - TIE:
@@ -55,7 +55,7 @@ class Search:
         text = "" if curve[-1] == INVALID else self.tables.text(population.genomes[best], wraps)
         return Run(text, tuple(curve), len(curve) * self.population)
 
-    def _first_population(self, rng: np.random.Generator) -> Population:
+    def first_population(self, rng: np.random.Generator) -> Population:
         rows = self.population + 1
         genomes = rng.integers(CODON_VALUES, size=(rows, self.codons), dtype=np.uint16)
         ramp(genomes, self.tables.syntax, self.tables.allowed, self.tables.recurs, MAX_RULE_WORDS, rng)

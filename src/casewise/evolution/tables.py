@@ -1,7 +1,6 @@
 """A grammar and the cases, as the arrays that the search works on."""
 
 import math
-import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -17,7 +16,6 @@ from casewise.evolution.rule_syntax import RuleReader
 from casewise.evolution.search_kernel import DEEPEST, SPARE_ROWS, Lexicon, Scratch, Syntax
 
 MAX_TABLE_BYTES = 1 << 31
-_NUMBER = re.compile(r"-?[0-9].*")
 _KINDS = {
     **{"if": kernel.IF, "then": kernel.THEN, "else": kernel.ELSE, "endif": kernel.ENDIF},
     **{"noclass": kernel.NOCLASS, "(": kernel.OPEN, ")": kernel.CLOSE},
@@ -135,7 +133,10 @@ def _lexicon(
 
 
 def _constant(word: str) -> float | None:
-    return float(word) if _NUMBER.fullmatch(word) and math.isfinite(float(word)) else None
+    try:
+        return float(word) if math.isfinite(float(word)) else None
+    except ValueError:
+        return None
 
 
 def _class_named(word: str, reader: RuleReader) -> int:

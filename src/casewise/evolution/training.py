@@ -51,6 +51,8 @@ class Settings:
         require_whole("tournament", self.tournament, 1, MAX_POPULATION)
         for name in ("crossover", "mutation", "unclassified"):
             require_between(name, getattr(self, name), 0, 1)
+        if self.n_jobs not in (None, -1):
+            require_whole("n_jobs", self.n_jobs)
         if self.stop_at is not None:
             require_between("stop_at", self.stop_at, 0, np.inf)
         if self.sensitivity is not None:
