@@ -1,0 +1,1 @@
+"""How well `precedent` ranks cases, beside three black boxes on the same folds."""
