@@ -61,17 +61,19 @@ def test_series_differ_without_colour():
 
 def test_the_opening_counts_cases_and_owns_up_to_a_better_comparator():
     sheet = SHEET.assign(call=np.where(SHEET.histology == "melanoma", "excise", "watch"))
-    validation = cross_validate(cohort(sheet), methods("lid", "either"), Plan(folds=4, repeats=1))
-    lines = validation.predictions.query("method == 'lid'")
+    validation = cross_validate(
+        cohort(sheet), methods("logistic") | methods("knn", sensitivity=0.95), Plan(folds=4, repeats=1)
+    )
+    lines = validation.predictions.query("method == 'logistic'")
     ill, alarms = lines.truth == "melanoma", lines.answer == "melanoma"
     first, verdict, rivals, _ = opening(validation.results)
     assert (
-        f"Of {ill.sum()} melanoma cases, lid found {(ill & alarms).sum()} and missed {(ill & ~alarms).sum()}"
-        in first
+        f"Of {ill.sum()} melanoma cases, logistic found {(ill & alarms).sum()} "
+        f"and missed {(ill & ~alarms).sum()}" in first
     )
     assert f"{(~ill & alarms).sum()} false alarms among the {(~ill).sum()} other cases" in first
     assert verdict.startswith(f"That is worse than dermatologist, which found {ill.sum()} of {ill.sum()}")
-    assert "either found more" in rivals
+    assert "knn found more" in rivals
 
 
 def test_the_papers_protocol_has_the_papers_plots():

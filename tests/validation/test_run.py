@@ -84,6 +84,23 @@ def test_rows_are_counted_with_the_excluded_ones():
     assert validation.results["cohort"]["flow"] == {"read": 120, "excluded": 1, "blank_outcome": 1}
 
 
+def test_merged_diagnoses_are_also_counted_apart():
+    sheet = SHEET.assign(
+        histology=SHEET.histology.mask((SHEET.histology == "nevus") & (SHEET.index < 30), "bcc")
+    )
+    validation = cross_validate(cohort(sheet), methods("knn"), QUICK)
+    lines = validation.predictions
+    called = (lines.answer == "melanoma").groupby(lines.diagnosis).mean()
+    rows = validation.results["methods"]["knn"]["diagnoses"]
+    assert [(row["diagnosis"], row["class"]) for row in rows][::2] == [
+        ("melanoma",) * 2,
+        ("bcc", "not melanoma"),
+    ]
+    assert {row["diagnosis"]: row["called_positive"]["value"] for row in rows} == pytest.approx(
+        called.to_dict()
+    )
+
+
 def test_every_missed_case_is_explained_and_a_long_list_is_cut(monkeypatch):
     validation = cross_validate(cohort(), methods(), QUICK)
     lines = validation.predictions.query("method == 'knn' and truth == 'melanoma' and answer != truth")

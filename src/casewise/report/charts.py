@@ -109,6 +109,6 @@ def label(text: str) -> str:
 def legend_below(axes: Axes) -> Axes:
     figure: Any = axes.figure
     handles, labels = axes.get_legend_handles_labels()
-    columns = 2 if max(map(len, labels), default=0) > 20 else 3
+    columns = 4 if max(map(len, labels), default=0) <= 10 else 2
     figure.legend(handles, labels, loc="outside lower center", ncols=columns, handlelength=3)
     return axes

@@ -39,10 +39,16 @@ def _found_and_missed(results: Results, name: str, lead: Results) -> str:
     positive, n = results["cohort"]["positive"], _tally(results, lead, results["cohort"]["classes"])
     sentences = [f"No {positive} case was tested, so the sensitivity is not known."]
     if n["ill"]:
+        missed = max(0, n["ill"] - n["found"] - n["ill_unanswered"])
+        rest = f" and missed {missed:,}"
+        if n["ill_unanswered"]:
+            rest = f", missed {missed:,} and gave no answer for {n['ill_unanswered']:,}"
         sentences = [
-            f"Of {counted(n['ill'], f'{positive} case')}, {name} found {n['found']:,} and missed "
-            f"{n['ill'] - n['found']:,} ({_with_interval('sensitivity', lead)})."
+            f"Of {counted(n['ill'], f'{positive} case')}, {name} found {n['found']:,}{rest} "
+            f"({_with_interval('sensitivity', lead)})."
         ]
+        if asked := results["settings"]["methods"][name].get("sensitivity"):
+            sentences.append(f"It had been asked to find {asked * 100:g}%.")
     if n["well"]:
         sentences.append(
             f"It raised {counted(n['alarms'], 'false alarm')} among the {counted(n['well'], 'other case')} "
@@ -51,10 +57,9 @@ def _found_and_missed(results: Results, name: str, lead: Results) -> str:
     else:
         sentences.append("No other case was tested, so the specificity is not known.")
     if unanswered := n["ill_unanswered"] + n["well_unanswered"]:
-        referred = lead["if_referred"]["sensitivity"]
+        referred = n["ill_unanswered"] and lead["if_referred"]["sensitivity"]
         sentences.append(
-            f"It left {counted(unanswered, 'case')} undecided, for review or without an opinion "
-            f"({n['ill_unanswered']:,} {positive}), and these count against it"
+            f"It gave no answer for {counted(unanswered, 'case')} in all, which counts against it"
             + (f"; referring them all would make the sensitivity {value(referred)}." if referred else ".")
         )
     return " ".join(sentences)
@@ -73,7 +78,7 @@ def _right_and_wrong(results: Results, name: str, lead: Results) -> str:
         f"{percent(max(results['cohort']['classes'].values()) / cases)}."
     )
     if found[hardest]["value"] < 1:
-        text += f" It did worst on {hardest}, finding {value(found[hardest])} of those cases."
+        text += f" It did worst on the class {hardest}, finding {value(found[hardest])} of those cases."
     if unanswered := round(cases * (1 - lead["counts"]["answered"] / sum(lead["counts"].values()))):
         text += f" It gave no answer for {counted(unanswered, 'case')}, and these count against it."
     return text

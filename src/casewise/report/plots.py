@@ -13,15 +13,20 @@ Entries = Mapping[str, Mapping[str, Any]]  # results["methods"] or results["comp
 
 MOST_SERIES = 8
 _COMPARATOR_MARKERS = "*X+x"
+_DOTS: dict[str, Any] = {"linestyle": "", "markersize": 4, "markeredgewidth": 0.8, "alpha": 0.8}
 
 
 @chart
 def roc_space(methods: Entries, answered_only: bool = False) -> Axes:
     """A point for each split and method, as in Armengol and Puig's figures."""
     axes, prefix = _roc_axes(), "answered_" if answered_only else ""
+    lowest = np.array([0.9, 0.9])
     for series, name, method in _series(methods):
         points = _columns(method["splits"], f"{prefix}specificity", f"{prefix}sensitivity")
-        axes.plot(1 - points[0], points[1], linestyle="", alpha=0.75, label=name, **marks(series))
+        axes.plot(1 - points[0], points[1], label=name, **_DOTS, **marks(series))
+        lowest = np.minimum(lowest, np.nan_to_num(points, nan=1).min(axis=1))
+    width, height = 1 - lowest  # from the ideal corner to the farthest point
+    axes.set(xlim=(-0.03 * width, 1.05 * width), ylim=(1 - 1.05 * height, 1 + 0.03 * height))
     return legend_below(axes)
 
 
@@ -95,7 +100,7 @@ def accuracy_by_size(methods: Entries) -> Axes:
     axes = new_axes("Training cases", "Accuracy", "y")
     for series, name, method in _series(methods):
         sizes, accuracy = _columns(method["splits"], "training_cases", "accuracy")
-        axes.plot(sizes, accuracy, linestyle="", alpha=0.6, label=name, **marks(series))
+        axes.plot(sizes, accuracy, label=name, **_DOTS, **marks(series))
         if np.ptp(sizes):
             ends = np.array([sizes.min(), sizes.max()])
             axes.plot(ends, np.polynomial.Polynomial.fit(sizes, accuracy, 1)(ends), **line(series))

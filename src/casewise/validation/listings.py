@@ -1,4 +1,4 @@
-"""The parts of the results that name cases or print models. Each is cut short, and says by how much."""
+"""The parts of the results that list cases, diagnoses or models. No list grows without bound."""
 
 from typing import Any
 
@@ -10,6 +10,7 @@ from casewise.validation.record import Record
 
 MOST_MISSED = 500
 MOST_DISAGREEMENTS = 50
+MOST_DIAGNOSES = 30
 MOST_FINDINGS = 40  # of one case
 MODEL_CHARACTERS = 5_000
 METHOD_CHARACTERS = 50_000
@@ -81,6 +82,27 @@ def disagreement(record: Record) -> dict[str, Any] | None:
             if differed[case]
         ],
     }
+
+
+def by_diagnosis(record: Record, name: str) -> list[dict[str, Any]]:
+    """How often each of the commoner diagnoses, as written, was called positive."""
+    column, cases, answers = record.diagnoses, record.cohort.cases, record.methods[name]
+    if column is None:
+        return []
+    counts, outcomes = column.level_counts(), np.zeros(len(column.levels), dtype=np.int64)
+    outcomes[column.data] = cases.outcomes
+    commonest = np.argsort(-counts, kind="stable")[:MOST_DIAGNOSES].tolist()
+    return [
+        {
+            "diagnosis": column.levels[code],
+            "class": cases.classes[outcomes[code]],
+            "cases": int(counts[code]),
+            "called_positive": answers.sample.share(
+                answers.alarmed, column.data[answers.sample.cases] == code
+            ),
+        }
+        for code in sorted(commonest, key=lambda code: outcomes[code] != cases.positive)
+    ]
 
 
 def fold_models(record: Record, name: str) -> list[dict[str, Any]]:

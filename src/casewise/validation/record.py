@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from casewise.cases.findings import value_text
+from casewise.cases.findings import Column, Finding, value_text
 from casewise.learners.folds import shuffled_patients
 from casewise.learners.opinions import status_of
 from casewise.reading.cohort import Cohort
@@ -48,6 +48,15 @@ class Record:
         cases = self._held_out[1]
         return self._answers(comparator.answers[cases], comparator.scores[cases])
 
+    @cached_property
+    def diagnoses(self) -> Column | None:
+        """Each case's outcome as the table has it, if a positive class merges several."""
+        study, cases = self.cohort.study, self.cohort.cases
+        column = self.cohort.sheet.take(self.cohort.rows - 1).read(
+            Finding(study.outcome.column), study.unknown
+        )
+        return column if cases.positive is not None and len(column.levels) > len(cases.classes) else None
+
     def header(self) -> list[str]:
         return [*COLUMNS, *self._case_columns]
 
@@ -84,11 +93,9 @@ class Record:
             columns[f"call:{name}"] = [*map(self._label, comparator.answers.tolist())]
             if not np.isnan(comparator.scores).all():
                 columns[f"score:{name}"] = [*map(_or_blank, comparator.scores.tolist())]
-        for column in self.cohort.subgroups:
-            values = map(column.value, range(len(column.data)))
-            columns[f"subgroup:{column.name}"] = [
-                value_text(v) if isinstance(v, tuple) else v for v in values
-            ]
+        columns |= {f"subgroup:{column.name}": _cells(column) for column in self.cohort.subgroups}
+        if self.diagnoses is not None:
+            columns["diagnosis"] = _cells(self.diagnoses)
         return columns
 
     def _answers(self, given: np.ndarray, risks: np.ndarray) -> Answers:
@@ -100,6 +107,12 @@ class Record:
 
     def _label(self, answer: int) -> object:
         return self.cohort.cases.classes[answer] if answer >= 0 else None
+
+
+def _cells(column: Column) -> list[object]:
+    if column.kind == "number":
+        return [*map(_or_blank, column.data.tolist())]
+    return column.spread([*map(value_text, column.levels)], None, object).tolist()
 
 
 def _or_blank(number: float) -> float | None:

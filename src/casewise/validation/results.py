@@ -114,6 +114,7 @@ def _method(record: Record, name: str, plan: Plan, subgroups: dict[str, Any]) ->
             column: {value: _subgroup(record, answers, members) for value, members in groups.items()}
             for column, groups in subgroups.items()
         },
+        "diagnoses": listings.by_diagnosis(record, name),
         "splits": splits,
         "models": listings.fold_models(record, name),
         "learning_curve": [],
