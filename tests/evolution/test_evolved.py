@@ -175,3 +175,17 @@ def test_finds_melanomas_in_derm7pt():
     ill = cases.outcomes == cases.positive
     assert right[ill].mean() >= 0.87
     assert right[~ill].mean() >= 0.78
+
+
+def test_a_high_risk_is_shown_even_if_the_rule_answers_against_it():
+    diagnoses = fitted(grammar="<r> ::= nevus").diagnose(NEW[:40])
+    warned = [any("more likely than not" in warning for warning in d.warnings) for d in diagnoses]
+    assert any(warned)
+    assert warned == [diagnosis.risk > 0.5 for diagnosis in diagnoses]
+
+
+def test_without_a_favoured_class_the_answer_is_the_likeliest():
+    shares = quick(grammar="<r> ::= nevus").fit(PAST, OUTCOMES).predict_proba(NEW)
+    assert (shares[:, 1] > shares[:, 0]).all()
+    assert shares[:, 1].min() == pytest.approx(0.5)
+    np.testing.assert_allclose(shares.sum(axis=1), 1)

@@ -1,7 +1,7 @@
 import pytest
 
 from casewise import CasewiseWarning, InputError
-from casewise.evolution.bnf import load_grammar
+from casewise.evolution.bnf import grammar_text, load_grammar
 from tests.evolution.support import Bench
 
 BENCH = Bench()
@@ -66,7 +66,8 @@ def test_a_grammar_may_define_what_would_be_provided():
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_a_file_as_an_editor_saves_it(tmp_path, encoding):
-    text = "# Größe\r\n<r>::=IF <t> THEN Melanoma ELSE nevus ENDIF\r\n<t> ::= <prob>≥0.5\r\n\t| site = “lower limb”"
+    text = "# Größe\r\n<r>::=IF <t> THEN Melanoma ELSE nevus ENDIF\r\n"
+    text += "<t> ::= <prob>≥0.5\r\n\t| site = “lower limb”"
     (tmp_path / "mine.bnf").write_bytes(text.encode(encoding))
     tables = BENCH.tables(tmp_path / "mine.bnf")
     assert "p ( svm , nevus ) >= 0.5" in tables.words
@@ -80,3 +81,11 @@ def test_a_file_as_an_editor_saves_it(tmp_path, encoding):
 def test_a_grammar_that_is_not_there(grammar, message):
     with pytest.raises(InputError, match=message):
         load_grammar(grammar)
+
+
+def test_a_fault_names_the_file_even_when_its_text_is_passed_on(tmp_path):
+    path = tmp_path / "mine.bnf"
+    path.write_text("<r> ::= nevus\n | <rest>")
+    for grammar in (path, grammar_text(path)):
+        with pytest.raises(InputError, match=r"mine\.bnf, line 2: <rest> is not defined"):
+            BENCH.tables(grammar)

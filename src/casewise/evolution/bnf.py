@@ -31,6 +31,7 @@ SIGN.-1: /[-+*\/(){},]/
 
 %ignore "\n"
 """
+_ORIGIN = "\n# read from "  # ends text that stands for a file, so that a fault still names that file
 _ADVICE = "A production reads like: <const> ::= 0.25 | 0.5 | 0.75."
 
 
@@ -47,11 +48,17 @@ def load_grammar(grammar: Any) -> Grammar:
         text = files("casewise.evolution").joinpath(f"grammars/{grammar}.bnf").read_text(encoding="utf-8")
         return parse_bnf(text, f"The grammar {grammar!r}")
     if isinstance(grammar, str) and ("::=" in grammar or "\n" in grammar):
-        return parse_bnf(grammar, "The grammar")
+        _, marked, origin = grammar.rpartition(_ORIGIN)
+        return parse_bnf(grammar, origin.partition("\n")[0] if marked else "The grammar")
     path = Path(grammar)
     if not path.suffix and not path.exists():
         raise InputError(f"There is no grammar or file {str(path)!r}. {suggestion(str(path), SHIPPED)}")
-    return parse_bnf(decoded(read_bytes(path, MAX_LANGUAGE_CHARACTERS), str(path)).read(), str(path))
+    return parse_bnf(grammar_text(path), str(path))
+
+
+def grammar_text(path: Path) -> str:
+    """A grammar file as text that can take its place."""
+    return decoded(read_bytes(path, MAX_LANGUAGE_CHARACTERS), str(path)).read() + _ORIGIN + path.name
 
 
 def parse_bnf(text: str, source: str) -> Grammar:

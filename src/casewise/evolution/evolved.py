@@ -150,7 +150,6 @@ class EvolvedClassifier(Learner):
         self.branches_taken_ = readings.branch_taken(self.tree_)
         read = [part.member for part in inputs(self.tree_) if isinstance(part, Probability)]
         self.members_ = {name: members[name].fit_cases(cases) for name in dict.fromkeys([*pool, *read])}
-        self.weighs_errors_alike_ = settings.sensitivity is None and not settings.costs
 
     def _settings(self, cases: Cases) -> Settings:
         settings = Settings(**{field.name: getattr(self, field.name) for field in fields(Settings)})
@@ -191,7 +190,8 @@ class EvolvedClassifier(Learner):
         answers = self._answers[taken]
         votes = self._support[taken] + self._prior_weights[taken, np.newaxis] * prior
         shares = votes / votes.sum(axis=1, keepdims=True)
-        return Opinions(_levelled(shares, answers) if self.weighs_errors_alike_ else shares, answers)
+        favours_a_class = self.cases_.positive is not None or self.costs
+        return Opinions(shares if favours_a_class else _levelled(shares, answers), answers)
 
     def _explain(self, queries: FindingTable, opinions: Opinions) -> Iterator[dict[str, Any]]:
         readings, priors = self._consult(queries)
@@ -210,8 +210,15 @@ class EvolvedClassifier(Learner):
                 "precedents": Precedents(self.cases_, queries, row, alike),
                 "prior": Prior(self._by_class(priors[row]), float(self._prior_weights[taken])),
                 "members": tuple(diagnoses[row] for diagnoses in members),
-                "warnings": () if len(alike) else ("No past case took this branch of the rule.",),
+                "warnings": tuple(self._cautions(len(alike), opinions, row)),
             }
+
+    def _cautions(self, n_alike: int, opinions: Opinions, row: int) -> Iterator[str]:
+        if not n_alike:
+            yield "No past case took this branch of the rule."
+        positive, answer = self.cases_.positive, opinions.answers[row]
+        if positive is not None and 0 <= answer != positive and opinions.probabilities[row, positive] > 0.5:
+            yield f"Despite the rule's answer, {self.cases_.positive_label} is more likely than not."
 
     def summary(self) -> Summary:
         text = f"# pool: {', '.join(self.members_)}\n{self.rule_}"
@@ -219,7 +226,7 @@ class EvolvedClassifier(Learner):
 
 
 def _levelled(shares: np.ndarray, answers: np.ndarray) -> np.ndarray:
-    """Where a branch answers against its own cases, share the lead, so the answer is the likeliest class."""
+    """scikit-learn expects the answer to be the likeliest class, so it draws level with any above it."""
     rows = np.flatnonzero(answers >= 0)
     own = np.zeros(shares.shape, dtype=bool)
     own[rows, answers[rows]] = True

@@ -1,6 +1,6 @@
 """The rule language: what a rule is made of, how it prints, and what it answers."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Literal
 
@@ -193,7 +193,12 @@ def _protected_division(dividends: np.ndarray, divisors: np.ndarray) -> np.ndarr
     return np.where(divisors == 0, 1.0, dividends / divisors)
 
 
-_OPERATIONS = {"+": np.add, "-": np.subtract, "*": np.multiply, "/": _protected_division}
+_OPERATIONS: dict[str, Callable[..., np.ndarray]] = {
+    "+": np.add,
+    "-": np.subtract,
+    "*": np.multiply,
+    "/": _protected_division,
+}
 
 
 def _text(quantity: Quantity) -> str:
