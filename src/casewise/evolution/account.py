@@ -49,7 +49,7 @@ class Account:
     def _compared(self, test: Comparison, row: int) -> str:
         left, right = float(self._value(test.left)[row]), float(self._value(test.right)[row])
         # With enough digits that two different numbers never look alike.
-        digits = next((d for d in range(2, 17) if f"{left:.{d}g}" != f"{right:.{d}g}"), 9)
+        digits = next((d for d in range(3, 17) if f"{left:.{d}g}" != f"{right:.{d}g}"), 9)
         subject = str(test.left)
         if isinstance(test.left, Probability):
             subject = f"The chance of {test.left.label} by {test.left.member}"
