@@ -50,7 +50,7 @@ def _widened(condition: Condition, column: Column) -> Iterator[Condition]:
 
 
 def _alternatives(column: Column, wanted: np.ndarray) -> Iterator[Condition]:
-    """The values with the highest shares of wanted cases, or all but those with the lowest."""
+    """The values with the highest shares of wanted cases."""
     counts = column.level_counts()
     hits = column.take(np.flatnonzero(wanted)).level_counts()
     ranked = [
@@ -60,7 +60,6 @@ def _alternatives(column: Column, wanted: np.ndarray) -> Iterator[Condition]:
     ]
     for size in range(2, min(MOST_ALTERNATIVES + 1, len(ranked))):
         yield Condition(column.name, "in", tuple(sorted(ranked[:size])))
-        yield Condition(column.name, "not in", tuple(sorted(ranked[-size:])))
 
 
 def _correlation(met: np.ndarray, wanted: np.ndarray) -> float:

@@ -15,8 +15,8 @@ from casewise.cases.syntax import fault_at, language, parse, read_class, read_co
 from casewise.discovery.points import Item
 from casewise.discovery.rule_book import SCORE, RuleBook, score_table
 from casewise.errors import InputError
-
-__all__ = ["RuleBook", "parse_rules", "read_rule_file"]
+from casewise.limits import MAX_LANGUAGE_CHARACTERS
+from casewise.reading.files import decoded, read_bytes
 
 ADVICE = (
     "A line reads `if FINDING = VALUE and FINDING in (VALUE, VALUE) then CLASS`, `otherwise CLASS` or "
@@ -25,13 +25,14 @@ ADVICE = (
 
 
 def read_rule_file(path: Path, cases: Cases) -> RuleBook:
+    return parse_rules(rule_file_text(path), cases, str(path))
+
+
+def rule_file_text(path: Path) -> str:
     try:
-        text = Path(path).read_text(encoding="utf-8")
-    except OSError as fault:
-        raise InputError(f"Cannot read the rule file {path}: {fault.strerror}. Check its name.") from None
+        return decoded(read_bytes(path, MAX_LANGUAGE_CHARACTERS), str(path)).read()
     except UnicodeDecodeError:
-        raise InputError(f"{path} is not UTF-8 text. Save it again with the encoding UTF-8.") from None
-    return parse_rules(text, cases, str(path))
+        raise InputError(f"{path} cannot be read as text. Save it with the encoding UTF-8.") from None
 
 
 def parse_rules(text: str, cases: Cases, source: str) -> RuleBook:

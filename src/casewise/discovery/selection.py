@@ -5,6 +5,7 @@ little by fitting the luck of a few cases. The model only guides the search: it 
 """
 
 from collections.abc import Iterator
+from functools import cache, partial
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
@@ -19,8 +20,9 @@ Choice = list[Conjunction]
 OWN_OUTCOME = 0.3  # its weight in the blend
 PENALTY = 0.3  # scikit-learn's C
 CONDITION_COST = 0.0003  # the share of the cases that a condition must set right to be worth reading
-BEAM = 24
-PASSES = 3
+HARD_TO_READ = ("!=", "in", "lacks")
+BEAM = 16
+PASSES = 2
 WORTHS = np.exp(np.linspace(-2.5, 5.5, 17))  # of finding a wanted case, in false alarms
 BISECTIONS = 4
 UNIT = 1024  # gains are whole numbers, which add up exactly, so that ties fall alike on every machine
@@ -40,6 +42,7 @@ class RuleSearch:
         self._hits, sizes = np.bincount(which, wanted), np.bincount(which)
         self._for = OWN_OUTCOME * self._hits + (1 - OWN_OUTCOME) * sizes * self._risks(sizes - self._hits)
         self._against = sizes - self._for
+        self._covered = cache(partial(_covered, self._holds))
         self._cost = np.rint(UNIT * CONDITION_COST * len(table))
 
     def spelled(self, choice: Choice) -> list[tuple[Condition, ...]]:
@@ -86,13 +89,17 @@ class RuleSearch:
     def _best_addition(self, choice: Choice, gains: np.ndarray, holder: Conjunction = ()) -> Choice:
         """The rule that adds most, if any adds anything. The `holder` of the place keeps it in a tie."""
         free = ~self._union(choice)
-        holds, gains = self._holds[free], gains[free]
-        rules = [(), holder, *_beam_search(holds, gains, self._most_conditions)]
-        best = max(rules, key=lambda rule: gains @ _covered(holds, rule) - self._cost * len(rule))
+        gains = gains * free
+        rules = [(), holder, *_beam_search(self._holds[free], gains[free], self._most_conditions)]
+        best = max(rules, key=lambda rule: gains @ self._covered(rule) - self._cost * self._length(rule))
         return [best] if best else []
 
+    def _length(self, rule: Conjunction) -> int:
+        """A list of values, or the absence of one, is harder to take in than a plain condition."""
+        return sum(1 + (self._conditions[at].operator in HARD_TO_READ) for at in rule)
+
     def _union(self, choice: Choice) -> np.ndarray:
-        return np.any([_covered(self._holds, rule) for rule in ((), *choice)], axis=0)
+        return np.any([self._covered(rule) for rule in ((), *choice)], axis=0)
 
     def _risks(self, misses: np.ndarray) -> np.ndarray:
         if not self._conditions:
@@ -122,9 +129,7 @@ def _beam_search(holds: np.ndarray, gains: np.ndarray, longest: int) -> Iterator
             return
         promise = (gained + 2 * (covers * np.maximum(gains, 0)) @ holds).ravel()
         steps = {}
-        for at in np.argsort(-promise, kind="stable")[
-            : min(BEAM * length, np.isfinite(promise).sum())
-        ].tolist():
+        for at in np.argsort(-promise, kind="stable")[: min(BEAM, np.isfinite(promise).sum())].tolist():
             parent, condition = divmod(at, n_conditions)
             steps[tuple(sorted((*beam[parent], condition)))] = parent, condition
         parents, conditions = np.array([*steps.values()]).T

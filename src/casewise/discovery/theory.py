@@ -9,6 +9,7 @@ from casewise.cases.cases import Cases
 from casewise.cases.conditions import Rule
 from casewise.cases.findings import UNKNOWN, FindingTable
 from casewise.cases.precedents import Precedents
+from casewise.discovery.coverage import RuleIndex
 from casewise.discovery.rule_learner import RuleLearner
 from casewise.encoding.symbols import SymbolCoder
 from casewise.errors import warn
@@ -32,14 +33,14 @@ class LazyTheoryClassifier(RuleLearner):
         As for `LIDClassifier`.
     combined : bool
         Make it the theory of `either`: a positive case that only `knn` catches also gives a rule, of what it
-        shares with all of its positive neighbours. Such a rule may have past cases against it.
+        shares with all of its positive neighbours, if most of the past cases that meet it are positive.
     pos_label : optional
         The class that must not be missed.
 
     Attributes
     ----------
     rules_ : list of Rule
-        Those with most cases behind them come first. Conditions are in the order of the findings' names.
+        Those with most cases behind them come first, and LID's before `knn`'s. Conditions are in name order.
     """
 
     method_name = "theory"
@@ -62,16 +63,15 @@ class LazyTheoryClassifier(RuleLearner):
         ends = lid.describe_left_out()
         agreeing = ends.counts[np.arange(len(cases)), cases.outcomes]
         right = np.flatnonzero(agreeing == ends.counts.sum(axis=1))
-        patterns, outcomes, support = ends.required(right), cases.outcomes[right], agreeing[right]
+        patterns = ends.required(right)
+        distinct = _first_of_each(patterns)
+        distinct = distinct[np.argsort(-agreeing[right[distinct]], kind="stable")]
+        self.rules_ = _as_rules(patterns[distinct], cases.outcomes[right[distinct]], lid.coder_, cases)
+        self.otherwise_ = None
         if self.combined and cases.positive is None:
             warn("The combined theory needs pos_label to favour a class. Without it, the rules are LID's.")
         elif self.combined:
-            for_knn = np.array([*_shared_with_neighbours(cases, lid.coder_, ends)], dtype=patterns.dtype)
-            patterns = np.vstack([patterns, for_knn.reshape(-1, patterns.shape[1])])
-            outcomes = np.append(outcomes, np.full(len(for_knn), cases.positive))
-            support = np.append(support, np.zeros(len(for_knn), dtype=support.dtype))
-        self.rules_ = _distinct_rules(patterns, outcomes, support, lid.coder_, cases)
-        self.otherwise_ = None
+            self.rules_ = [*dict.fromkeys([*self.rules_, *_rules_from_knn(cases, lid.coder_, ends)])]
 
     def _assess(self, queries: FindingTable) -> Opinions:
         return Opinions.from_votes(self.book.classes_met(queries))
@@ -91,6 +91,17 @@ class LazyTheoryClassifier(RuleLearner):
             yield fields
 
 
+def _rules_from_knn(cases: Cases, coder: SymbolCoder, ends: Descriptions) -> list[Rule]:
+    """Neighbours may share so little that it describes the other class as well, so a rule must be mostly right."""
+    patterns = np.array([*_shared_with_neighbours(cases, coder, ends)], dtype=np.int32)
+    patterns = patterns.reshape(-1, len(coder.findings))
+    patterns = patterns[_first_of_each(patterns)]
+    rules = _as_rules(patterns, np.full(len(patterns), cases.positive), coder, cases)
+    counts = RuleIndex(rules).counts(cases)
+    agreeing, covered = counts[:, cases.positive], counts.sum(axis=1)
+    return [rules[at] for at in np.argsort(-agreeing, kind="stable") if 2 * agreeing[at] > covered[at]]
+
+
 def _shared_with_neighbours(cases: Cases, coder: SymbolCoder, ends: Descriptions) -> Iterator[np.ndarray]:
     """For each positive case that `knn` catches and LID does not, the codes common to its positive neighbours."""
     is_positive = cases.outcomes == cases.positive
@@ -108,20 +119,19 @@ def _shared_with_neighbours(cases: Cases, coder: SymbolCoder, ends: Descriptions
             yield common
 
 
-def _distinct_rules(
-    patterns: np.ndarray, outcomes: np.ndarray, support: np.ndarray, coder: SymbolCoder, cases: Cases
-) -> list[Rule]:
-    """A pattern has a code for each finding that it requires, and `UNKNOWN` for the others."""
-    # Big-endian, so that rows sort as bytes in the same order on every machine.
+def _first_of_each(patterns: np.ndarray) -> np.ndarray:
+    # Rows sort fastest as bytes; big-endian ones, so that they sort alike on every machine.
     rows = np.ascontiguousarray(patterns, dtype=">i2").view(f"V{2 * patterns.shape[1]}").ravel()
-    distinct = np.unique(rows, return_index=True)[1]
-    distinct = distinct[np.argsort(-support[distinct], kind="stable")]
-    patterns = patterns[distinct]
+    return np.unique(rows, return_index=True)[1]
+
+
+def _as_rules(patterns: np.ndarray, outcomes: np.ndarray, coder: SymbolCoder, cases: Cases) -> list[Rule]:
+    """A pattern has a code for each finding that it requires, and `UNKNOWN` for the others."""
     conditions = [symbols.condition(code) for symbols in coder.findings for code in range(len(symbols))]
     numbers = (patterns + np.cumsum(coder.sizes) - coder.sizes)[patterns != UNKNOWN]
     used = [conditions[number] for number in numbers.tolist()]
     ends = np.cumsum((patterns != UNKNOWN).sum(axis=1)).tolist()
     return [
         Rule(tuple(used[start:end]), cases.classes[outcome])
-        for start, end, outcome in zip([0, *ends], ends, outcomes[distinct].tolist(), strict=False)
+        for start, end, outcome in zip([0, *ends], ends, outcomes.tolist(), strict=False)
     ]

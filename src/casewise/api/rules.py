@@ -1,0 +1,176 @@
+"""`casewise.find_rules` and `casewise.score_rules`."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeVar
+
+import numpy as np
+from sklearn.base import clone
+
+from casewise.cases.cases import Cases
+from casewise.cases.findings import FindingTable
+from casewise.discovery.compact import CompactTheoryClassifier
+from casewise.discovery.rule_book import RuleBook
+from casewise.discovery.rule_file import parse_rules, rule_file_text
+from casewise.discovery.stability import stability
+from casewise.discovery.structure import without_redundant
+from casewise.discovery.theory import LazyTheoryClassifier
+from casewise.errors import InputError
+from casewise.learners.base import Learner
+from casewise.methods import make_method, require_positive
+from casewise.output.files import require_writable
+from casewise.reading.cohort import Cohort, Table, cohort_from, load_cohort, own_sheet
+from casewise.reading.study import read_study
+from casewise.report.rules_files import origin_mark, write_found, write_scored
+from casewise.report.rules_listing import Listing, list_rules
+from casewise.report.rules_results import FoundRules, ScoredRules
+from casewise.validation.external import in_classes_of
+from casewise.validation.plan import MANY_CASES, Plan
+from casewise.validation.record import Record
+from casewise.validation.run import Progress, cross_validate
+
+PAPERS_SPLITS = 70
+SPLITS_OF_MANY_CASES = 5  # with that many, the splits hardly differ
+
+_Kind = TypeVar("_Kind", bound=Learner)
+
+
+def find_rules(
+    study: str | Path,
+    table: Table | None = None,
+    *,
+    out: str | Path | None = None,
+    sensitivity: float | None = None,
+    repeats: int | None = None,
+    seed: int = 0,
+    jobs: int | None = None,
+    progress: Progress | None = None,
+) -> FoundRules:
+    """Find the compact and the full theory of a study, with the evidence for every rule.
+
+    Parameters
+    ----------
+    study, table
+        The study file, and a file or DataFrame that replaces its table.
+    out
+        The folder for rules.html, rules.txt, theory.txt and rules.csv. Without one, nothing is written.
+    sensitivity
+        Asked of the compact theory. By default the study's for `compact`, or 0.9.
+    repeats
+        Of the 10-fold cross-validation in which the rules are sought again; by default as in `validate`.
+    seed, jobs, progress
+        As in `validate`.
+    """
+    if out is not None:
+        require_writable(Path(out))
+    plan = Plan(repeats=repeats, seed=seed, learning_curve=False)
+    cohort = load_cohort(study, table)
+    cases, settings = cohort.cases, cohort.study.methods
+    require_positive(cases, (), settings, aimed=sensitivity is not None)
+    theory = _plain(LazyTheoryClassifier, make_method("theory", settings, seed=seed))
+    methods: dict[str, Learner] = {"theory": theory}
+    rivals = {"theory": theory, "c45": make_method("c45", settings, seed=seed)}
+    compact = None
+    if cases.positive is not None:
+        compact = _plain(
+            CompactTheoryClassifier, make_method("compact", settings, sensitivity=sensitivity, seed=seed)
+        )
+        methods = {"compact": compact, **methods}
+        rivals["combined theory"] = clone(theory).set_params(combined=True)
+
+    validation = cross_validate(cohort, methods, plan, progress, jobs=jobs)
+    n_splits = PAPERS_SPLITS if len(cases) < MANY_CASES else SPLITS_OF_MANY_CASES
+    experiment = cross_validate(
+        cohort, rivals, Plan("splits", repeats=n_splits, seed=seed), progress, jobs=jobs
+    )
+    full, redundant = _full_listing(theory, validation.record)
+    found = FoundRules(
+        cohort,
+        None if compact is None else _compact_listing(compact, validation.record),
+        None if compact is None else compact.sensitivity,
+        full,
+        redundant,
+        validation.results,
+        experiment.results,
+    )
+    if out is not None:
+        write_found(found, Path(out))
+    return found
+
+
+def score_rules(
+    study: str | Path, rules: str | Path, table: Table | None = None, *, out: str | Path | None = None
+) -> ScoredRules:
+    """Try the rules or the point score of a file on a study's cases.
+
+    Parameters
+    ----------
+    study, rules
+        The study file and the rule file.
+    table
+        A file or DataFrame that replaces the study's table. Its cases may be few, or all of one class.
+    out
+        The folder for test.html, test.csv and test-answers.csv. Without one, nothing is written.
+    """
+    text = rule_file_text(Path(rules))
+    if table is None:
+        cohort = load_cohort(study)
+        known = cohort.cases
+    else:
+        cohort = cohort_from(read_study(study), table, Path(study).parent)
+        cohort, known = _beside_the_studys_own(cohort)
+    if not len(cohort.cases):
+        raise InputError(f"{cohort.source} has no case with an outcome. Add the confirmed outcomes.")
+    listing = list_rules(parse_rules(text, known, str(rules)), cohort.cases, "R")
+    scored = ScoredRules(Path(rules).name, origin_mark(cohort) in text, cohort, listing)
+    if out is not None:
+        write_scored(scored, Path(out))
+    return scored
+
+
+def _plain(kind: type[_Kind], learner: Learner) -> _Kind:
+    if not isinstance(learner, kind):
+        raise InputError(
+            f"The study's [methods.{kind.method_name}] makes it answer otherwise than its rules do. Move "
+            "those settings to a variant with a name of its own."
+        )
+    return learner
+
+
+def _full_listing(theory: LazyTheoryClassifier, record: Record) -> tuple[Listing, int]:
+    """And how many rules were redundant. Fitting again is quicker than reading each fold's rules back."""
+    cases = record.cohort.cases
+    rules = clone(theory).fit_cases(cases).rules_
+    book = RuleBook(cases.classes, without_redundant(rules))
+    resamples = (
+        (clone(theory).fit_cases(cases.take(np.flatnonzero(split.training))).book, split.held_out)
+        for split in record.splits
+    )
+    return list_rules(book, cases, "T", stability(book.rules, cases, resamples)), len(rules) - len(book.rules)
+
+
+def _compact_listing(compact: CompactTheoryClassifier, record: Record) -> Listing:
+    cases = record.cohort.cases
+    book = clone(compact).fit_cases(cases).book
+    resamples = (
+        (parse_rules(trial.text, cases, trial.key), split.held_out)
+        for trial, split in zip(record.trials["compact"], record.splits, strict=True)
+    )
+    return list_rules(book, cases, "C", stability(book.rules, cases, resamples))
+
+
+def _beside_the_studys_own(cohort: Cohort) -> tuple[Cohort, Cases]:
+    """The cohort with the classes of the study's own table too, and no cases but with the values of both.
+
+    Rules that were written for that table may name a value or a class that this one happens to lack.
+    """
+    try:
+        own = cohort_from(cohort.study, own_sheet(cohort.study, cohort.folder), cohort.folder).cases
+    except InputError:  # a study that is only ever used with --table
+        return cohort, cohort.cases
+    cases = in_classes_of(own, cohort.cases)
+    empty = cases.take(np.arange(0))
+    columns = tuple(
+        replace(column, levels=(*column.levels, *own.table[column.name].levels)) for column in empty.table
+    )
+    return replace(cohort, cases=cases), replace(empty, table=FindingTable(columns, empty.table.ids))

@@ -1,0 +1,99 @@
+"""Rules with their evidence, as the page, the CSV files and the terminal list them."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from casewise.cases.cases import Cases
+from casewise.cases.intervals import wilson
+from casewise.discovery.evidence import RuleEvidence, weigh
+from casewise.discovery.rule_book import RuleBook
+from casewise.discovery.stability import Stability, band_of
+from casewise.limits import MAX_CELL_CHARACTERS
+from casewise.validation.estimates import Estimate, Sample
+
+COLUMNS = (
+    "name",
+    "rule",
+    "class",
+    "conditions",
+    "for",
+    "against",
+    "precision",
+    "precision_low",
+    "precision_high",
+)
+RESAMPLED_COLUMNS = ("recurrence", "held_out_for", "held_out_against", "held_out_precision_of_like_rules")
+ID_COLUMNS = ("ids_for", "ids_against")
+
+
+@dataclass(frozen=True, eq=False)
+class Entry:
+    """One line of a rule book. Only rules that we found, and so can seek again, have the last three."""
+
+    name: str
+    evidence: RuleEvidence
+    precision: Estimate | None
+    recurrence: float | None = None
+    held_out: tuple[int, int] | None = None  # right and wrong
+    like_rules: float | None = None  # the held-out precision of rules of its class with about its support
+
+
+@dataclass(frozen=True, eq=False)
+class Listing:
+    book: RuleBook
+    entries: Sequence[Entry]
+    stability: Stability | None = None
+
+
+def list_rules(book: RuleBook, cases: Cases, letter: str, stability: Stability | None = None) -> Listing:
+    """Lines are named by the letter and their number."""
+    entries = [
+        Entry(f"{letter}{number}", evidence, _precision(evidence, cases))
+        for number, evidence in enumerate(weigh(book, cases), 1)
+    ]
+    for at, outcome in enumerate(book.outcomes):
+        if stability is not None:
+            right, wrong = stability.by_band[outcome, band_of(len(entries[at].evidence.cases_for))].tolist()
+            entries[at] = replace(
+                entries[at],
+                recurrence=float(stability.recurrence[at]),
+                held_out=tuple(stability.held_out[at].tolist()),
+                like_rules=right / (right + wrong) if right + wrong else None,
+            )
+    return Listing(book, entries, stability)
+
+
+def _precision(evidence: RuleEvidence, cases: Cases) -> Estimate | None:
+    hits, total = len(evidence.cases_for), len(evidence.covered)
+    if not total:
+        return None
+    if cases.patients is None:
+        return dict(zip(("value", "low", "high"), (hits / total, *wilson(hits, total)), strict=True))
+    sample = Sample(np.arange(total), pd.factorize(cases.patients[evidence.covered])[0])
+    return sample.share(np.arange(total) < hits, np.ones(total, dtype=bool))
+
+
+def rules_frame(entries: Iterable[Entry], cases: Cases, resampled: bool) -> pd.DataFrame:
+    """The rows of rules.csv, with the ids as lists."""
+    ids = cases.table.ids.astype(str)
+    rows = []
+    for entry in entries:
+        line, precision = entry.evidence, entry.precision or {}
+        row: list[Any] = [entry.name, line.text, line.outcome, len(line.conditions)]
+        row += [len(line.cases_for), len(line.cases_against), *map(precision.get, ("value", "low", "high"))]
+        if resampled:
+            row += [entry.recurrence, *(entry.held_out or (None, None)), entry.like_rules]
+        rows.append([*row, ids[line.cases_for].tolist(), ids[line.cases_against].tolist()])
+    frame = pd.DataFrame(rows, columns=[*COLUMNS, *(RESAMPLED_COLUMNS if resampled else ()), *ID_COLUMNS])
+    return frame.astype({"held_out_for": "Int64", "held_out_against": "Int64"}) if resampled else frame
+
+
+def in_one_cell(words: Sequence[str]) -> str:
+    """Cut short where a spreadsheet's cell would not hold them all."""
+    fitting = int(np.searchsorted(np.cumsum([len(word) + 2 for word in words]), MAX_CELL_CHARACTERS - 40))
+    rest = [f"and {len(words) - fitting:,} more"] if fitting < len(words) else []
+    return "; ".join([*words[:fitting], *rest])

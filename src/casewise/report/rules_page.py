@@ -1,0 +1,128 @@
+"""The pages of discovered rules and of a scored rule file."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from casewise.cases.text import counted
+from casewise.discovery.stability import SUPPORT_BANDS
+from casewise.discovery.structure import Fork, forks
+from casewise.output.pages import render
+from casewise.reading.cohort import Cohort
+from casewise.report import formats, plots
+from casewise.report.rules_listing import Entry, Listing
+from casewise.report.rules_picture import panels
+from casewise.report.rules_results import FoundRules, ScoredRules
+
+MOST_RULES = 400  # of one table; the CSV has them all
+MOST_IDS = 1_000  # on either side of a rule
+MOST_FORKS = 9
+MOST_SCORES = 30
+
+
+def found_page(found: FoundRules) -> str:
+    pairs = _forks(found.theory)
+    return render(
+        "report/templates/rules.html",
+        **_shared(found.cohort),
+        found=found,
+        forks=pairs[:MOST_FORKS],
+        n_forks=len(pairs),
+        usage=_usage(found),
+        bands=[f"{low} to {high - 1}" for low, high in zip(SUPPORT_BANDS, SUPPORT_BANDS[1:], strict=False)]
+        + [f"{SUPPORT_BANDS[-1]} or more"],
+        combined_verdict=combined_verdict(found.experiment),
+        plots=plots,
+    )
+
+
+def scored_page(scored: ScoredRules) -> str:
+    return render(
+        "report/templates/rules_test.html", **_shared(scored.cohort), scored=scored, scores=_by_score(scored)
+    )
+
+
+def share_of(entry: Mapping[str, Any], status: str) -> float | None:
+    """Of a method's or comparator's answers."""
+    total = sum(entry["counts"].values())
+    return entry["counts"][status] / total if total else None
+
+
+def combined_verdict(experiment: Mapping[str, Any]) -> str | None:
+    """Whether the combined rule's theory helps, in a sentence."""
+    if "combined theory" not in experiment["methods"]:
+        return None
+    plain, combined = (experiment["methods"][name] for name in ("theory", "combined theory"))
+    positive = experiment["cohort"]["positive"]
+    gain, cost = (
+        _value(combined[measure]) - _value(plain[measure]) for measure in ("sensitivity", "specificity")
+    )
+    verdict = (
+        "makes little difference"
+        if abs(gain + cost) < 0.02
+        else "helps"
+        if gain + cost > 0
+        else "does not help"
+    )
+    return (
+        f"On this table the theory of the combined rule {verdict}, weighing sensitivity and specificity alike: "
+        f"it finds {formats.value(combined['sensitivity'])} of the cases of {positive} where LID's theory finds "
+        f"{formats.value(plain['sensitivity'])}, and clears {formats.value(combined['specificity'])} of the "
+        f"others where that clears {formats.value(plain['specificity'])}."
+    )
+
+
+def _value(figure: formats.Figure) -> float:
+    return figure["value"] if figure else 0.0
+
+
+def _shared(cohort: Cohort) -> dict[str, Any]:
+    return {
+        "cohort": cohort,
+        "cases": cohort.cases,
+        "positive": cohort.cases.positive_label,
+        "formats": formats,
+        "counted": counted,
+        "share_of": share_of,
+        "panels": panels,
+        "most_rules": MOST_RULES,
+        "most_ids": MOST_IDS,
+    }
+
+
+def _forks(theory: Listing) -> list[tuple[Fork, Sequence[Entry]]]:
+    """Those whose weaker rule has most cases come first."""
+    pairs = [(fork, [theory.entries[at] for at in fork.rules]) for fork in forks(theory.book.rules)]
+    return sorted(pairs, key=lambda pair: sorted(-len(entry.evidence.cases_for) for entry in pair[1])[::-1])
+
+
+def _usage(found: FoundRules) -> list[tuple[str, int, int]]:
+    """Each finding, and how many rules of the full and of the compact theory use it."""
+    full, compact = (
+        Counter(
+            name
+            for rule in (listing.book.rules if listing else ())
+            for name in {c.finding for c in rule.conditions}
+        )
+        for listing in (found.theory, found.compact)
+    )
+    rows = [(name, full[name], compact[name]) for name in found.cohort.cases.table.names]
+    return sorted(rows, key=lambda row: (-row[1], -row[2]))
+
+
+def _by_score(scored: ScoredRules) -> list[tuple[float, list[int]]]:
+    """The cases of each class at each score, where the score is certain."""
+    low, high, cases = scored.judgement.low, scored.judgement.high, scored.cohort.cases
+    if low is None or len(scores := np.unique(low[low == high])) > MOST_SCORES:
+        return []
+    return [
+        (
+            score,
+            np.bincount(
+                cases.outcomes[(low == score) & (high == score)], minlength=len(cases.classes)
+            ).tolist(),
+        )
+        for score in scores.tolist()
+    ]

@@ -1,0 +1,121 @@
+"""What `find_rules` and `score_rules` give back."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from casewise.discovery.rule_book import Judgement
+from casewise.learners.folds import shuffled_patients
+from casewise.learners.opinions import status_of
+from casewise.reading.cohort import Cohort
+from casewise.report.rules_listing import Listing, rules_frame
+from casewise.validation import measures, risks
+from casewise.validation.answers import Answers
+from casewise.validation.estimates import Sample
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class FoundRules:
+    """The theories of a cohort. `rules`, `held_out` and `experiment` are public.
+
+    Attributes
+    ----------
+    rules : DataFrame
+        rules.csv, with the ids as lists.
+    held_out, experiment : dict
+        The cross-validation and the paper's random splits, each in the form of results.json.
+    """
+
+    cohort: Cohort
+    compact: Listing | None  # there is none without a positive class
+    sensitivity: float | None  # asked of it
+    theory: Listing
+    redundant: int  # rules of the theory that are not listed
+    held_out: Mapping[str, Any]
+    experiment: Mapping[str, Any]
+
+    @cached_property
+    def rules(self) -> pd.DataFrame:
+        entries = [*(self.compact.entries if self.compact else ()), *self.theory.entries]
+        return rules_frame(entries, self.cohort.cases, resampled=True)
+
+
+@dataclass(frozen=True, eq=False)
+class ScoredRules:
+    """A rule file, tried on a cohort. `figures`, `rules` and `answers` are public.
+
+    Attributes
+    ----------
+    figures : dict
+        `sensitivity`, `specificity`, `accuracy` and `auroc`, each with `value`, `low` and `high` or None;
+        and `counts`, `confusion`, `answered_only` and `if_referred`, as in results.json.
+    rules, answers : DataFrame
+        test.csv and test-answers.csv, with lists for what those join by semicolons.
+    """
+
+    source: str
+    found_here: bool  # whether casewise found these rules in this very table
+    cohort: Cohort = field(repr=False)
+    listing: Listing = field(repr=False)
+
+    @cached_property
+    def judgement(self) -> Judgement:
+        return self.listing.book.judge(self.cohort.cases.table)
+
+    @cached_property
+    def figures(self) -> dict[str, Any]:
+        cases, judged = self.cohort.cases, self.judgement
+        scores = (
+            np.full(len(cases), np.nan)
+            if judged.low is None
+            else np.where(judged.low == judged.high, judged.low, np.nan)
+        )
+        sample = Sample(np.arange(len(cases)), shuffled_patients(cases)[0])
+        answers = Answers(
+            sample, np.zeros_like(sample.cases), cases.outcomes, cases.positive, judged.answers, scores
+        )
+        return {
+            **measures.headline(answers),
+            "auroc": risks.auroc(answers),
+            "counts": measures.counts(answers),
+            "confusion": measures.confusion(answers, len(cases.classes)),
+            "answered_only": measures.answered_only(answers),
+            "if_referred": None if cases.positive is None else measures.if_referred(answers),
+        }
+
+    @cached_property
+    def rules(self) -> pd.DataFrame:
+        return rules_frame(self.listing.entries, self.cohort.cases, resampled=False)
+
+    @cached_property
+    def answers(self) -> pd.DataFrame:
+        cases, judged = self.cohort.cases, self.judgement
+        met: list[list[str]] = [[] for _ in range(len(cases))]
+        for entry in self.listing.entries:
+            for case in entry.evidence.covered.tolist():
+                met[case].append(entry.name)
+        return pd.DataFrame(
+            {
+                "row": self.cohort.rows,
+                "id": cases.table.ids,
+                "truth": [cases.classes[outcome] for outcome in cases.outcomes],
+                "answer": [cases.classes[answer] if answer >= 0 else None for answer in judged.answers],
+                "status": [*map(status_of, judged.answers.tolist())],
+                "score_low": judged.low,
+                "score_high": judged.high,
+                "rules": met,
+            }
+        )
+
+    @property
+    def caveat(self) -> str:
+        if self.found_here:
+            return (
+                f"These rules were found in {self.cohort.source}, so the figures are not held out and flatter "
+                "them. Score them on other cases with --table."
+            )
+        return "The figures are held out only if the rules were made without looking at these cases."
