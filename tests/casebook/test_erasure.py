@@ -1,0 +1,132 @@
+import struct
+
+import pytest
+from click.testing import CliRunner
+
+from casewise import CasewiseWarning, InputError
+from casewise.casebook import erasure
+from casewise.casebook.erasure import Erasure
+from casewise.cli.main import main
+from tests.clinic import accounts, checklist_study, consult_on, ids_in, new_cases, quick_casebook
+from tests.support import lesion_sheet, run, write_study
+
+pytestmark = pytest.mark.filterwarnings("ignore::casewise.CasewiseWarning")
+
+
+def traces(folder, *words):
+    """Those that any casebook or journal holds, as text in any of its encodings or as a number."""
+    content = b"".join(path.read_bytes() for path in folder.rglob("*.casewise*"))
+    forms = {word: [str(word).encode(code) for code in ("utf-8", "utf-32-le")] for word in words}
+    for word in words:
+        if isinstance(word, float):
+            forms[word].append(struct.pack("<d", word))
+    return [word for word in words if any(form in content for form in forms[word])]
+
+
+def test_leaves_no_trace_in_cases_corrections_consults_or_revisions(tmp_path):
+    table = lesion_sheet(0, 80)
+    table.loc[11, ["lesion", "patient", "site", "diameter"]] = ["Lxq-1", "Pzz-withdrawn", "earlobe", 77.125]
+    casebook = quick_casebook(write_study(tmp_path), table=table, method="precedent")
+    casebook.correct("Lxq-1", {"diameter": 88.375, "lesion": "Lxq-2"})
+    consult_on(casebook, "Lxq-3", patient="Pzz-withdrawn", diameter="66.625")
+    consult_on(casebook, "Lxq-4", patient="Pzz-withdrawn")
+    casebook.add(new_cases(1).assign(lesion="Lxq-4", patient="pzz-withdrawn"))
+    casebook.add(new_cases(60))
+    casebook.refit(method="either", validate=False)
+    words = ["Lxq-", "zz-withdrawn", "earlobe", 77.125, 88.375, 66.625]
+    assert traces(tmp_path, *words) == words
+
+    assert casebook.erase(patient="Pzz-withdrawn") == Erasure(cases=2, consults=2, revisions=(1, 2))
+    assert traces(tmp_path, *words) == []
+    assert [(r.cases, r.in_use, bool(r.refitted)) for r in casebook.revisions()] == [
+        (79, False, True),
+        (139, True, True),
+    ]
+
+
+def test_leaves_no_copy_of_rows_that_sqlite_had_moved_between_pages(casebook, tmp_path):
+    ids = [f"{(row * 7919) % 1500:04}-moved-{'x' * (row % 40)}." for row in range(1500)]
+    casebook.add(new_cases(1500).assign(lesion=ids))
+    casebook.erase(*ids[::2])
+    assert traces(tmp_path, *ids[::2]) == []
+
+
+def test_a_revision_becomes_what_it_would_have_been_without_the_case(tmp_path):
+    study, table = write_study(tmp_path), lesion_sheet(0, 30)
+    casebook = quick_casebook(study, table=table, method="knn", validate=True)
+    casebook.correct("L0005", {"veil": "absent", "streaks": "regular", "diameter": 30})
+    casebook.add(new_cases())
+    casebook.erase("L0002", jobs=1)
+    erased = accounts(casebook.diagnose(table)), casebook.revisions()[0].figures
+    never = quick_casebook(study, table=table.drop(index=2), method="knn", validate=True, replace=True)
+    assert erased == (accounts(never.diagnose(table)), never.revisions()[0].figures)
+
+
+def test_revisions_that_never_saw_the_case_stay_as_they_are(casebook):
+    before = casebook.revisions()
+    casebook.add(new_cases())
+    assert casebook.erase("N2").revisions == ()
+    assert casebook.revisions() == before
+
+
+def test_says_when_the_patient_has_other_cases(casebook):
+    casebook.add(new_cases(2).assign(patient="both"))
+    with pytest.warns(CasewiseWarning, match="same patient has 1 other case: 'N1'"):
+        casebook.erase("N0")
+
+
+def test_succeeds_even_if_no_model_can_be_fitted_without_the_case(tmp_path):
+    table = lesion_sheet(0, 8).assign(histology=["melanoma", *["nevus"] * 7])
+    casebook = quick_casebook(write_study(tmp_path), table=table)
+    with pytest.warns(CasewiseWarning, match="Revision 1 cannot be refitted"):
+        casebook.erase("L0000")
+    assert traces(tmp_path, "L0000") == []
+    with pytest.raises(InputError, match="has no model"):
+        casebook.model()
+    casebook.add(new_cases().assign(histology="melanoma"))
+    assert casebook.refit(method="lid", validate=False).number == 2
+
+
+def test_succeeds_even_if_the_checklist_names_a_value_that_only_this_case_had(tmp_path):
+    table = lesion_sheet(0, 24).assign(veil=["present", *["absent"] * 23])
+    casebook = quick_casebook(checklist_study(tmp_path), table=table, method="knn", validate=True)
+    with pytest.warns(CasewiseWarning, match="rules no longer fit"):
+        casebook.erase("L0000", jobs=1)
+    assert casebook.revisions()[0].figures["accuracy"]
+
+
+def test_catches_up_with_a_revision_made_while_it_was_refitting(casebook, tmp_path, monkeypatch):
+    draft_revision = erasure.draft_revision
+
+    def after_another_refit(*arguments):
+        if len(casebook.revisions()) == 1:
+            casebook.refit(validate=False)
+        return draft_revision(*arguments)
+
+    monkeypatch.setattr(erasure, "draft_revision", after_another_refit)
+    assert casebook.erase("L0042").revisions == (1, 2)
+    assert traces(tmp_path, "L0042") == []
+
+
+def test_a_refit_cannot_bring_back_a_case_erased_meanwhile(casebook, tmp_path):
+    def erase_once(done, total):
+        if done == 0:
+            casebook.erase("L0042")
+
+    with pytest.raises(InputError, match="during the refit"):
+        casebook.refit(method="knn", jobs=1, progress=erase_once)
+    assert traces(tmp_path, "L0042") == []
+
+
+def test_the_command_asks_first_and_erases_all_or_none(casebook):
+    declined = CliRunner().invoke(main, ["erase", str(casebook.path), "L0001"], input="n\n")
+    assert "This erases 1 case and 0 consults, and refits 1 revision" in declined.stderr
+    assert (
+        "No case or consult has the id 'typo'" in run("erase", casebook.path, "L0001", "typo", "--yes").stderr
+    )
+    assert (
+        "No case or consult has the patient" in run("erase", casebook.path, "--patient", "", "--yes").stderr
+    )
+    assert len(ids_in(casebook)) == 80
+    assert "Erased 1 case" in run("erase", casebook.path, "L0001", "--yes").stdout
+    assert "L0001" not in ids_in(casebook)
