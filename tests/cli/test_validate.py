@@ -22,7 +22,7 @@ def test_writes_three_files_and_a_summary(tmp_path):
     result = run("validate", study, "--out", tmp_path / "out", "--prevalence", 0.05, "--seed", 7, *QUICK)
     assert result.exit_code == 0
     assert "Validating" in result.stderr and "Validating" not in result.stdout
-    assert "precedent found" in result.stdout and "report.html" in result.stdout
+    assert "precedent found" in " ".join(result.stdout.split()) and "report.html" in result.stdout
 
     text = (tmp_path / "out/results.json").read_text()
     results = json.loads(text, parse_constant=refuse_constants)

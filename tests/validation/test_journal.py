@@ -67,6 +67,18 @@ def test_a_changed_file_starts_afresh(study, file, old, new):
     assert interrupted(study, after=0) == 0
 
 
+def test_a_changed_grammar_starts_afresh(study):
+    settings = '[methods.evolved]\ngrammar = "mine.bnf"\npool = ["knn"]\npopulation = 20\nn_runs = 1\n'
+    study.write_text(study.read_text() + settings + "generations = 2\n")
+    grammar = "<rule> ::= if <prob> >= 0.5 then <class> else <class> endif\n"
+    (study.parent / "mine.bnf").write_text(grammar)
+    interrupted(study, after=1, methods=["evolved"])
+    with pytest.warns(CasewiseWarning):
+        assert interrupted(study, after=0, methods=["evolved"]) == 1
+    (study.parent / "mine.bnf").write_text(grammar.replace("0.5", "0.4"))
+    assert interrupted(study, after=0, methods=["evolved"]) == 0
+
+
 def test_another_version_starts_afresh(study, monkeypatch):
     interrupted(study, after=2)
     monkeypatch.setattr("casewise.validation.provenance.__version__", "99")

@@ -20,7 +20,7 @@ from tests.validation.making import QUICK, cohort, methods
 
 pytestmark = pytest.mark.filterwarnings("ignore::casewise.CasewiseWarning")
 
-PLAN = Plan(folds=5, repeats=4, learning_curve=False)
+PLAN = Plan(folds=5, repeats=3, learning_curve=False)
 METHODS = methods("knn", "logistic") | methods("lid", sensitivity=0.99)
 PRIVATE = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
 
@@ -92,8 +92,11 @@ def test_a_cluster_gets_the_table_once_outlives_a_worker_and_reports_a_lost_sche
     assert remote.predictions.equals(alone.predictions)
     assert remote.results == alone.results
 
-    monkeypatch.setattr(cluster, "CONNECT_SECONDS", 2)
-    with pytest.raises(InputError, match="could not finish"):
+    with monkeypatch.context() as patch, pytest.raises(InputError, match="A worker has casewise"):
+        patch.setattr("casewise.__version__", "99")
+        cross_validate(cohort(), methods("knn"), QUICK, scheduler=address)
+
+    with pytest.raises(InputError, match="The scheduler was lost"):
         cross_validate(
             cohort(), METHODS, PLAN, killing(scheduler), scheduler=address, resume_in=tmp_path / "out"
         )

@@ -80,9 +80,12 @@ def show_summary(validation: Validation) -> None:
         rows.append(
             (
                 name,
-                *(formats.estimate(*figure).replace(" to ", "–") for figure in figures),
+                *(
+                    f"{formats.value(*figure)}\n{formats.interval(*figure).replace(' to ', '–')}"
+                    for figure in figures
+                ),
                 formats.percent(1 - entry["counts"]["answered"] / answers if answers else None),
             )
         )
-    show_table(("Method", *measures, "No answer"), rows, "Held-out answers, with 95% intervals")
-    show("\n".join(textwrap.fill(paragraph, 100) for paragraph in opening(results)))
+    show_table(("Method", *measures, "No\nanswer"), rows, "Held-out answers, with 95% intervals beneath")
+    show("\n".join(textwrap.fill(paragraph, 80) for paragraph in opening(results)))

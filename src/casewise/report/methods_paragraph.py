@@ -16,7 +16,7 @@ _DESCRIPTIONS = {
     "LIDClassifier": "lazy induction of descriptions",
     "EitherClassifier": "positive if any member is",
     "LazyTheoryClassifier": "rules from leave-one-out lazy induction",
-    "CompactTheoryClassifier": "a short list of such rules",
+    "CompactTheoryClassifier": "a short list of rules",
     "EvolvedClassifier": "a combining rule found by grammatical evolution",
     "CBRClassifier": "correlation-weighted nearest cases",
     "C45Classifier": "a C4.5 decision tree",
@@ -94,8 +94,8 @@ def _protocol(results: Results) -> list[str]:
             f"between {low:.0%} and {high:.0%}"
         )
     else:
-        repeats = counted(settings["repeats"], "repeat")
-        design = f"{repeats} of stratified {settings['folds']}-fold cross-validation"
+        design = f"stratified {settings['folds']}-fold cross-validation"
+        design += f", repeated {settings['repeats']} times" if settings["repeats"] > 1 else ""
     together = ", keeping each patient's cases together" if results["cohort"]["by_patient"] else ""
     return [
         f"Performance was estimated by {design}{together}.",

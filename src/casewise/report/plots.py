@@ -13,7 +13,7 @@ Entries = Mapping[str, Mapping[str, Any]]  # results["methods"] or results["comp
 
 MOST_SERIES = 8
 _COMPARATOR_MARKERS = "*X+x"
-_DOTS: dict[str, Any] = {"linestyle": "", "markersize": 4, "markeredgewidth": 0.8, "alpha": 0.8}
+_DOTS: dict[str, Any] = {"linestyle": "", "markersize": 4.5, "markeredgewidth": 0.9, "alpha": 0.9}
 
 
 @chart

@@ -1,5 +1,6 @@
 """Trials on a Dask cluster that the user names."""
 
+import logging
 import warnings
 from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError
@@ -14,35 +15,31 @@ CONNECT_SECONDS = 4
 
 
 def run_on_cluster(cases: Cases, trials: Sequence[Trial], address: str) -> Iterator[Finished]:
-    with _connect(address) as client:
+    try:
         from distributed import KilledWorker, as_completed
-
-        if not client.nthreads():
-            warn(f"The cluster at {address} has no workers yet. The folds wait until one joins.")
-        # Sent as a task, the table stays with the scheduler. Scattered data would be lost with its worker.
-        with warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "Sending large graph")
-            table = client.submit(_receive, cases, pure=False)
-        futures = [
-            client.submit(_run, table, trial, casewise.__version__, pure=False, priority=-position)
-            for position, trial in enumerate(trials)
-        ]
+        from distributed.utils import silence_logging_cmgr
+    except ImportError:
+        raise InputError("--scheduler needs Dask, which comes with casewise's `cluster` extra.") from None
+    # Dask logs a traceback for each fault that we report in a sentence.
+    with silence_logging_cmgr(logging.CRITICAL), _connect(address) as client:
         try:
-            for future in as_completed(futures, loop=client.loop):
+            if not client.nthreads():
+                warn(f"The cluster at {address} has no workers yet. The folds wait until one joins.")
+            for future in as_completed(_submit(client, cases, trials), loop=client.loop):
                 yield future.result()
-        except (KilledWorker, CancelledError, OSError, ImportError, RuntimeError) as fault:
-            cause = str(fault).partition("\n")[0]
-            raise InputError(
-                f"The cluster at {address} could not finish: {cause} Check that its scheduler and workers "
-                f"are running, with casewise {casewise.__version__}, and run again."
+        except (CancelledError, OSError) as fault:
+            raise _unfinished(address, "The scheduler was lost.") from fault
+        except KilledWorker as fault:
+            raise _unfinished(
+                address, "Each worker that took one fit died, perhaps for lack of memory."
             ) from fault
+        except (ImportError, RuntimeError) as fault:
+            raise _unfinished(address, str(fault).partition("\n")[0]) from fault
 
 
 def _connect(address: str) -> Any:
-    try:
-        from distributed import Client
-    except ImportError:
-        raise InputError("--scheduler needs Dask. Install it with: pip install 'casewise[cluster]'") from None
+    from distributed import Client
+
     if not address.strip():  # Dask would fall back on its own configuration
         raise InputError("--scheduler is empty. Give the scheduler's address, such as tcp://HOST:8786.")
     try:
@@ -54,11 +51,29 @@ def _connect(address: str) -> Any:
         ) from fault
 
 
+def _submit(client: Any, cases: Cases, trials: Sequence[Trial]) -> list[Any]:
+    # Sent as a task, the table stays with the scheduler. Scattered data would be lost with its worker.
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Sending large graph")
+        table = client.submit(_receive, cases, pure=False)
+    return [
+        client.submit(_run, table, trial, casewise.__version__, pure=False, priority=-position)
+        for position, trial in enumerate(trials)
+    ]
+
+
+def _unfinished(address: str, cause: str) -> InputError:
+    return InputError(
+        f"The cluster at {address} could not finish. {cause} Check that its scheduler and workers are "
+        f"running, with casewise {casewise.__version__}, and run again."
+    )
+
+
 def _receive(cases: Cases) -> Cases:
     return cases
 
 
 def _run(cases: Cases, trial: Trial, version: str) -> Finished:
     if version != casewise.__version__:
-        raise ImportError(f"a worker has casewise {casewise.__version__}.")
+        raise ImportError(f"A worker has casewise {casewise.__version__}.")
     return run_trial(cases, trial)
