@@ -115,7 +115,8 @@ def _path_in_study(source: str | Path | pd.DataFrame, out: Path, force: bool) ->
         raise InputError("A study file names a table's file. Save the DataFrame, and check that file.")
     if out.suffix.lower() != ".toml":
         raise InputError(
-            f"A study file's name ends in .toml. Write to {out / 'study.toml' if out.is_dir() else f'{out}.toml'}."
+            "A study file's name ends in .toml. Write to "
+            f"{out / 'study.toml' if out.is_dir() else f'{out}.toml'}."
         )
     if out.exists() and not force:
         raise InputError(f"{out} exists already. Choose another name, or replace it with --force.")
@@ -142,12 +143,13 @@ def _method_faults(study: Study, path: Path) -> list[str]:
         from casewise.methods import make_method  # slow to import, and most studies set no method
 
         with noting(faults):
-            make_method(name, study.methods)
+            make_method(name, study.methods, folder=path.parent)
         first = settings.get("first")
         for word in map(str, first if isinstance(first, list) else ()):
             if find(word, study.findings) is None:
                 faults.append(
-                    f"[methods.{name}] first names {word!r}, which is not a finding. {suggestion(word, study.findings)}"
+                    f"[methods.{name}] first names {word!r}, which is not a finding. "
+                    f"{suggestion(word, study.findings)}"
                 )
     return [f"{path}: {fault}" for fault in faults]
 

@@ -181,8 +181,9 @@ def _with_merged_spellings(
             uses[spelling_key(word)][word] += count
         if len(uses) > MAX_SYMBOL_VALUES:
             raise InputError(
-                f"{place(int(np.argmax(codes % len(values) == index)))}: the column has more different values than "
-                f"the limit of {MAX_SYMBOL_VALUES:,}. Make it a number, or leave it out if it is an id or free text."
+                f"{place(int(np.argmax(codes % len(values) == index)))}: the column has more different "
+                f"values than the limit of {MAX_SYMBOL_VALUES:,}. Make it a number, or leave it out if it "
+                "is an id or free text."
             )
     commonest = {key: max(sorted(spellings), key=spellings.__getitem__) for key, spellings in uses.items()}
 

@@ -9,19 +9,15 @@ MOST_SHOWN = 100
 
 
 class Faults(InputError):
-    def __init__(self, messages: Sequence[str]) -> None:
-        super().__init__(tuple(messages))
-
-    @property
-    def messages(self) -> tuple[str, ...]:
-        return self.args[0]
+    def __init__(self, messages: Sequence[str], advice: str = "") -> None:
+        super().__init__(messages, advice)
+        self.messages, self.advice = tuple(dict.fromkeys(messages)), advice
 
     def __str__(self) -> str:
-        if len(self.messages) == 1:
-            return self.messages[0]
-        rest = len(self.messages) - MOST_SHOWN
-        lines = [*self.messages[:MOST_SHOWN], *([f"And {rest:,} more."] if rest > 0 else [])]
-        return "\n  ".join([f"There are {len(self.messages):,} things to mend.", *lines])
+        count = len(self.messages)
+        opening = [f"There are {count:,} things to mend."] if count > 1 else []
+        rest = [f"And {count - MOST_SHOWN:,} more."] if count > MOST_SHOWN else []
+        return "\n  ".join(filter(None, [*opening, *self.messages[:MOST_SHOWN], *rest, self.advice]))
 
 
 @contextmanager
@@ -35,4 +31,4 @@ def noting(faults: list[str]) -> Iterator[None]:
 
 def refuse(faults: Sequence[str]) -> None:
     if faults:
-        raise Faults(list(dict.fromkeys(faults)))
+        raise Faults(faults)

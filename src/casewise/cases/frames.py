@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from casewise.cases.cells import COLLECTIONS, cell_text, read_column
+from casewise.cases.faults import noting, refuse
 from casewise.cases.findings import Column, Finding, FindingTable
 from casewise.cases.text import spelling_key, suggestion
 from casewise.errors import InputError
@@ -21,7 +22,7 @@ def as_frame(X: Any) -> pd.DataFrame:
             )
         return X
     from sklearn.utils.validation import (
-        check_array,  # a second to import, which reading a file need not wait for
+        check_array,  # slow, and reading a file has no need of it
     )
 
     if isinstance(X, list | tuple):
@@ -79,7 +80,13 @@ def _infer_finding(name: str, cells: pd.Series) -> Finding:
 
 
 def _read(frame: pd.DataFrame, findings: Sequence[Finding], columns: Sequence[pd.Series]) -> FindingTable:
-    return FindingTable(tuple(map(_read_series, findings, columns)), frame.index.to_numpy(copy=True))
+    read = []
+    faults: list[str] = []
+    for finding, cells in zip(findings, columns, strict=True):
+        with noting(faults):
+            read.append(_read_series(finding, cells))
+    refuse(faults)
+    return FindingTable(tuple(read), frame.index.to_numpy(copy=True))
 
 
 def _read_series(finding: Finding, cells: pd.Series) -> Column:

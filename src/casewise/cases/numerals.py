@@ -11,7 +11,8 @@ from casewise.errors import InputError
 _OTHER_MARK = {".": ",", ",": "."}
 _WRITTEN_WITH = {
     mark: re.compile(
-        rf"[+-]?(?:\d+|[1-9]\d{{0,2}}(?:[ '’{other}]\d{{3}})+|(?=[{mark}]\d))(?:[{mark}]\d*)?(?:[eE][+-]?\d+)?"
+        rf"[+-]?(?:\d+|[1-9]\d{{0,2}}(?:[ '’{other}]\d{{3}})+|(?=[{mark}]\d))"
+        rf"(?:[{mark}]\d*)?(?:[eE][+-]?\d+)?"
     )
     for mark, other in _OTHER_MARK.items()
 }
@@ -22,7 +23,7 @@ _MONTHS = (
 )
 _DATE = re.compile(
     rf"\d\d?[-./ ]+(?:{_MONTHS})\.?(?:[-./ ]+\d{{2,4}})?|(?:{_MONTHS})[-./ ]+\d{{2,4}}"
-    r"|(?:\d{4}-\d\d-\d\d|\d\d?[./-]\d\d?[./-]\d{4}|\d\d?/\d\d?/\d\d)(?:[ T]\d\d?:.*)?",
+    r"|(?:\d{4}[-/]\d\d[-/]\d\d|\d\d?[./-]\d\d?[./-]\d{4}|\d\d?/\d\d?/\d\d)(?:[ T]\d\d?:.*)?",
     re.IGNORECASE,
 )
 
@@ -82,6 +83,6 @@ class Notation:
         if (mark in self.decimals) != (mark in self.thousands):
             return found[mark if mark in self.decimals else _OTHER_MARK[mark]]
         raise InputError(
-            f"{quoted(text)} is ambiguous: {mark!r} may mark thousands or decimals. Write {text.replace(mark, '')} "
-            f"or {text}0, or state the study's `decimal` mark."
+            f"{quoted(text)} is ambiguous: {mark!r} may mark thousands or decimals. Write "
+            f"{text.replace(mark, '')} or {text}0, or state the study's `decimal` mark."
         )

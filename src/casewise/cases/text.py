@@ -9,6 +9,8 @@ from functools import lru_cache
 # Not three decimals, which may be thousands.
 _DECIMAL_NUMBER = re.compile(r"(-?\d+)[.,](\d\d?|\d{4,})")
 _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u2060\ufeff"))
+_FULL_WIDTH = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
+_PLAIN_CHARACTERS = _INVISIBLE | _FULL_WIDTH
 _AUTOCORRECTED = str.maketrans("‘’“”‐‑–—−", "''\"\"-----")
 _NEGATION = re.compile(r"(?:a|ab|an|dis|im|in|ir|no|non|not|un)[ _-]?")
 
@@ -16,7 +18,7 @@ _NEGATION = re.compile(r"(?:a|ab|an|dis|im|in|ir|no|non|not|un)[ _-]?")
 def tidy(text: str) -> str:
     """The text as it is shown: accents composed, spaces single, none at the ends."""
     if not text.isascii():
-        text = unicodedata.normalize("NFC", text.translate(_INVISIBLE))
+        text = unicodedata.normalize("NFC", text.translate(_PLAIN_CHARACTERS))
     return " ".join(text.split())
 
 

@@ -6,15 +6,18 @@ import re
 import shutil
 import tempfile
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from itertools import chain
-from numbers import Integral, Real
 from pathlib import Path
+
+import numpy as np
 
 # Text that already starts with apostrophes gets one more, so that taking one off is always right.
 _FORMULA = re.compile(r"'*(?:\s*[=+\-@＝＋－＠]|[\t\r])")
 _SIGNED_NUMBER = re.compile(r"[+-]\d+(?:\.\d+)?(?:e[+-]?\d+)?")
 
 
+@lru_cache(maxsize=1 << 12)
 def guarded(text: str) -> str:
     """With an apostrophe in front if a spreadsheet would take it for a formula."""
     return f"'{text}" if _FORMULA.match(text) and not _SIGNED_NUMBER.fullmatch(text) else text
@@ -44,6 +47,8 @@ def _field(cell: object) -> str:
         return guarded(cell)
     if cell is None:
         return ""
-    if isinstance(cell, Real) and not isinstance(cell, Integral):
+    if isinstance(cell, int):
+        return str(cell)
+    if isinstance(cell, float | np.floating):
         return "" if math.isnan(cell) else repr(float(cell))
     return guarded(str(cell))

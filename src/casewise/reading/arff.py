@@ -24,7 +24,7 @@ def arff_grid(text: TextIO, source: str) -> Grid:
     lines = _lines(text, source)
     names: list[str] = []
     omitted: list[str] = []  # what a sparse row means by leaving each column out
-    declared = {}
+    declared: dict[str, Finding] = {}
     for number, line in lines:
         if line.lower() == "@data":
             notes = (f"encoding {text.encoding.lower()}", "ARFF")
@@ -37,8 +37,8 @@ def arff_grid(text: TextIO, source: str) -> Grid:
         kind = attribute[2].lower() if attribute else ""
         if not attribute or not kind.startswith(("{", "numeric", "real", "integer", "string", "date")):
             raise InputError(
-                f"{source}, line {number}: cannot read {quoted(line)}. Write @data, or @attribute with a name "
-                "and one of numeric, string, date and {a, b}."
+                f"{source}, line {number}: cannot read {quoted(line)}. Write @data, or @attribute with a "
+                f"name and one of numeric, string, date and {a, b}."
             )
         names.append(name := tidy(_unquoted(attribute[1])))
         require_size(0, len(names), source)

@@ -9,14 +9,14 @@ import numpy as np
 
 from casewise.cases.faults import MOST_SHOWN, refuse
 from casewise.cases.text import counted, quoted, spelling_key, tidy
-from casewise.errors import InputError
+from casewise.errors import InputError, warn
 from casewise.output.spreadsheet import unguarded
 from casewise.reading.grid import Grid
 from casewise.reading.sheet import Row, Sheet, collect, column_letters
 
 _TOTAL = re.compile(
-    r"(?:(?:grand |sub)?totals?|totale|totaal|sum|summe|suma|somme|gesamt|mean|average|mittelwert|moyenne|median|count)"
-    r"(?:\W.*)?"
+    r"(?:(?:grand |sub)?totals?|totale|totaal|sum|summe|suma|somme|gesamt|count"
+    r"|mean|average|mittelwert|moyenne|median)(?:\W.*)?"
 )
 _UNIT = re.compile(
     r"[(\[].*[)\]]|(?:in )?(?:[mcµ]m[23²³]?|[mk]g|ml|%|years?|yrs?|months|days|units?|[mµn]?g/[dm]?l)"
@@ -30,7 +30,9 @@ def sheet_below(grid: Grid, header: Sequence[str], line: int) -> Sheet:
     named = max((index + 1 for index, name in enumerate(header) if name.strip()), default=0)
     body = _Body(grid, header, named, _usual_width(grid, header, named, line))
     columns, lines = collect(body.cases(grid.after(line), line), body.width, grid.source, _as_written)
-    padded = [*header, *[""] * body.width][: body.width]
+    filled = [index + 1 for index, cells in enumerate(columns) if any(map(str.strip, cells.distinct))]
+    columns = columns[: max([named, *filled])]
+    padded = [*header, *[""] * len(columns)][: len(columns)]
     names = tuple(
         tidy(_as_written(name)) or f"column {column_letters(index)}" for index, name in enumerate(padded)
     )
@@ -87,7 +89,8 @@ class _Body:
                 self.notes.append(f"the header repeated at {line} passed over")
             elif len(cells) == self.width == self.named or self._fits(row):
                 yield row
-        self.notes += [f"the remark {quoted(cells[0])} below the table passed over" for _, cells in remarks]
+        for line, cells in remarks:
+            warn(f"{self.grid.place(line)}: {quoted(cells[0])} is taken for a footnote, not a case.")
 
     def _is_remark(self, cells: Sequence[str]) -> bool:
         if (
@@ -122,33 +125,25 @@ class _Body:
 
 
 def _summary_rows(sheet: Sheet) -> dict[int, str]:
-    """Units under the header and totals at the foot. Their words occur in no other row of their column."""
-
-    def own_words(row: int) -> list[str | None]:
-        filled = [cells for cells in sheet.columns if cells.distinct[cells.codes[row]].strip()]
-        return [
-            spelling_key(cells.distinct[cells.codes[row]])
-            if (cells.codes == cells.codes[row]).sum() == 1
-            else None
-            for cells in filled
-        ]
-
+    """Units under the header, and totals at the foot."""
     found = {}
     if len(sheet) > 1 and len(sheet.columns) > 1:
-        units = [word for word in own_words(0) if word is None or any(map(str.isalnum, word)) or word == "%"]
-        if sum(bool(word and _UNIT.fullmatch(word)) for word in units) > len(units) / 2:
+        words = _words(sheet, 0)
+        if sum(is_own and bool(_UNIT.fullmatch(word)) for word, is_own in words) > len(words) / 2:
             found[0] = "this looks like a row of units, not a case. Delete it, or move it above the header."
         for row in range(max(len(sheet) - _LAST_ROWS, 1), len(sheet)):
-            label = next(iter(own_words(row)), None)
-            if label and _TOTAL.fullmatch(label) and not _has_known_words(sheet, row):
-                found[row] = f"{quoted(label)} looks like a row of totals, not a case. Delete it."
+            words = [(word, is_own) for word, is_own in _words(sheet, row) if any(map(str.isalpha, word))]
+            # Among a few cases, all the words of one may well be its own.
+            is_unlike = all(is_own for _, is_own in words) and (len(words) == 1 or len(sheet) > 10)
+            if words and is_unlike and _TOTAL.fullmatch(words[0][0]):
+                found[row] = f"{quoted(words[0][0])} looks like a row of totals, not a case. Delete it."
     return found
 
 
-def _has_known_words(sheet: Sheet, row: int) -> bool:
-    """A case shares words with other cases; a row of totals has only numbers."""
-    return any(
-        any(map(str.isalpha, cells.distinct[cells.codes[row]]))
-        and (cells.codes == cells.codes[row]).sum() > 1
+def _words(sheet: Sheet, row: int) -> list[tuple[str, bool]]:
+    """Each filled cell, and whether no other row of its column holds the same."""
+    return [
+        (key, np.count_nonzero(cells.codes == cells.codes[row]) == 1)
         for cells in sheet.columns
-    )
+        if (key := spelling_key(cells.distinct[cells.codes[row]])) not in ("", "-")
+    ]

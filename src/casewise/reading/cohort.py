@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -20,7 +21,7 @@ from casewise.reading.sheet import Sheet
 from casewise.reading.study import Study, read_study
 from casewise.reading.tables import read_sheet
 
-Table = Sheet | pd.DataFrame | Path | str
+Table: TypeAlias = Sheet | pd.DataFrame | Path | str
 
 MOST_SUBGROUPS = 12  # a subgroup column with more numbers than this is a measurement
 
@@ -68,7 +69,8 @@ def sheet_for(study: Study, table: Table) -> Sheet:
         return Sheet.from_frame(table)
     if not isinstance(table, str | Path):
         raise InputError(f"A table is a file's path or a DataFrame, not {type(table).__name__}.")
-    return read_sheet(Path(table), wanted=study.used_columns, usual=study)
+    wanted = [name for name in study.used_columns if name != study.outcome.column]
+    return read_sheet(Path(table), wanted=wanted, usual=study)
 
 
 def cohort_from(
@@ -94,29 +96,21 @@ def cohort_from(
     kept = np.arange(len(whole)) if outcomes is None else np.flatnonzero(outcomes.codes >= 0)
     sheet = whole.take(kept)
     findings = _read_findings(study, sheet, faults)
-    subgroups, comparators, patients, ids = [], {}, None, kept
-    for name in filter(sheet.__contains__, study.subgroups):
-        with noting(faults):
-            subgroups.append(_subgroup(name, findings, sheet, study))
-    for name, entry in study.compare.items():
-        if entry.column and entry.column in sheet:
-            with noting(faults):
-                comparators[name] = read_comparator(entry, sheet, study.unknown)
-    with noting(faults):
-        ids, patients = _ids(study, sheet, kept + 1), _patients(study, sheet)
+    subgroups = _read_subgroups(study, sheet, findings, faults)
+    comparators = _read_comparators(study, sheet, faults)
     refuse(faults)
     assert outcomes is not None  # or there was a fault
 
+    ids, blank = _ids(study, sheet, kept + 1), whole.lines[outcomes.codes == UNKNOWN]
     notes = reading_notes(whole, [*findings, outcomes.written])
-    blank = whole.lines[outcomes.codes == UNKNOWN]
     if len(blank):
-        notes.append(
-            f"Left out for a blank outcome: {counted(len(blank), 'row')}, the first at {whole.line_place(blank[0])}."
-        )
+        first = whole.line_place(blank[0])
+        notes.append(f"Left out for a blank outcome: {counted(len(blank), 'row')}, the first at {first}.")
     if absent := [name for name in study.used_columns if name not in sheet]:
         notes.append(f"{whole.source} has no column {listing(absent)}, so what needs it is left out.")
         if to_learn_from:
             warn(notes[-1])
+    patients = _patients(study, sheet)
     return Cohort(
         study=study,
         folder=folder,
@@ -127,7 +121,7 @@ def cohort_from(
         ),
         rows=kept + 1,
         flow=Flow(len(whole), int((outcomes.codes == EXCLUDED).sum()), len(blank)),
-        subgroups=FindingTable(tuple(subgroups), ids),
+        subgroups=FindingTable(subgroups, ids),
         comparators=comparators,
         notes=tuple(notes),
         sheet=whole,
@@ -186,6 +180,25 @@ def _read_findings(study: Study, sheet: Sheet, faults: list[str]) -> tuple[Colum
     for finding in study.finding_list:
         with noting(faults):
             columns.append(sheet.read(finding, study.unknown))
+    return tuple(columns)
+
+
+def _read_comparators(study: Study, sheet: Sheet, faults: list[str]) -> dict[str, Comparator]:
+    comparators = {}
+    for name, entry in study.compare.items():
+        if entry.column and entry.column in sheet:
+            with noting(faults):
+                comparators[name] = read_comparator(entry, sheet, study.unknown)
+    return comparators
+
+
+def _read_subgroups(
+    study: Study, sheet: Sheet, findings: Iterable[Column], faults: list[str]
+) -> tuple[Column, ...]:
+    columns = []
+    for name in filter(sheet.__contains__, study.subgroups):
+        with noting(faults):
+            columns.append(_subgroup(name, findings, sheet, study))
     return tuple(columns)
 
 

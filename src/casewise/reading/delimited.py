@@ -1,15 +1,16 @@
 """CSV and its kin."""
 
 import csv
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import TextIO
 
 import clevercsv
 
+from casewise.cases.text import find
 from casewise.errors import InputError
-from casewise.limits import MAX_CELL_CHARACTERS, MAX_ROW_CHARACTERS
+from casewise.limits import MAX_CELL_CHARACTERS, MAX_COLUMNS, MAX_ROW_CHARACTERS, MAX_ROWS
 from casewise.reading.grid import Grid
-from casewise.reading.sheet import Row
+from casewise.reading.sheet import Row, require_size
 
 SEPARATORS = (",", ";", "\t", "|")
 SAMPLE_CHARACTERS = 20_000
@@ -17,27 +18,27 @@ _NO_SEPARATOR = "\x1f"  # for a table of one column, as csv insists on having on
 
 
 def delimited_grid(
-    text: TextIO, source: str, separator: str | None, candidates: tuple[str, ...] = SEPARATORS
+    text: TextIO, source: str, stated: str | None, usual: str | None, wanted: Collection[str]
 ) -> Grid:
-    """`separator` is the stated one; without it, the file's is found among `candidates`."""
-    if separator is None:
-        sample = text.read(SAMPLE_CHARACTERS) + text.readline(SAMPLE_CHARACTERS)
-        text.seek(0)
-        if not sample.strip():
-            raise InputError(f"{source} is empty. It needs a header and a row for each case.")
-        dialect = clevercsv.Detector().detect(sample, delimiters=candidates)
+    """`stated` is this file's separator. `usual` is a related file's, which is only one more candidate."""
+    sample = (text.read(SAMPLE_CHARACTERS) + text.readline(SAMPLE_CHARACTERS)).replace("\0", "").strip()
+    text.seek(0)
+    separator = stated or ""
+    # Under a header of one name, `5,1` and `a;b` are single cells.
+    if sample and not stated and find(sample.splitlines()[0].strip('"'), wanted) is None:
+        dialect = clevercsv.Detector().detect(sample, delimiters=[*SEPARATORS, *filter(None, [usual])])
         if dialect is None:
             raise InputError(
                 f"{source}: cannot tell what separates the columns. State the study's `separator`, "
                 "or save the table as xlsx."
             )
-        separator = dialect.delimiter
+        separator = dialect.delimiter or ""
     notes = (f"encoding {text.encoding.lower()}", f"separator {separator!r}" if separator else "one column")
     return Grid(source, _rows(text, source, separator or _NO_SEPARATOR), "line", notes, separator)
 
 
 def _rows(text: TextIO, source: str, separator: str) -> Iterator[Row]:
-    start, size = 1, 0
+    start, size, empty = 1, 0, 0
     written: list[str] = []  # the lines of the row that is being read
 
     def lines() -> Iterator[str]:
@@ -50,7 +51,7 @@ def _rows(text: TextIO, source: str, separator: str) -> Iterator[Row]:
                     "characters. Check that the file is a table with a line for each case."
                 )
             written.append(line)
-            yield line.removeprefix("\ufeff").rstrip("\x1a")
+            yield line.removeprefix("\ufeff").rstrip("\x1a").replace("\0", "")
 
     try:
         for cells in csv.reader(lines(), delimiter=separator, skipinitialspace=separator != " "):
@@ -59,8 +60,16 @@ def _rows(text: TextIO, source: str, separator: str) -> Iterator[Row]:
                     f'{source}, line {start}: a quote (") opens here and swallows the lines up to '
                     f"{start + len(written) - 1}. Remove it, or close it."
                 )
+            # A spreadsheet writes a separator for every column that was ever formatted.
+            if len(cells) > MAX_COLUMNS:
+                require_size(
+                    0, max((at for at, cell in enumerate(cells, 1) if cell.strip()), default=0), source
+                )
+                del cells[MAX_COLUMNS:]
             if any(map(str.strip, cells)):
                 yield start, cells
+            elif (empty := empty + 1) > MAX_ROWS:
+                require_size(empty, 0, source)
             start, size = start + len(written), 0
             written.clear()
     except csv.Error:

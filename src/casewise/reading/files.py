@@ -11,8 +11,8 @@ from chardet.registry import REGISTRY
 from casewise.cases.text import suggestion
 from casewise.errors import InputError
 
-UNICODE = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
-LIKELY_CODE_PAGES = ("cp1252", "cp1250", "cp1251", "cp1253", "mac-roman")
+UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
+LIKELY_CODE_PAGES = ("cp1252", "cp1250", "cp1251", "cp1253", "mac-roman", "cp932", "gb18030", "cp949")
 
 
 def read_bytes(path: Path, most: int) -> bytes:
@@ -37,7 +37,7 @@ def read_bytes(path: Path, most: int) -> bytes:
 
 def decoded(data: bytes, source: str, stated: str | None = None, usual: str | None = None) -> TextIO:
     """The text as a stream. `usual` is the encoding of a related file, which replaces the likely code pages."""
-    known = usual and codecs.lookup(usual).name
+    known = codecs.lookup(usual or "utf-8").name
     code_pages = (known,) if known in REGISTRY and known not in UNICODE else LIKELY_CODE_PAGES
     encoding = (
         stated
@@ -46,7 +46,6 @@ def decoded(data: bytes, source: str, stated: str | None = None, usual: str | No
             max_bytes=len(data) + 1,
             include_encodings=UNICODE + code_pages,
             no_match_encoding="utf-8",
-            prefer_superset=True,
         )["encoding"]
     )
     if encoding is None:

@@ -33,8 +33,10 @@ def first_of_table(head: Sequence[Row]) -> Row:
     width = max(widths, key=lambda width: (widths[width] * width, width))
 
     def spans(row: Row) -> bool:
-        named = sum(bool(cell.strip()) for index, cell in enumerate(row[1]) if index in usual)
-        return len(row[1]) >= width - 1 and named >= max(0.75 * len(usual), min(2, len(usual)))
+        named = {index for index, cell in enumerate(row[1]) if cell.strip()} & usual
+        # R and pandas leave their column of row numbers unnamed.
+        is_full = len(named) >= 0.75 * len(usual) or usual - named == {0}
+        return len(row[1]) >= width - 1 and is_full and len(named) >= min(2, len(usual))
 
     return next(filter(spans, head), max(head, key=_filled))
 

@@ -1,5 +1,6 @@
 """The outcome column as classes, and other columns as calls to compare with."""
 
+import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -14,6 +15,10 @@ from casewise.reading.study import Compare, Outcome
 
 EXCLUDED = -2
 ENOUGH_FOR_BOTH_CLASSES = 20
+_UNCONFIRMED = re.compile(
+    r"unknown|pending|await.*|tbc|tbd|missing|nan|null|-+|inconclusive"
+    r"|not (?:known|available|done|excised|biopsied)"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -55,22 +60,19 @@ def read_outcomes(outcome: Outcome, sheet: Sheet, unknown: Collection[str]) -> O
         column.spread(positions, UNKNOWN, np.int32), classes, classes.index(yes) if yes else None, column
     )
     if yes:
-        _warn_of_slips(outcome, sheet, column, [value for value in kept if class_of[value] == no])
+        _warn_of_doubtful(outcome, sheet, column, [value for value in kept if class_of[value] == no])
     return outcomes
 
 
-def _warn_of_slips(outcome: Outcome, sheet: Sheet, column: Column, negatives: Sequence[str]) -> None:
-    """A mistyped `melanoma` would count as a negative case."""
-    positives = [
-        *matching(column.words, outcome.positive)[:50],
-        *(word.strip("*") for word in outcome.positive),
-    ]
+def _warn_of_doubtful(outcome: Outcome, sheet: Sheet, column: Column, negatives: Sequence[str]) -> None:
+    """A mistyped `melanoma`, or a result still awaited, would count as a negative case."""
+    positives = [*matching(column.words, outcome.positive)[:50], *(w.strip("*") for w in outcome.positive)]
     for value in negatives:
-        if meant := next((word for word in positives if is_slip_for(value, word)), None):
+        meant = next((word for word in positives if is_slip_for(value, word)), None)
+        if meant or _UNCONFIRMED.fullmatch(spelling_key(value)):
             row = int(np.argmax(column.data == column.words.index(value)))
-            warn(
-                f"{sheet.place(row, column.name)}: {value!r} counts as {outcome.negative_class!r}. Did you mean {meant!r}?"
-            )
+            remedy = f"Did you mean {meant!r}?" if meant else "If it is not confirmed, add it to `exclude`."
+            warn(f"{sheet.place(row, column.name)}: {value!r} counts as {outcome.negative_class!r}. {remedy}")
 
 
 def require_classes(outcome: Outcome, outcomes: Outcomes, source: str) -> None:
@@ -80,9 +82,8 @@ def require_classes(outcome: Outcome, outcomes: Outcomes, source: str) -> None:
     occurring = f"The outcomes that occur: {listing(values, 40)}."
     present = np.unique(outcomes.codes[outcomes.codes >= 0]).tolist()
     if not present:
-        raise InputError(
-            f"{where}: no case is left, as every outcome is blank or excluded. {occurring if values else 'Fill them in.'}"
-        )
+        remedy = occurring if values else "Fill them in."
+        raise InputError(f"{where}: no case is left, as every outcome is blank or excluded. {remedy}")
     if len(present) == 1 and outcomes.positive is None:
         raise InputError(
             f"{where}: there is only one class, {outcomes.classes[0]!r}. Add cases of another outcome."
@@ -90,7 +91,8 @@ def require_classes(outcome: Outcome, outcomes: Outcomes, source: str) -> None:
     if len(present) == 1:
         extent = "every case" if present == [outcomes.positive] else "no case"
         raise InputError(
-            f"{where}: `positive` ({listing(outcome.positive)}) matches {extent}, which leaves one class. {occurring}"
+            f"{where}: `positive` ({listing(outcome.positive)}) matches {extent}, which leaves one class. "
+            f"{occurring}"
         )
     for key, patterns in (("positive", outcome.positive), ("exclude", outcome.exclude)):
         if idle := [pattern for pattern in patterns if not matching(values, [pattern])]:
@@ -107,7 +109,7 @@ def read_comparator(entry: Compare, sheet: Sheet, unknown: Collection[str]) -> C
     positives = matching(column.words, entry.positive)
     if not positives and len(sheet) >= ENOUGH_FOR_BOTH_CLASSES:
         warn(
-            f"{sheet.source}, column {column.name!r}: the comparator's `positive` ({listing(entry.positive)}) "
-            f"matches no case. The values that occur: {listing(column.words)}."
+            f"{sheet.source}, column {column.name!r}: the comparator's `positive` "
+            f"({listing(entry.positive)}) matches no case. The values that occur: {listing(column.words)}."
         )
     return Comparator(column.spread([word in positives for word in column.words], UNKNOWN, np.int32))

@@ -3,6 +3,7 @@
 import io
 
 from casewise.errors import InputError
+from casewise.limits import MAX_FILE_BYTES
 from casewise.reading.sheet import Sheet, require_size
 
 PARQUET_SIGNATURE = b"PAR1"
@@ -16,6 +17,11 @@ def parquet_sheet(data: bytes, source: str) -> Sheet:
     try:
         file = parquet.ParquetFile(io.BytesIO(data))
         require_size(file.metadata.num_rows, file.metadata.num_columns, source)
+        groups = map(file.metadata.row_group, range(file.num_row_groups))
+        if sum(group.total_byte_size for group in groups) > MAX_FILE_BYTES:
+            raise InputError(
+                f"{source} unpacks to more than the limit of {MAX_FILE_BYTES:,} bytes. Split it."
+            )
         frame = file.read(use_threads=False).to_pandas(strings_to_categorical=True, use_threads=False)
     except InputError:
         raise

@@ -23,7 +23,7 @@ CELLS_PER_CHUNK = 200_000
 
 @dataclass(frozen=True, eq=False)
 class Cells:
-    """One column: row `i` holds `distinct[codes[i]]`. A file's cells are text; a DataFrame's may be anything."""
+    """One column: row `i` holds `distinct[codes[i]]`, which is text unless it came from a DataFrame."""
 
     codes: np.ndarray
     distinct: np.ndarray
@@ -178,8 +178,8 @@ def collect(
             if max(map(len, distinct)) > MAX_CELL_CHARACTERS:
                 line = next(line for line, cells in chunk if len(cells[index]) > MAX_CELL_CHARACTERS)
                 raise InputError(
-                    f"{source}, line {line}: the cell in column {column_letters(index)} is longer than the limit "
-                    f"of {MAX_CELL_CHARACTERS:,} characters. Shorten it."
+                    f"{source}, line {line}: the cell in column {column_letters(index)} is longer than the "
+                    f"limit of {MAX_CELL_CHARACTERS:,} characters. Shorten it."
                 )
             parts.append(_compact(codes, distinct))
     return tuple(_joined(parts, clean) for parts in chunks), np.concatenate(lines)

@@ -220,7 +220,12 @@ def parse_study(text: str, source: str = "The study") -> Study:
     try:
         return Study.model_validate(document)
     except ValidationError as faults:
-        keys = {"": Study, "outcome": Outcome, "findings": FindingEntry, "compare": Compare}
+        keys: dict[str, type[BaseModel]] = {
+            "": Study,
+            "outcome": Outcome,
+            "findings": FindingEntry,
+            "compare": Compare,
+        }
         known = {section: list(model.model_fields) for section, model in keys.items()}
         raise Faults([explain_value(fault, known, text, source) for fault in faults.errors()]) from None
 

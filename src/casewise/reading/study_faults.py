@@ -24,7 +24,9 @@ def explain_syntax(fault: Exception, text: str, source: str) -> str:
     found = re.fullmatch(r"(.*) \(at line (\d+), column \d+\)", str(fault), re.DOTALL)
     reason, number = (found[1], int(found[2])) if found else (str(fault), len(text.rstrip().split("\n")))
     line = lines[number - 1].strip()
-    if re.search("[“”„‘’]", line):
+    if "\u00a0" in line:
+        remedy = "Replace the no-break space with an ordinary one."
+    elif re.search("[“”„‘’]", line):
         remedy = 'Use straight quotes (").'
     elif "\\" in line:
         remedy = "Write a path with / in place of \\."
@@ -60,12 +62,14 @@ def explain_value(
 
 def _line_of(path: Sequence[str], text: str) -> int | None:
     """The line of the last key in `path` that is written, as tomllib keeps no positions."""
-    position, line = 0, None
+    position, end, line = 0, len(text), None
     for key in path:
         written = re.compile(
             rf"""(?:^|[\[{{,.])[ \t]*["']?({re.escape(key)})["']?[ \t]*[=\].]""", re.MULTILINE
         )
-        if found := written.search(text, position):
+        if found := written.search(text, position, end):
             position = found.end(1)
             line = text.count("\n", 0, position) + 1
+            if found[0].endswith("="):  # its own keys are on this line
+                end = (text + "\n").index("\n", position)
     return line

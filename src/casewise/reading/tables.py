@@ -2,17 +2,17 @@
 
 import hashlib
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
 from casewise.cases.numerals import Notation
-from casewise.cases.text import counted, listing, tidy
+from casewise.cases.text import counted, find, listing, tidy
 from casewise.errors import InputError, warn
 from casewise.limits import MAX_FILE_BYTES
 from casewise.reading.arff import arff_grid
 from casewise.reading.body import sheet_below
-from casewise.reading.delimited import SEPARATORS, delimited_grid
+from casewise.reading.delimited import delimited_grid
 from casewise.reading.files import decoded, read_bytes
 from casewise.reading.grid import Grid
 from casewise.reading.header import first_of_table, header_by_names, is_case, names_in
@@ -57,7 +57,9 @@ def sheet_from_bytes(
         raise InputError(
             f"{source} cannot be decoded ({fault}). Save it as CSV UTF-8, or state the study's `encoding`."
         ) from None
-    return replace(sheet, file_name=name, checksum=checksum, notation=_notation(sheet, grid, stated, usual))
+    return replace(
+        sheet, file_name=name, checksum=checksum, notation=_notation(sheet, grid.separator, stated, usual)
+    )
 
 
 def _grid(data: bytes, source: str, stated: Layout, wanted: Collection[str], usual: Layout) -> Grid:
@@ -66,7 +68,7 @@ def _grid(data: bytes, source: str, stated: Layout, wanted: Collection[str], usu
     text = decoded(data, source, stated.encoding, usual.encoding)
     if source.lower().endswith(".arff") or _ARFF_START.search(data, 0, 50_000):
         return arff_grid(text, source)
-    return delimited_grid(text, source, stated.separator, (*SEPARATORS, *filter(None, [usual.separator])))
+    return delimited_grid(text, source, stated.separator, usual.separator, wanted)
 
 
 def _best_sheet(grids: Iterable[Grid], source: str, wanted: Collection[str]) -> Grid:
@@ -78,7 +80,8 @@ def _best_sheet(grids: Iterable[Grid], source: str, wanted: Collection[str]) -> 
             return names_in(header, wanted), 0
         return bool(header), sum(bool(cell) for _, cells in grid.head for cell in cells)
 
-    best, best_fit, equals = None, (0, 0), []
+    best, best_fit = None, (0, 0)
+    equals: list[str | None] = []
     for grid in grids:
         grid_fit = fit(grid)
         if grid_fit > best_fit:
@@ -112,30 +115,46 @@ def _header(grid: Grid, stated: Layout, wanted: Collection[str], usual: Layout) 
     # In a file without a header, a case may happen to hold a column's name.
     if named and (not is_case(named, grid.head) or names_in(named, wanted) > max(len(wanted) / 2, 1)):
         return named[1], named[0]
-    line, cells = first = first_of_table(grid.head)
     if columns:
-        # Every row may be a case here, so only lone titles are passed over.
-        line, cells = next((row for row in grid.head if "".join(row[1][1:]).strip()), first)
-        if len(cells) < len(columns) or "".join(cells[len(columns) :]).strip():
-            raise InputError(
-                f"{grid.place(line)} has {counted(len(cells), 'cell')}, but `columns` names {len(columns)}: "
-                f"{listing(columns)}. Give the file a header, or a cell for each name (blank if unknown)."
-            )
-        return list(columns), line - 1
+        return _given_names(grid, columns, wanted, is_own=bool(stated.columns))
+    line, cells = first = first_of_table(grid.head)
     if is_case(first, grid.head):
         raise InputError(
-            f"{grid.place(line)} looks like a case, not a header: {listing(cells, 6)}. Name the {len(cells)} columns "
-            "in order, with `columns = [...]` in the study file or `casewise check --columns a,b,c`. "
-            f"If it is the header, state `header_row = {line}`."
+            f"{grid.place(line)} looks like a case, not a header: {listing(cells, 6)}. Name the {len(cells)} "
+            "columns in order, with `casewise check --columns a,b,c` or `columns = [...]` in the study file. "
+            f"If it is the header, use `--header-row {line}` or `header_row = {line}`."
         )
     return cells, line
 
 
-def _notation(sheet: Sheet, grid: Grid, stated: Layout, usual: Layout) -> Notation:
+def _given_names(
+    grid: Grid, columns: Sequence[str], wanted: Collection[str], is_own: bool
+) -> tuple[list[str], int]:
+    """For a file without a header. Every row may be a case, so only lone titles are passed over."""
+    line, cells = first = next((row for row in grid.head if "".join(row[1][1:]).strip()), grid.head[0])
+    if len(cells) == len(columns) - 1 and not is_own and find(columns[-1], wanted) is None:
+        warn(f"{grid.source} has no header and is one column short, so it is read without {columns[-1]!r}.")
+        columns = columns[:-1]
+    if len(cells) < len(columns) or "".join(cells[len(columns) :]).strip():
+        raise InputError(
+            f"{grid.place(line)} has {counted(len(cells), 'cell')}, but `columns` names {len(columns)}: "
+            f"{listing(columns)}. Give the file a header, or a cell for each name (blank if unknown)."
+        )
+    if len(grid.head) > 10 and not is_case(first, grid.head):
+        warn(f"{grid.place(line)} is read as a case. If it is a header, add `header_row = {line}`.")
+    return list(columns), line - 1
+
+
+def _notation(sheet: Sheet, separator: str | None, stated: Layout, usual: Layout) -> Notation:
+    """What settles `1,234` in a column whose other cells do not."""
     if stated.decimal:
         return Notation.stated(stated.decimal)
+    unsettled = Notation(frozenset())
+    texts = (text for cells in sheet.columns for text in cells.distinct[:_NOTATION_SAMPLE].tolist())
+    shown = unsettled.seen_in(map(tidy, texts))
+    if len(shown.decimals) == 1:
+        # Between commas, `1,2` is as likely a list of codes as a decimal.
+        return unsettled if separator in shown.decimals else shown
     # Semicolons mean a European spreadsheet, which may have written a thousand as 1.000.
-    presumed = Notation(frozenset(usual.decimal or ("" if grid.separator == ";" else ".")))
-    return presumed.seen_in(
-        tidy(text) for cells in sheet.columns for text in cells.distinct[:_NOTATION_SAMPLE].tolist()
-    )
+    presumed = None if shown.decimals else usual.decimal
+    return Notation(frozenset(presumed or ("" if separator == ";" else ".")))

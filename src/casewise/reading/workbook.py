@@ -6,6 +6,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Iterator
+from typing import IO
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
@@ -16,7 +17,7 @@ from casewise.reading.grid import Grid
 from casewise.reading.sheet import Row, require_size
 
 ZIP_SIGNATURE, XLS_SIGNATURE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
-_FILLED_CELL = re.compile(rb"<(?:\w+:)?c [^<>]*?\br=[\"']([A-Za-z]+)(\d{1,12})[\"'][^<>]*(?<!/)>")
+_FILLED_CELL = re.compile(rb"<(?:\w+:)?c [^<>]*?\br=[\"']([A-Za-z]+)(\d{1,12})[\"'][^<>]*(?<!/)>(?!</)")
 
 
 def workbook_grids(data: bytes, source: str, sheet: str | None, preferred: str | None) -> Iterator[Grid]:
@@ -33,7 +34,8 @@ def workbook_grids(data: bytes, source: str, sheet: str | None, preferred: str |
             )
     except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as fault:
         raise InputError(
-            f"{source} cannot be opened as a workbook ({fault}). Save it again as xlsx or CSV, without a password."
+            f"{source} cannot be opened as a workbook ({fault}). "
+            "Save it again as xlsx or CSV, without a password."
         ) from None
 
 
@@ -59,22 +61,23 @@ def _require_bounded(data: bytes, source: str) -> None:
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
         if sum(member.file_size for member in archive.infolist()) > MAX_WORKBOOK_BYTES:
             raise InputError(
-                f"{source} unpacks to more than the limit of {MAX_WORKBOOK_BYTES:,} bytes. Save the table as CSV."
+                f"{source} unpacks to more than the limit of {MAX_WORKBOOK_BYTES:,} bytes. Save it as CSV."
             )
         for member in archive.infolist():
-            rows, columns, tail = 0, 0, b""
             with archive.open(member) as part:
-                while block := part.read(1 << 22):
-                    if cells := _FILLED_CELL.findall(tail + block):
-                        letters, numbers = map(set, zip(*cells, strict=True))
-                        rows = max(rows, *map(int, numbers))
-                        columns = max(columns, *map(_column_number, letters))
-                        require_size(
-                            rows,
-                            columns,
-                            f"{source}, which is filled as far as row {rows:,} and column {columns:,},",
-                        )
-                    tail = block[-200:]
+                for rows, columns in _extents(part):
+                    require_size(rows, columns, f"{source}, filled to row {rows:,} and column {columns:,},")
+
+
+def _extents(part: IO[bytes]) -> Iterator[tuple[int, int]]:
+    """The last row and column that are filled, so far."""
+    rows, columns, tail = 0, 0, b""
+    while block := part.read(1 << 22):
+        if cells := _FILLED_CELL.findall(tail + block):
+            letters, numbers = map(set, zip(*cells, strict=True))
+            rows, columns = max(rows, *map(int, numbers)), max(columns, *map(_column_number, letters))
+            yield rows, columns
+        tail = block[-200:]
 
 
 def _column_number(letters: bytes) -> int:
@@ -105,7 +108,10 @@ def _rows(sheet: CalamineSheet, source: str) -> Iterator[Row]:
 
 def _text(value: object) -> str:
     if isinstance(value, float):
-        return number_text(value)
+        text = number_text(value)
+        return (
+            f"{text}0" if text[-4:-3] == "." and "e" not in text else text
+        )  # never to be taken for thousands
     if isinstance(value, bool):
         return str(value).upper()
     if isinstance(value, datetime.datetime):

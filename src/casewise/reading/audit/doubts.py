@@ -46,8 +46,8 @@ def _spellings(cohort: Cohort, column: Column) -> Iterator[str]:
         place = _place(cohort, column, column.spread([word in words for words in members], False, bool))
         if meant:
             yield (
-                f"{place}: {word!r} ({counted(count, 'case')}) looks like a slip for {meant!r} ({uses[meant]:,}). "
-                "Correct it, or join the two with `groups`."
+                f"{place}: {word!r} ({counted(count, 'case')}) looks like a slip for {meant!r} "
+                f"({uses[meant]:,}). Correct it, or join the two with `groups`."
             )
         elif column.kind != "set" or (word,) in members:
             yield f"{place}: {word!r} is read as a value. If it means unknown, add it to `unknown`."
@@ -71,8 +71,9 @@ def _code_for_unknown(cohort: Cohort, column: Column) -> Iterator[str]:
     for code in np.unique(column.data[is_code]).tolist():
         if code > high + (high - low) or code < 0 <= low:
             yield (
-                f"{_place(cohort, column, column.data == code)}: {number_text(code)} is far from the other values, "
-                f"{number_text(low)} to {number_text(high)}. If it means unknown, blank it or add it to `unknown`."
+                f"{_place(cohort, column, column.data == code)}: {number_text(code)} is far from the other "
+                f"values, {number_text(low)} to {number_text(high)}. If it means unknown, blank it or add "
+                "it to `unknown`."
             )
 
 
@@ -108,6 +109,6 @@ def _too_few(cohort: Cohort) -> Iterator[str]:
     elif len(counts) == 2 and (fewest := min(counts.values())) < CASES_PER_FINDING * findings:
         yield (
             f"Too few cases are {min(counts, key=counts.__getitem__)!r} for {counted(findings, 'finding')}: "
-            f"{fewest:,}, where {CASES_PER_FINDING * findings:,} or more would be safer. Expect wide intervals; "
-            "add cases, or keep only the findings that matter."
+            f"{fewest:,}, where {CASES_PER_FINDING * findings:,} or more would be safer. Expect wide "
+            "intervals; add cases, or keep only the findings that matter."
         )

@@ -110,14 +110,12 @@ def _set_separator(profile: Profile) -> str | None:
         sets = {frozenset(members_of(key, separator)) for key in profile.counts}
         several = [members for members in sets if len(members) > 1]
         uses = Counter(member for members in sets for member in members)
-        if separator in _SURE_SEPARATORS:
-            if sum(any(uses[member] > 1 for member in members) for members in several) > len(several) / 2:
-                return separator
-        elif any(map(str.isalpha, "".join(member for members in several for member in members))):
-            alone = sum(all(frozenset([member]) in sets for member in members) for members in several)
-            recurring = sum(all(uses[member] > 1 for member in members) for members in several)
-            if alone and recurring > len(several) / 2 and not any(map(_BAND.fullmatch, uses)):
-                return separator
+        if sum(any(uses[member] > 1 for member in members) for members in several) <= len(several) / 2:
+            continue
+        are_words = not any(map(_BAND.fullmatch, uses))
+        occur_alone = any(all(frozenset([member]) in sets for member in members) for members in several)
+        if separator in _SURE_SEPARATORS or (are_words and occur_alone):
+            return separator
     return None
 
 

@@ -136,7 +136,7 @@ def _leak_by_one_value(counts: np.ndarray, column: Column, classes: tuple[str, .
     if counts[value, rarer] < 0.99 * sizes[rarer] or counts[value, 1 - rarer] > 0.8 * sizes[1 - rarer]:
         return None
     return Leak(
-        f"it may give the outcome away: it is {column.levels[value]!r} in {counts[value, rarer]:,} of {sizes[rarer]:,} "
-        f"{classes[rarer]!r} cases; keep it only if it is known before the diagnosis",
+        f"it may give the outcome away: it is {column.levels[value]!r} in {counts[value, rarer]:,} of "
+        f"{sizes[rarer]:,} {classes[rarer]!r} cases; keep it only if it is known before the diagnosis",
         False,
     )

@@ -66,7 +66,9 @@ class Profile:
 
     @property
     def is_dates(self) -> bool:
-        return self.share(list(filter(looks_like_date, self.texts))) > 0.9
+        """Also as a spreadsheet's count of days, from the year 2000 on."""
+        days = [key for key, number in self.numbers.items() if 36_526 <= number < 51_000]
+        return self.share([*filter(looks_like_date, self.texts), *days]) > (0.99 if days else 0.9)
 
     def share(self, keys: Collection[str]) -> float:
         """Of the known cells."""

@@ -33,7 +33,9 @@ def proposal_text(cohort: Cohort, verdicts: Sequence[Verdict]) -> str:
 
 
 def _setting(key: str, value: Any, remark: str = "") -> str:
-    return tomlkit.dumps({key: value}).rstrip("\n") + (f"  # {_printable(remark)}" if remark else "")
+    line = tomlkit.dumps({key: value}).rstrip("\n")
+    short = textwrap.shorten(_printable(remark), max(_WIDTH - len(line), 50), placeholder=" ...")
+    return f"{line}  # {short}" if short else line
 
 
 def _comment(text: str) -> list[str]:
@@ -47,7 +49,7 @@ def _printable(text: str) -> str:
 
 def _table(cohort: Cohort) -> Iterator[str]:
     study = cohort.study
-    yield _setting("table", study.table, ", ".join(cohort.sheet.notes[:2]))
+    yield _setting("table", study.table, "" if study.sheet else ", ".join(cohort.sheet.notes[:2]))
     for key in Layout.model_fields:
         if value := getattr(study, key):
             yield _setting(key, value)
@@ -92,7 +94,7 @@ def _findings(verdicts: Sequence[Verdict]) -> Iterator[str]:
     for verdict in verdicts:
         if verdict.left_out:
             yield ""
-            yield from _comment(f"Left out, as {verdict.left_out}:")
+            yield from _comment(f"Left out, as {verdict.left_out}.")
             yield "# " + _setting(verdict.name, entry_toml(verdict.entry))
 
 

@@ -14,12 +14,12 @@ def audit_study(cohort: Cohort) -> Audit:
     study, cases = cohort.study, cohort.cases
     judge = Judge(cohort.sheet.take(cohort.rows - 1), cases.outcomes, cases.classes, study.unknown)
     entries = {spelling_key(name): entry for name, entry in study.findings.items()}
-    named = {
-        **dict.fromkeys(study.subgroups, "subgroup"),
-        **{entry.column: "comparator" for entry in study.compare.values()},
-        **{study.patient: "patient", study.id: "id", study.outcome.column: "outcome"},
-    }
-    uses = {spelling_key(name): use for name, use in named.items() if name}
+    named = [
+        *((name, "subgroup") for name in study.subgroups),
+        *((entry.column, "comparator") for entry in study.compare.values()),
+        *[(study.patient, "patient"), (study.id, "id"), (study.outcome.column, "outcome")],
+    ]
+    uses = {spelling_key(name): use for name, use in named if name}
     verdicts, columns = [], []
     for name, cells in zip(judge.sheet.names, judge.sheet.columns, strict=True):
         profile, key = Profile.of(name, cells, study.unknown), spelling_key(name)

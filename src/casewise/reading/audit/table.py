@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterable, Sequence
 
 import numpy as np
 
-from casewise.cases.faults import noting, refuse
+from casewise.cases.faults import Faults, noting, refuse
 from casewise.cases.text import find, listing, spelling_key
-from casewise.errors import InputError
+from casewise.errors import InputError, warn
 from casewise.reading.audit.columns import Judge, Verdict
 from casewise.reading.audit.doubts import doubts
 from casewise.reading.audit.kinds import LIKELY_UNKNOWN, propose_kind
@@ -27,6 +27,7 @@ from casewise.reading.sheet import Sheet
 from casewise.reading.study import FindingEntry, Layout, Outcome, Study
 
 _DASHES = frozenset({"-", "--", "---"})
+_WAYS_ROUND = "`--unknown WORD` reads a word as unknown, and `--skip COLUMN` leaves a column out."
 
 
 def survey(sheet: Sheet, unknown: Sequence[str]) -> Audit:
@@ -71,11 +72,18 @@ def audit_table(
         if profile.name != outcome.column:
             with noting(faults):
                 verdicts.append(_verdict(profile, judge, skip))
-    refuse(faults)
+    if faults:
+        for warning in column_warnings(verdicts, "is left out"):
+            warn(warning)
+        raise Faults(faults, _WAYS_ROUND)
+    id_column, patient_column = _id_and_patient(
+        verdict.profile for verdict in verdicts if find(verdict.name, skip) is None
+    )
     study = Study(
         **dict(layout.model_copy(update={"sheet": layout.sheet or sheet.tab})),
         table=table,
-        **_id_and_patient(verdict.profile for verdict in verdicts if find(verdict.name, skip) is None),
+        id=id_column,
+        patient=patient_column,
         unknown=unknown,
         outcome=outcome,
         findings=_findings(verdicts, sheet.source),
@@ -130,12 +138,13 @@ def _findings(verdicts: Sequence[Verdict], source: str) -> dict[str, FindingEntr
     if not findings:
         reasons = "".join(f" {verdict.name!r}: {verdict.left_out}." for verdict in verdicts[:20])
         raise InputError(
-            f"{source} has no column to learn from.{reasons} Add findings that are known before the diagnosis."
+            f"{source} has no column to learn from.{reasons} Add findings that are known before the "
+            "diagnosis."
         )
     return findings
 
 
-def _id_and_patient(profiles: Iterable[Profile]) -> dict[str, str | None]:
+def _id_and_patient(profiles: Iterable[Profile]) -> tuple[str | None, str | None]:
     profiles = [profile for profile in profiles if profile.known > profile.rows / 2]
     patient = next(filter(is_patient, profiles), None)
     ids = [
@@ -144,7 +153,7 @@ def _id_and_patient(profiles: Iterable[Profile]) -> dict[str, str | None]:
     best = max(ids, key=lambda id: (id is not patient, is_named_as_id(id), id.variety), default=None)
     # Rows that share an id are most likely one patient's, and keeping them together costs nothing.
     patient = patient or (best if best and best.variety < 1 else None)
-    return {"id": best.name if best else None, "patient": patient.name if patient else None}
+    return best.name if best else None, patient.name if patient else None
 
 
 def _repeated_ids(study: Study, verdicts: Sequence[Verdict]) -> list[str]:
@@ -153,6 +162,6 @@ def _repeated_ids(study: Study, verdicts: Sequence[Verdict]) -> list[str]:
     ):
         return []
     return [
-        f"Some ids in {study.id!r} are repeated, which would flatter nearest neighbours. The study names that "
-        "column as `patient` too, so that such rows stay on one side of every split."
+        f"Some ids in {study.id!r} are repeated, which would flatter nearest neighbours. The study names "
+        "that column as `patient` too, so that such rows stay on one side of every split."
     ]

@@ -1,0 +1,63 @@
+import pytest
+
+from casewise import InputError
+from casewise.reading.tables import read_sheet
+from tests.reading.forms import saved
+from tests.support import real_table
+
+HEAD = """% it's a comment
+@RELATION lesions
+@attribute 'cell form' { flat, 'a, b', "50%"}
+@Attribute size\tinteger [1,10]  % so is this
+@attribute y{ill,well}
+@DATA
+"""
+
+
+def test_reads_quotes_comments_ranges_and_sparse_rows(tmp_path):
+    text = HEAD + "'a, b', 1.5, ill\n\n\"50%\",?,well % why\n{1 3, 2 well}\n'it\\'s',2,ill\n"
+    sheet = read_sheet(saved(tmp_path, text, "t.arff"))
+    assert sheet.names == ("cell form", "size", "y")
+    assert [*sheet.rows()] == [
+        ("a, b", "1.5", "ill"),
+        ("50%", "?", "well"),
+        ("flat", "3", "well"),
+        ("it's", "2", "ill"),
+    ]
+    assert sheet.lines.tolist() == [7, 9, 10, 11]
+    assert [finding.kind for finding in sheet.declared.values()] == ["symbol", "number", "symbol"]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (HEAD + "flat,1,ill,extra\n", "line 7 has 4 cells"),
+        (HEAD + "'flat,1,ill\n", "line 7: a quote is never closed"),
+        (HEAD + "{9 flat}\n", "line 7: cannot read '9 flat'"),
+        (HEAD + "flat,1,ill,{2}\n", "line 7: cases cannot have weights"),
+        (HEAD.replace("integer", "relational"), "line 4: cannot read"),
+        (HEAD.replace("@DATA", ""), "no @data line"),
+    ],
+    ids=range(6),
+)
+def test_a_fault_names_its_line(tmp_path, text, message):
+    with pytest.raises(InputError, match=message):
+        read_sheet(saved(tmp_path, text, "t.arff"))
+
+
+@pytest.mark.parametrize(
+    ("name", "shape"),
+    [
+        ("breast-cancer", (286, 10)),
+        ("breast-w", (699, 10)),
+        ("dermatology", (366, 35)),
+        ("hepatitis", (155, 20)),
+        ("soybean", (683, 36)),
+        ("vote", (435, 17)),
+    ],
+)
+def test_reads_the_uci_tables(name, shape):
+    sheet = read_sheet(real_table(f"arff/{name}.arff"))
+    assert (len(sheet), len(sheet.names), sheet.faults) == (*shape, ())
+    for finding in sheet.declared.values():
+        assert set(sheet.read(finding).words) <= set(finding.values)

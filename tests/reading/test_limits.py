@@ -1,0 +1,56 @@
+import zipfile
+
+import openpyxl
+import pytest
+
+from casewise import InputError, limits
+from casewise.reading.study import read_study
+from casewise.reading.tables import read_sheet
+from tests.reading.forms import FORMS, new_values, saved
+
+
+@pytest.mark.parametrize(
+    "form", ["plain.csv", "plain.xlsx", "old.xls", "open.ods", "weka.arff", "arrow.parquet"]
+)
+@pytest.mark.parametrize(("limit", "size"), [("ROWS", 30), ("COLUMNS", 3), ("CELLS", 90)])
+def test_every_format_keeps_to_the_limits_on_size(tmp_path, monkeypatch, form, limit, size):
+    FORMS[form](tmp_path / form, [["a", "b", "c"], *[[1, 2, 3]] * 30])
+    monkeypatch.setattr(f"casewise.reading.sheet.MAX_{limit}", size + 3)  # room for a header
+    assert len(read_sheet(tmp_path / form)) == 30
+    monkeypatch.setattr(f"casewise.reading.sheet.MAX_{limit}", size - 1)
+    with pytest.raises(InputError, match=f"more {limit.lower()} than the limit of {size - 1}"):
+        read_sheet(tmp_path / form)
+
+
+@pytest.mark.parametrize("length", [limits.MAX_CELL_CHARACTERS + 1, 200_000, limits.MAX_ROW_CHARACTERS + 1])
+def test_refuses_a_long_cell(tmp_path, length):
+    with pytest.raises(InputError, match=r"line 3.*longer than the limit"):
+        read_sheet(saved(tmp_path, "a,b\n1,2\n3," + "x" * length + "\n"))
+
+
+def test_refuses_a_symbol_of_too_many_values(tmp_path):
+    text = "a,b\n" + "".join(f"v{row},1\n" for row in range(limits.MAX_SYMBOL_VALUES))
+    assert len(set(new_values(tmp_path, text, 'a = "symbol"')["a"])) == limits.MAX_SYMBOL_VALUES
+    with pytest.raises(InputError, match=r"column 'a'.*limit of 1,000"):
+        new_values(tmp_path, text + "more,1\n", 'a = "symbol"')
+
+
+def test_refuses_a_workbook_with_a_far_off_cell(tmp_path):
+    book = openpyxl.Workbook()
+    book.active["A1"], book.active["ZZ1000000"] = "a", "stray"
+    book.save(tmp_path / "t.xlsx")
+    with pytest.raises(InputError, match="filled to row 1,000,000 and column 702"):
+        read_sheet(tmp_path / "t.xlsx")
+
+
+def test_refuses_a_workbook_that_unpacks_too_far(tmp_path, monkeypatch):
+    monkeypatch.setattr("casewise.reading.workbook.MAX_WORKBOOK_BYTES", 1000)
+    with zipfile.ZipFile(tmp_path / "t.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("xl/sharedStrings.xml", " " * 1001)
+    with pytest.raises(InputError, match="unpacks to more than"):
+        read_sheet(tmp_path / "t.xlsx")
+
+
+def test_refuses_a_large_study_file(tmp_path):
+    with pytest.raises(InputError, match="larger than the limit"):
+        read_study(saved(tmp_path, "#" * (limits.MAX_STUDY_BYTES + 1), "study.toml"))
