@@ -5,22 +5,31 @@ from typing import Literal
 
 import numpy as np
 
-from casewise.cases.findings import Column, FindingTable
+from casewise.cases.findings import UNKNOWN, Column, FindingTable
 from casewise.cases.text import spelling_key
 
 Unit = Literal["range", "deviation"]
 
 
-def indicators(column: Column, words: tuple[str, ...]) -> np.ndarray:
-    """A column a word: whether each case's symbol is it, or its set has it.
+def level_indicators(column: Column, words: tuple[str, ...]) -> np.ndarray:
+    """A row a level and a column a word: whether the symbol is the word, or the set has it.
 
-    NaN where the finding is unknown, or is a symbol that is none of the words.
+    A last row, for unknown, is NaN. So is that of a symbol that is none of the words.
     """
-    keys = [*map(spelling_key, words)]
-    unknown = np.full(len(words), np.nan)
+    places = {spelling_key(word): place for place, word in enumerate(words)}
+    table = np.zeros((len(column.levels) + 1, len(words)))
+    for level, key in enumerate(column.keys):
+        own = key if isinstance(key, tuple) else (key,)
+        table[level, [places[word] for word in own if word in places]] = 1
     if column.kind != "set":
-        return np.vstack([np.eye(len(words)), unknown])[column.codes_in(keys)]
-    return column.spread([[key in members for key in keys] for members in column.keys], unknown, np.float64)
+        table[~table.any(axis=1)] = np.nan
+    table[UNKNOWN] = np.nan
+    return table
+
+
+def indicators(column: Column, words: tuple[str, ...]) -> np.ndarray:
+    """A row a case."""
+    return level_indicators(column, words)[column.data]
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,7 +47,8 @@ class Inputs:
         if not len(known.data) or known.data.min() == known.data.max():
             return cls(column.name, (), np.zeros(1), 0.0)
         if column.kind in ("symbol", "set"):
-            return cls(column.name, column.words, indicators(known, column.words).mean(axis=0), 1.0)
+            counts = column.level_counts() @ level_indicators(column, column.words)[:-1]
+            return cls(column.name, column.words, counts / len(known.data), 1.0)
         numbers = known.numbers()
         size = np.ptp(numbers) if unit == "range" else numbers.std()
         return cls(column.name, (), numbers.mean(keepdims=True), float(size))

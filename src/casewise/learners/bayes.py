@@ -8,10 +8,11 @@ import numpy as np
 
 from casewise.cases.cases import Cases
 from casewise.cases.findings import Column, FindingTable
-from casewise.cases.text import spelling_key
-from casewise.encoding.inputs import indicators
+from casewise.encoding.inputs import level_indicators
 from casewise.learners.parameters import require_between
 from casewise.learners.scoring import ScoringLearner
+
+WILDEST = 1e100  # deviations from a mean; more would overflow when squared
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,8 +21,7 @@ class SymbolLikelihood:
     shares: np.ndarray  # a row a word, a column a class
 
     def logs(self, column: Column) -> np.ndarray:
-        nothing = np.zeros(self.shares.shape[1])
-        return np.vstack([np.log(self.shares), nothing])[column.codes_in([*map(spelling_key, self.words)])]
+        return np.nan_to_num(level_indicators(column, self.words) @ np.log(self.shares))[column.data]
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,8 +32,9 @@ class SetLikelihood:
     shares: np.ndarray
 
     def logs(self, column: Column) -> np.ndarray:
-        present = indicators(column, self.words)
-        return np.nan_to_num(present @ np.log(self.shares) + (1 - present) @ np.log1p(-self.shares))
+        present = level_indicators(column, self.words)
+        by_level = present @ np.log(self.shares) + (1 - present) @ np.log1p(-self.shares)
+        return np.nan_to_num(by_level)[column.data]
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +43,7 @@ class NormalLikelihood:
     deviations: np.ndarray
 
     def logs(self, column: Column) -> np.ndarray:
-        scores = (column.data[:, np.newaxis] - self.means) / self.deviations
+        scores = ((column.data[:, np.newaxis] - self.means) / self.deviations).clip(-WILDEST, WILDEST)
         return np.nan_to_num(-(scores**2) / 2 - np.log(self.deviations))
 
 
@@ -79,7 +80,8 @@ class BayesClassifier(ScoringLearner):
     ) -> SymbolLikelihood | SetLikelihood | NormalLikelihood:
         if known.kind == "number":
             return _normal(known.data, in_class)
-        counts = indicators(known, known.words).T @ in_class + self.smoothing
+        by_level = np.column_stack([np.bincount(known.data, own, len(known.levels)) for own in in_class.T])
+        counts = level_indicators(known, known.words)[:-1].T @ by_level + self.smoothing
         if known.kind == "set":
             return SetLikelihood(known.words, counts / (in_class.sum(axis=0) + 2 * self.smoothing))
         return SymbolLikelihood(known.words, counts / counts.sum(axis=0))

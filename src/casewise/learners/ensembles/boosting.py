@@ -1,6 +1,5 @@
 """AdaBoost by resampling (Freund and Schapire 1996; for several classes, SAMME of Zhu et al. 2009)."""
 
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -47,9 +46,13 @@ class BoostedClassifier(Committee):
         rng = np.random.default_rng(seed_from(self.random_state) % 2**64)
         rows, rivals = canonical_rows(cases), np.count_nonzero(cases.class_counts) - 1
         emphasis = np.full(len(rows), 1 / len(rows))
+
+        def draw() -> np.ndarray:
+            return rng.choice(rows, len(rows), p=emphasis)
+
         rounds: list[tuple[Any, np.ndarray, float]] = []
         while len(rounds) < self.n_estimators:
-            member, sample = self._fit_member(cases, partial(rng.choice, rows, len(rows), p=emphasis))
+            member, sample = self._fit_member(cases, draw)
             wrong = 1 - self._ballots(member.assess(cases.table))[rows, cases.outcomes[rows]]
             error = float(emphasis @ wrong)
             if error > rivals / (rivals + 1) - TIE:
@@ -66,9 +69,6 @@ class BoostedClassifier(Committee):
         self.weights_ = np.array(weights)
 
     def _ballots(self, opinions: Opinions) -> np.ndarray:
-        """All for the answer. Without one, the likeliest classes share it."""
-        answers = opinions.answers[:, np.newaxis]
-        chosen = np.where(
-            answers >= 0, answers == np.arange(len(self.classes_)), leaders(opinions.probabilities)
-        )
-        return chosen / chosen.sum(axis=1, keepdims=True)
+        """All for the likeliest class, or shared among those that tie."""
+        likeliest = leaders(opinions.probabilities)
+        return likeliest / likeliest.sum(axis=1, keepdims=True)

@@ -1,13 +1,13 @@
 """Models of one method, each fitted on its own draw of the training cases."""
 
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, ClassVar
 
 import numpy as np
 
-from casewise.cases.cases import Cases
+from casewise.cases.cases import Cases, Label
 from casewise.cases.conditions import all_hold
 from casewise.cases.diagnosis import Diagnosis, Evidence
 from casewise.cases.findings import FindingTable
@@ -16,8 +16,9 @@ from casewise.cases.text import counted
 from casewise.learners.base import Learner
 from casewise.learners.c45 import C45Classifier
 from casewise.learners.members import unfitted_copy
-from casewise.learners.opinions import NO_OPINION, Opinions
+from casewise.learners.opinions import NO_OPINION, TIE, Opinions
 from casewise.learners.scoring import strongest_first
+from casewise.learners.sensitivity import AimedLearner
 
 MOST_ESTIMATORS = 1000
 MOST_DRAWS = 20  # to get two classes, after which a member has all the cases
@@ -42,7 +43,9 @@ class Committee(Learner):
         raise NotImplementedError
 
     def _unfitted(self) -> Learner:
-        return C45Classifier() if self.estimator is None else unfitted_copy(self.estimator)
+        member = C45Classifier() if self.estimator is None else unfitted_copy(self.estimator)
+        # Only the members' probabilities count, so none need look for a threshold.
+        return member.set_params(sensitivity=None) if isinstance(member, AimedLearner) else member
 
     def _fit_member(self, cases: Cases, draw: Callable[[], np.ndarray]) -> tuple[Learner, np.ndarray]:
         """Copies of a case count as one patient, so that a member's inner folds never part them."""
@@ -63,19 +66,19 @@ class Committee(Learner):
         accounts = zip(*(member.explain(queries) for member in self.members_), strict=True)
         for row, members in enumerate(accounts):
             likeliest = self.cases_.classes[opinions.probabilities[row].argmax()]
-            agreeing = [at for at, member in enumerate(members) if member.answer == likeliest]
-            reason = f"{len(agreeing)} of {counted(len(members), 'model')} answered {likeliest}."
+            agreeing = [member for member in members if _favours(member, likeliest)]
+            reason = f"{len(agreeing)} of {counted(len(members), 'model')} favoured {likeliest}."
             if np.ptp(self.weights_):
                 reason += " Those that erred less on past cases count for more."
             fields = {"reasons": (reason,), "evidence": self._mean_evidence(members)}
-            speakers = [at for at in agreeing if members[at].conditions]
+            speakers = [member for member in agreeing if member.conditions]
             if not speakers:
                 yield fields | {"precedents": self._pooled_precedents(queries, row, members)}
                 continue
-            conditions = members[max(speakers, key=self.weights_.__getitem__)].conditions
+            conditions = max(speakers, key=lambda member: len(member.precedents)).conditions
             alike = np.flatnonzero(all_hold(conditions, self.cases_.table))
             yield fields | {
-                "reasons": (reason, "The conditions are those of one of them."),
+                "reasons": (reason, "The conditions come from the one of them with the most precedents."),
                 "conditions": conditions,
                 "support": self._by_class(self.cases_.take(alike).class_counts) if len(alike) else None,
                 "precedents": Precedents(self.cases_, queries, row, alike),
@@ -90,12 +93,19 @@ class Committee(Learner):
         return strongest_first([replace(subject, weight=weight) for subject, weight in totals.items()])
 
     def _pooled_precedents(self, queries: FindingTable, row: int, members: Sequence[Diagnosis]) -> Precedents:
-        """Each past case once, weighted by how often it was a member's precedent."""
-        uses = Counter(
-            int(sample[precedent.position])
-            for member, sample, model in zip(members, self.samples_, self.members_, strict=True)
-            if len(model.cases_) == len(sample)  # else it set cases aside, and its positions are its own
-            for precedent in member.precedents[:PRECEDENTS_A_MEMBER]
-        )
-        positions = np.array([*uses], dtype=np.int64)
-        return Precedents(self.cases_, queries, row, positions, np.divide([*uses.values()], uses.total()))
+        """Each past case once, with its mean share of the members' closest precedents."""
+        totals: defaultdict[int, float] = defaultdict(float)
+        for at, member in enumerate(members):
+            if len(self.members_[at].cases_) < len(self.samples_[at]):
+                continue  # it set cases aside, so its positions are not those of its sample
+            closest = member.precedents[:PRECEDENTS_A_MEMBER]
+            scale = self.weights_[at] / (sum(precedent.weight for precedent in closest) or 1)
+            for precedent in closest:
+                totals[int(self.samples_[at][precedent.position])] += scale * precedent.weight
+        positions, weights = np.array([*totals], dtype=np.int64), np.array([*totals.values()])
+        return Precedents(self.cases_, queries, row, positions, weights / weights.sum())
+
+
+def _favours(member: Diagnosis, label: Label) -> bool:
+    rivals = (probability for other, probability in member.probabilities.items() if other != label)
+    return member.status != "no opinion" and member.probabilities[label] > max(rivals) + TIE

@@ -1,6 +1,7 @@
 """Distances from queries to blocks of past cases.
 
 Past cases lie as `[block, finding, case]`, so that the innermost loops run on many cases at once.
+The same kernels screen blocks in single precision and measure cases in double, so constants are `real`.
 """
 
 from typing import NamedTuple
@@ -9,12 +10,12 @@ import numpy as np
 
 from casewise.learners.compiled import kernel
 
-BLOCK = 256
+BLOCK = 1024
 HAMMING, EUCLIDEAN, CUBIC, CLARK, COSINE = range(5)
 
 
 class Stored(NamedTuple):
-    count: int
+    n_cases: int
     numbers: np.ndarray  # scaled numbers and orders, NaN for unknown
     symbols: np.ndarray  # codes, -1 for unknown
     sets: np.ndarray  # positions in a row of `Asked.set_differences`
@@ -30,44 +31,58 @@ class Asked(NamedTuple):
 
 
 @kernel
-def _add_number(metric: int, past: np.ndarray, new: float, weight: float, totals: np.ndarray) -> None:
+def _or(number: float, if_unknown: float) -> float:
+    return if_unknown if np.isnan(number) else number
+
+
+@kernel
+def _add_numbers(
+    metric: int, past: np.ndarray, new: np.ndarray, weights: np.ndarray, totals: np.ndarray
+) -> None:
     """An unknown lies at whichever end of the scale is farther from the other case."""
-    farthest = 0.0 if new >= 0.5 else 1.0
-    if np.isnan(new):  # only `ibk` gives this a weight
-        for case in range(BLOCK):
-            gap = 1.0 if np.isnan(past[case]) else max(past[case], 1 - past[case])
-            totals[case] += weight * gap * gap
-    elif metric == EUCLIDEAN:
-        for case in range(BLOCK):
-            gap = new - (farthest if np.isnan(past[case]) else past[case])
-            totals[case] += weight * gap * gap
-    elif metric == CLARK:
-        for case in range(BLOCK):
-            old = farthest if np.isnan(past[case]) else past[case]
-            gap = (new - old) / max(new + old, 1e-300)
-            totals[case] += weight * gap * gap
-    else:
-        for case in range(BLOCK):
-            gap = abs(new - (farthest if np.isnan(past[case]) else past[case]))
-            totals[case] += weight * (gap if metric == HAMMING else gap * gap * gap)
+    real = totals.dtype.type
+    for finding in range(len(new)):
+        value, weight = new[finding], weights[finding]
+        farthest = real(value < 0.5)
+        if weight == 0:
+            continue
+        if np.isnan(value):  # only `ibk` gives this a weight
+            for case in range(BLOCK):
+                old = past[finding, case]
+                gap = real(1) if np.isnan(old) else max(old, real(1) - old)
+                totals[case] += weight * gap * gap
+        elif metric == EUCLIDEAN:
+            for case in range(BLOCK):
+                gap = value - _or(past[finding, case], farthest)
+                totals[case] += weight * gap * gap
+        elif metric == CLARK:
+            for case in range(BLOCK):
+                old = _or(past[finding, case], farthest)
+                gap = (value - old) / max(value + old, real(1e-30))
+                totals[case] += weight * gap * gap
+        else:
+            for case in range(BLOCK):
+                gap = abs(value - _or(past[finding, case], farthest))
+                totals[case] += weight * (gap if metric == HAMMING else gap * gap * gap)
 
 
 @kernel
 def _finish_cosine(past: np.ndarray, new: np.ndarray, weights: np.ndarray, totals: np.ndarray) -> None:
     """`totals` has the differences in symbols and sets, each of which is a vector of length 1."""
-    new_square = 0.0
+    real = totals.dtype.type
+    new_square = real(0)
     for finding in range(len(new), len(weights)):
         new_square += weights[finding]
-    squares = np.empty(BLOCK)
+    squares = np.empty_like(totals)
     for case in range(BLOCK):
         totals[case], squares[case] = new_square - totals[case], new_square
     for finding in range(len(new)):
         value, weight = new[finding], weights[finding]
         if weight > 0:
-            farthest = 0.0 if value >= 0.5 else 1.0
+            farthest = real(value < 0.5)
             new_square += weight * value * value
             for case in range(BLOCK):
-                old = farthest if np.isnan(past[finding, case]) else past[finding, case]
+                old = _or(past[finding, case], farthest)
                 totals[case] += weight * value * old
                 squares[case] += weight * old * old
     for case in range(BLOCK):
@@ -88,7 +103,7 @@ def _fill(metric: int, stored: Stored, block: int, asked: Asked, query: int, tot
         past, new = stored.symbols[block, finding], asked.symbols[query, finding]
         weight = weights[n_numbers + finding]
         for case in range(BLOCK):
-            totals[case] += weight if past[case] != new else 0.0
+            totals[case] += weight if past[case] != new else totals.dtype.type(0)
     for finding in range(stored.sets.shape[1]):
         weight = weights[n_numbers + n_symbols + finding]
         for case in range(BLOCK):
@@ -96,20 +111,17 @@ def _fill(metric: int, stored: Stored, block: int, asked: Asked, query: int, tot
     if metric == COSINE:
         _finish_cosine(stored.numbers[block], asked.numbers[query], weights, totals)
     else:
-        for finding in range(n_numbers):
-            if weights[finding] > 0:
-                value = asked.numbers[query, finding]
-                _add_number(metric, stored.numbers[block, finding], value, weights[finding], totals)
-    for case in range(stored.count - block * BLOCK, BLOCK):
+        _add_numbers(metric, stored.numbers[block], asked.numbers[query], weights, totals)
+    for case in range(stored.n_cases - block * BLOCK, BLOCK):
         totals[case] = np.inf
 
 
 @kernel
 def block_minima(metric: int, stored: Stored, asked: Asked) -> np.ndarray:
-    """For each query, its least total in each block."""
-    minima = np.empty((len(asked.weights), len(stored.numbers)), dtype=np.int64)
-    totals = np.empty(BLOCK)
-    bits = totals.view(np.int64)  # these sort as the totals do, and their minimum is vectorised
+    """For each query, its least total in each block, from numbers of single precision."""
+    minima = np.empty((len(asked.weights), len(stored.numbers)), dtype=np.int32)
+    totals = np.empty(BLOCK, dtype=np.float32)
+    bits = totals.view(np.int32)  # these sort as the totals do, and their minimum is vectorised
     for block in range(len(stored.numbers)):
         for query in range(len(asked.weights)):
             _fill(metric, stored, block, asked, query, totals)
@@ -117,7 +129,7 @@ def block_minima(metric: int, stored: Stored, asked: Asked) -> np.ndarray:
             for case in range(BLOCK):
                 least = min(least, bits[case])
             minima[query, block] = least
-    return minima.view(np.float64)
+    return minima.view(np.float32)
 
 
 @kernel

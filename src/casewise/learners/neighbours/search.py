@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from casewise.cases.findings import UNKNOWN, Column, FindingTable
-from casewise.encoding.inputs import indicators
+from casewise.encoding.inputs import indicators, level_indicators
 from casewise.encoding.scales import Scale
 from casewise.learners.neighbours import kernel
 from casewise.learners.neighbours.kernel import BLOCK, Asked, Stored, block_minima, block_totals
@@ -20,7 +20,10 @@ DISTANCES = {
     "clark": (kernel.CLARK, 2),
     "cosine": (kernel.COSINE, 1),
 }
-PAIRS_AT_ONCE = 1 << 22  # bounds the memory even if every past case ties
+PAIRS_AT_ONCE = 1 << 23  # bounds the memory even if every past case ties
+FEW_BLOCKS = 2  # are not worth screening
+ROUNDING = 1e-6  # more than single precision can lose on a finding
+FARTHEST = 1e6  # ranges from the past cases; a wilder number is taken as this, which cannot overflow
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,7 @@ class NeighbourSearch:
         self._scales = {c.name: Scale.fit(c) for c in past if c.kind in ("number", "order")}
         self._symbols = [column for column in past if column.kind == "symbol"]
         self._sets = [column for column in past if column.kind == "set"]
-        self._members = [_members(column, column.words) for column in self._sets]
+        self._members = [level_indicators(column, column.words) for column in self._sets]
         starts = np.cumsum([0, *map(len, self._members)])
         sets = [
             start + column.data % len(members)
@@ -57,35 +60,48 @@ class NeighbourSearch:
             _in_blocks([column.data for column in self._symbols], len(past), np.int16),
             _in_blocks(sets, len(past), np.uint32),
         )
+        self._rough = self._stored._replace(numbers=self._stored.numbers.astype(np.float32))
 
     def nearest(self, queries: FindingTable, k: int) -> Iterator[Neighbours]:
         """The neighbours of the queries, a batch at a time."""
-        step = max(PAIRS_AT_ONCE // max(self._stored.count, BLOCK), 16)
+        step = max(PAIRS_AT_ONCE // max(self._stored.n_cases, BLOCK), 16)
         for first in range(0, len(queries), step):
             rows = range(first, min(first + step, len(queries)))
-            yield self._search(rows, self._encode(queries.take(np.array(rows))), min(k, self._stored.count))
+            yield self._search(rows, self._encode(queries.take(np.array(rows))), min(k, self._stored.n_cases))
 
     def _search(self, rows: range, asked: Asked, k: int) -> Neighbours:
-        minima = block_minima(self._metric, self._stored, asked)
+        floors = self._floors(asked)
 
-        # The k blocks with the least minima are enough to tell how far the k-th case is.
-        closest = np.argpartition(minima, min(k, minima.shape[1]) - 1, axis=1)[:, :k]
-        queries = np.repeat(np.arange(len(rows)), closest.shape[1])
-        totals = block_totals(self._metric, self._stored, asked, queries, closest.flatten())
+        # Any k blocks tell how far the k-th case is at most, and the most promising tell it closely.
+        promising = np.argpartition(floors, min(k, floors.shape[1]) - 1, axis=1)[:, :k]
+        queries = np.repeat(np.arange(len(rows)), promising.shape[1])
+        totals = block_totals(self._metric, self._stored, asked, queries, promising.flatten())
         kth = np.partition(totals.reshape(len(rows), -1), k - 1, axis=1)[:, k - 1]
-        reach = np.minimum((kth ** (1 / self._power) * (1 + TIE) + TIE) ** self._power, np.finfo(float).max)
+        limits = _with_ties(kth ** (1 / self._power))
 
-        queries, blocks = map(np.ascontiguousarray, np.nonzero(minima <= reach[:, np.newaxis]))
+        queries, blocks = map(np.ascontiguousarray, np.nonzero(floors <= limits[:, np.newaxis]))
         totals = block_totals(self._metric, self._stored, asked, queries, blocks)
-        pairs, places = np.nonzero(totals <= reach[queries, np.newaxis])
+        pairs, places = np.nonzero(totals <= limits[queries, np.newaxis] ** self._power)
+        queries, positions = queries[pairs], blocks[pairs] * BLOCK + places
         distances = totals[pairs, places] ** (1 / self._power)
-        return Neighbours(rows, queries[pairs], blocks[pairs] * BLOCK + places, distances)
+
+        kth = distances[np.lexsort((distances, queries))[np.searchsorted(queries, range(len(rows))) + k - 1]]
+        near = distances <= _with_ties(kth)[queries]
+        return Neighbours(rows, queries[near], positions[near], distances[near])
+
+    def _floors(self, asked: Asked) -> np.ndarray:
+        """For each query and block, a distance that no case of the block is under."""
+        if len(self._stored.numbers) <= FEW_BLOCKS:
+            return np.zeros((len(asked.weights), len(self._stored.numbers)))
+        rough = Asked(*(part.astype(np.float32) if part.dtype == float else part for part in asked))
+        least = block_minima(self._metric, self._rough, rough).astype(np.float64) ** (1 / self._power)
+        return least - (1 + least) * ROUNDING * len(self._weights)
 
     def _encode(self, queries: FindingTable) -> Asked:
         count = len(queries)
         numbers = _in_rows([s.encode(queries[name]) for name, s in self._scales.items()], count, np.float64)
-        if self._metric in (kernel.CLARK, kernel.COSINE):  # both measure from 0, the foot of the scale
-            numbers = np.maximum(numbers, 0)
+        from_zero = self._metric in (kernel.CLARK, kernel.COSINE)  # these measure from the foot of the scale
+        numbers = numbers.clip(0 if from_zero else -FARTHEST, FARTHEST)
         codes = _in_rows([queries[past.name].codes_in(past.keys) for past in self._symbols], count, np.int16)
         codes[codes == UNKNOWN] = UNKNOWN - 1
         differences = [
@@ -102,11 +118,8 @@ class NeighbourSearch:
         )
 
 
-def _members(column: Column, words: tuple[str, ...]) -> np.ndarray:
-    """Which of the words each level has, and a last row of NaN for unknown."""
-    return indicators(
-        Column(column.finding, np.array([*range(len(column.levels)), UNKNOWN]), column.levels), words
-    )
+def _with_ties(distances: np.ndarray) -> np.ndarray:
+    return distances * (1 + TIE) + TIE
 
 
 def _jaccard(new: Column, words: tuple[str, ...], members: np.ndarray) -> np.ndarray:

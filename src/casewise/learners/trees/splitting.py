@@ -70,9 +70,9 @@ class Splitter:
         self._choices, self._thresholds = np.flatnonzero(is_choice), np.flatnonzero(~is_choice)
         self._starts = np.cumsum([0, *(sizes[is_choice] + 1)])
         self._cells = np.empty((len(cases), len(self._choices)), dtype=np.uint32)
-        for index, place in enumerate(self._choices):
+        for index, place in enumerate(self._choices.tolist()):
             self._cells[:, index] = questions[place].codes + self._starts[index] + 1
-        self._ranks = np.array([questions[place].codes for place in self._thresholds], dtype=np.int32)
+        self._ranks = np.array([q.codes for q in questions if isinstance(q, Threshold)], dtype=np.int32)
 
     def sample(self, weights: np.ndarray | None = None) -> Sample:
         """The training cases, whole or with these weights."""
