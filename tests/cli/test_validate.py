@@ -73,6 +73,7 @@ def test_a_casebook_is_tested_frozen_on_another_table(tmp_path):
     lines = pd.read_csv(tmp_path / "out/predictions.csv", keep_default_na=False)
     assert list(lines.answer) == [diagnosis.answer or "" for diagnosis in casebook.diagnose(other)]
     assert "How the centres differ" in (tmp_path / "out/report.html").read_text()
+    assert str(tmp_path) not in (tmp_path / "out/results.json").read_text()
     assert casebook.path.read_bytes() == before
     assert "Name a table" in run("validate", casebook.path, "--out", tmp_path).stderr
     assert (

@@ -42,6 +42,12 @@ def test_the_papers_protocol_has_100_splits_of_38_to_85_per_cent():
     assert (min(shares), max(shares)) == pytest.approx((0.38, 0.85), abs=0.03)
 
 
+def test_more_answers_than_memory_holds_are_refused():
+    Plan(repeats=1).require_room(2_000_000, 6)
+    with pytest.raises(InputError, match="fewer --repeats"):
+        Plan("splits", repeats=100).require_room(1_000_000, 6)
+
+
 def test_the_seed_changes_the_splits():
     assert (splits_of(Plan(seed=1))[0].held_out != splits_of(Plan(seed=2))[0].held_out).any()
 

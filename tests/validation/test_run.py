@@ -188,6 +188,14 @@ class TestFrozen:
         with pytest.warns(CasewiseWarning, match="never met occur in 30 cases.*Did you mean 'present'"):
             validate_frozen(self.model, cohort(lesion_sheet(1, 30).assign(veil="presnt")))
 
+    def test_the_units_rules_may_name_a_value_that_the_other_centre_lacks(self, tmp_path):
+        (tmp_path / "rules.txt").write_text("if site = face then melanoma\nif veil = present then melanoma")
+        sheet = lesion_sheet(1, 60).query("site != 'face'")
+        other = cohort(sheet, STUDY + f'[compare.ours]\nrules = "{tmp_path / "rules.txt"}"')
+        ours = validate_frozen(self.model, other).results["comparators"]["ours"]
+        assert ours["counts"]["no opinion"] == (sheet.veil != "present").sum()
+        assert ours["specificity"]["value"] == 0  # the rules clear nobody
+
     def test_classes_are_matched_by_name(self):
         past = cohort(SHEET.assign(histology=np.resize(["b", "c", "d"], 120)), SEVERAL)
         model = make_method("lid").fit_cases(past.cases)

@@ -102,6 +102,8 @@ def _verdict(results: Results, name: str, rival: str) -> str:
         f" found {n['found']:,} of {n['ill']:,} "
         f"with {counted(n['alarms'], 'false alarm')} among {n['well']:,}."
     )
+    if unanswered := n["ill_unanswered"] + n["well_unanswered"]:
+        text += f" {rival} gave no answer for {counted(unanswered, 'case')}, which counts against it."
     if matched := test["at_its_sensitivity"]:
         doubt = "" if is_clear(matched["difference"]) else ", a difference that could be chance"
         text += (

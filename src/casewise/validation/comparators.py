@@ -1,10 +1,14 @@
 """The study's `[compare]` entries as answers: calls on record in the table, and the unit's own rules."""
 
+from contextlib import suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
-from casewise.discovery.rule_file import read_rule_file
+from casewise.cases.cases import Cases
+from casewise.discovery.rule_file import RuleBook, read_rule_file
+from casewise.errors import InputError, warn
 from casewise.learners.opinions import NO_OPINION
 from casewise.reading.cohort import Cohort
 
@@ -18,19 +22,29 @@ class Comparator:
     present: np.ndarray
 
 
-def read_comparators(cohort: Cohort) -> dict[str, Comparator]:
+def read_comparators(cohort: Cohort, past: Cases | None = None) -> dict[str, Comparator]:
+    """`past` are the cases that a frozen model learned from."""
     cases, comparators = cohort.cases, {}
     unscored = np.full(len(cases), np.nan)
     for name, entry in cohort.study.compare.items():
         if entry.rules is not None:
-            judged = read_rule_file(cohort.folder / entry.rules, cases).judge(cases.table)
+            judged = _rules(cohort.folder / entry.rules, cases, past).judge(cases.table)
             scores = (
                 unscored if judged.low is None else np.where(judged.low == judged.high, judged.low, np.nan)
             )
             comparators[name] = Comparator(judged.answers, scores, np.ones(len(cases), dtype=bool))
-        elif name in cohort.comparators and cases.positive is not None:
-            column = cohort.comparators[name]
+        elif cases.positive is None:
+            warn(f"[compare.{name}] is left out. It needs `positive` in the study's [outcome].")
+        elif column := cohort.comparators.get(name):
             answers = np.array([1 - cases.positive, cases.positive, NO_OPINION])[column.calls]
             scores = unscored if column.scores is None else column.scores
             comparators[name] = Comparator(answers, scores, column.calls >= 0)
     return comparators
+
+
+def _rules(path: Path, cases: Cases, past: Cases | None) -> RuleBook:
+    """Another centre's table may well lack a value that the rules name."""
+    if past is not None:
+        with suppress(InputError):
+            return read_rule_file(path, past)
+    return read_rule_file(path, cases)

@@ -15,6 +15,7 @@ REPEATS = 3
 MANY_CASES = 10_000  # from here on, one repeat is as steady as several
 RANDOM_SPLITS = 100
 MOST_SPLITS = 10_000
+MOST_ANSWERS = 60_000_000  # cases × methods × repeats, for all are held in memory
 TRAINING_SHARES = (0.38, 0.85)  # Armengol and Puig 2011, section 4
 CURVE_SHARES = (0.1, 0.2, 0.4, 0.65)
 CURVE_DRAWS = 3
@@ -40,7 +41,8 @@ class Plan:
             if self.protocol == "splits":
                 raise InputError("Random splits have no folds. Set their number with --repeats.")
         if self.repeats is not None:
-            require_whole("repeats", self.repeats, 1, MOST_SPLITS // (self.folds or 1))
+            folds = 1 if self.protocol == "splits" else self.folds or FOLDS
+            require_whole("repeats", self.repeats, 1, MOST_SPLITS // folds)
         if self.prevalence is not None:
             require_between("prevalence", self.prevalence, 0, 1, ends=False)
 
@@ -62,6 +64,13 @@ class Plan:
     def require_positive(self, cases: Cases) -> None:
         if self.prevalence is not None and cases.positive is None:
             raise InputError("A prevalence needs a positive class. Add `positive` to the study's [outcome].")
+
+    def require_room(self, n_cases: int, n_methods: int) -> None:
+        if n_cases * n_methods * (self.repeats or 1) > MOST_ANSWERS:
+            raise InputError(
+                f"{n_cases:,} cases × {n_methods} methods × {self.repeats} repeats is past the limit of "
+                f"{MOST_ANSWERS:,}. Ask for fewer --repeats or methods."
+            )
 
     def cautions(self, cases: Cases) -> list[str]:
         """Where the folds outnumber a class's patients. Only the two commonest classes reduce the folds."""

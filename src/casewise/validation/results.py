@@ -29,10 +29,11 @@ def gather(record: Record, plan: Plan, singles: Collection[str]) -> dict[str, An
     }
     for name, error in comparisons.error_spreads(accuracies, singles, sizes[0] / max(1, sizes[1])).items():
         methods[name]["error"] = error
+    notes = [note.replace(cohort.sheet.source, cohort.source) for note in cohort.notes]  # with no path
     return {
         "format": FORMAT,
         "versions": versions(),
-        "table": {"name": cohort.source, "checksum": cohort.checksum, "notes": [*cohort.notes]},
+        "table": {"name": cohort.source, "checksum": cohort.checksum, "notes": notes},
         "cohort": {
             "flow": asdict(cohort.flow),
             "cases": len(cases),

@@ -58,6 +58,7 @@ def cross_validate(
     """
     cases, workers = cohort.cases, Workers(jobs, scheduler)
     asked, plan, comparators = plan, plan.settled(cases, cohort.source), read_comparators(cohort)
+    plan.require_room(len(cases), len(methods))
     splits, smaller = make_splits(cases, plan), curve_splits(cases, plan)
     lead = next(iter(methods))
     trials = [
@@ -87,7 +88,7 @@ def validate_frozen(
     """Test a fitted model, unchanged, on other cases. They may be few, or all of one class."""
     name, plan = name or model.name, Plan(seed=seed, prevalence=prevalence, learning_curve=False)
     cohort = replace(cohort, cases=external.in_classes_of(model.cases_, cohort.cases))
-    cases, comparators = cohort.cases, read_comparators(cohort)
+    cases, comparators = cohort.cases, read_comparators(cohort, model.cases_)
     plan.require_positive(cases)
     if not len(cases):
         raise InputError(
