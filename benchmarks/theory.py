@@ -1,5 +1,7 @@
 """LID and its leave-one-out theory, against one scikit-learn tree on the same cases."""
 
+from functools import partial
+
 from sklearn.tree import DecisionTreeClassifier
 
 from benchmarks.common import Comparison, as_codes, one_hot, registry_cases, seconds
@@ -14,15 +16,15 @@ def run(quick: bool) -> list[Comparison]:
     tree = DecisionTreeClassifier(random_state=0)
 
     # The tree is given its numbers ready-made, in whichever coding it fits sooner.
-    timed = [(seconds(lambda code=code(past): tree.fit(code, ill)), code) for code in (as_codes, one_hot)]
-    fitting, encode = min(timed, key=lambda pair: pair[0])
+    fitting = {encode: seconds(partial(tree.fit, encode(past), ill)) for encode in (as_codes, one_hot)}
+    encode = min(fitting, key=fitting.__getitem__)
     numbers, new_numbers = encode(past), encode(new)
     return [
         Comparison(
             f"theory: fit on {n:,} cases of 33 findings",
             seconds(lambda: LazyTheoryClassifier().fit(past, outcomes)),
             "scikit-learn tree: fit",
-            fitting,
+            fitting[encode],
             target=1,
         ),
         Comparison(

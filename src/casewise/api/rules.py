@@ -1,6 +1,7 @@
 """`casewise.find_rules` and `casewise.score_rules`."""
 
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
@@ -66,15 +67,14 @@ def find_rules(
     plan = Plan(repeats=repeats, seed=seed, learning_curve=False)
     cohort = load_cohort(study, table)
     cases, settings = cohort.cases, cohort.study.methods
+    make = partial(make_method, settings=settings, seed=seed, folder=cohort.folder)
     require_positive(cases, (), settings, aimed=sensitivity is not None)
-    theory = _plain(LazyTheoryClassifier, make_method("theory", settings, seed=seed))
+    theory = _plain(LazyTheoryClassifier, make("theory"))
     methods: dict[str, Learner] = {"theory": theory}
-    rivals = {"theory": theory, "c45": make_method("c45", settings, seed=seed)}
+    rivals = {"theory": theory, "c45": make("c45")}
     compact = None
     if cases.positive is not None:
-        compact = _plain(
-            CompactTheoryClassifier, make_method("compact", settings, sensitivity=sensitivity, seed=seed)
-        )
+        compact = _plain(CompactTheoryClassifier, make("compact", sensitivity=sensitivity))
         methods = {"compact": compact, **methods}
         rivals["combined theory"] = clone(theory).set_params(combined=True)
 

@@ -35,8 +35,8 @@ def command(
 ) -> None:
     """Find the rules in the cases of STUDY, or with --test score a file of rules or points on them.
 
-    Finding writes rules.html, rules.txt (the compact theory), theory.txt (the full one) and rules.csv. Scoring
-    writes test.html, test.csv and test-answers.csv, if there is an --out.
+    Finding writes rules.html, rules.txt (the compact theory), theory.txt (the full one) and rules.csv.
+    Scoring writes test.html, test.csv and test-answers.csv, if there is an --out.
     """
     if test is None and out is None:
         raise click.UsageError("Give --out DIR to discover rules, or --test RULES to score your own.")
@@ -62,7 +62,8 @@ def _show_found(found: FoundRules) -> None:
         _show_rules(found.compact, f"The compact theory, asked for a sensitivity of {found.sensitivity:g}")
     else:
         _show_rules(found.theory, "The full theory")
-    _show_figures({**found.held_out["methods"], **found.held_out["comparators"]}, "Held-out answers")
+    comparators = {f"{name} (comparator)": entry for name, entry in found.held_out["comparators"].items()}
+    _show_figures({**found.held_out["methods"], **comparators}, "Held-out answers")
     rules = counted(len(found.theory.entries), "rule")
     show(f"The full theory has {rules}, besides {found.redundant:,} that a shorter one makes redundant.")
 

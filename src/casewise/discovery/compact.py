@@ -6,14 +6,14 @@ from typing import Any
 import numpy as np
 
 from casewise.cases.cases import Cases
-from casewise.cases.conditions import Rule, all_hold
+from casewise.cases.conditions import Condition, Rule, all_hold
 from casewise.cases.findings import FindingTable
 from casewise.cases.intervals import wilson
 from casewise.cases.precedents import Precedents
 from casewise.cases.text import listing
 from casewise.discovery.coverage import RuleIndex
 from casewise.discovery.rule_learner import RuleLearner
-from casewise.discovery.selection import RuleSearch
+from casewise.discovery.selection import MOST_SHORTFALL, RuleSearch
 from casewise.errors import warn
 from casewise.learners.folds import assign_folds, class_order, seed_from, shuffled_rows, splits
 from casewise.learners.opinions import TIE, Opinions
@@ -24,10 +24,10 @@ MOST_SEARCHED = 5_000  # cases; a dozen rules gain nothing from more
 
 
 class CompactTheoryClassifier(RuleLearner):
-    """Answers the positive class if a case meets any of a few rules, and otherwise the commonest other class.
+    """Answers the positive class if a case meets any of a few rules, and else the commonest other class.
 
-    Rules find more of the cases that they were chosen on than of new ones. Inner cross-validation measures how
-    many more, and the rules are chosen to reach that much above the asked sensitivity.
+    Rules find more of the cases that they were chosen on than of new ones. Inner cross-validation measures
+    how many more, and the rules are chosen to reach that much above the asked sensitivity.
 
     The probabilities are the shares among the past cases that meet the surest rule that the case meets or,
     if it meets none, among those that meet none.
@@ -106,10 +106,10 @@ class CompactTheoryClassifier(RuleLearner):
         search = self._search(cases, positive, self.max_rules)
         aim = min(self.sensitivity + self._optimism(cases, positive, seed), 1)
         choice = search.at_sensitivity(aim - TIE)
-        if (reached := search.sensitivity(choice)) < self.sensitivity - TIE:
+        if (reached := search.sensitivity(choice)) < self.sensitivity - MOST_SHORTFALL - 2 * TIE:
             warn(
                 f"No rules were found that reach a sensitivity of {self.sensitivity:g}: the best find "
-                f"{reached:.0%} of the past cases of {cases.positive_label}. Ask for less, or allow more rules."
+                f"{reached:.0%} of the past cases of {cases.positive_label}. Ask for less."
             )
         return [Rule(rule, cases.positive_label) for rule in search.spelled(choice)]
 
@@ -186,5 +186,5 @@ def _sample(cases: Cases, seed: int) -> Cases:
     )
 
 
-def _share_found(rules: list[Any], table: FindingTable) -> float:
+def _share_found(rules: list[tuple[Condition, ...]], table: FindingTable) -> float:
     return float(np.any([np.zeros(len(table)), *(all_hold(rule, table) for rule in rules)], axis=0).mean())

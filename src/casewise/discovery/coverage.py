@@ -91,7 +91,7 @@ def _counts(bits: np.ndarray, used: np.ndarray, starts: np.ndarray, classes: np.
     for rule in range(len(counts)):
         met = _meeting(bits, used, starts, rule)
         for label in range(len(classes)):
-            count = 0
+            count = np.int64(0)
             for word in range(len(met)):
                 count += np.int64(popcount(met[word] & classes[label, word]))
             counts[rule, label] = count

@@ -12,7 +12,7 @@ from casewise.learners.opinions import NO_OPINION
 
 @dataclass(frozen=True, eq=False)
 class RuleEvidence:
-    """`cases_for` meet the line and have its outcome; `cases_against` meet it and have another. As positions."""
+    """The positions of the cases that meet a line and have its outcome, and of those that have another."""
 
     text: str
     conditions: tuple[Condition, ...]

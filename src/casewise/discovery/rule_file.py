@@ -1,6 +1,5 @@
 """Reading a unit's own rules and point scores, and ours as we print them."""
 
-import math
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
@@ -10,7 +9,7 @@ import numpy as np
 from lark import Lark, Token, Tree
 
 from casewise.cases.cases import Cases
-from casewise.cases.conditions import Rule, quoted
+from casewise.cases.conditions import Condition, Rule, quoted
 from casewise.cases.syntax import fault_at, language, parse, read_class, read_condition, subject_of
 from casewise.discovery.points import Item
 from casewise.discovery.rule_book import SCORE, RuleBook, score_table
@@ -18,9 +17,10 @@ from casewise.errors import InputError
 from casewise.limits import MAX_LANGUAGE_CHARACTERS
 from casewise.reading.files import decoded, read_bytes
 
+MOST_POINTS = 1_000_000
 ADVICE = (
     "A line reads `if FINDING = VALUE and FINDING in (VALUE, VALUE) then CLASS`, `otherwise CLASS` or "
-    "`2 points if FINDING >= VALUE`. Put double quotes around a name that holds `and`, `or`, a comma or a sign."
+    "`2 points if FINDING >= VALUE`. Put double quotes around a name with `and`, `or`, a comma or a sign."
 )
 
 
@@ -75,8 +75,8 @@ class _Reader:
         return RuleBook(self._cases.classes, [*dict.fromkeys(rules)], otherwise, items, cutoffs)
 
     def _item(self, points: Token, test: Tree) -> Item:
-        if not math.isfinite(float(points)):
-            raise self._fault(points, f"{points} is too large for points.")
+        if abs(float(points)) > MOST_POINTS:
+            raise self._fault(points, f"a line can give at most {MOST_POINTS:,} points.")
         if self._tests_score(test):
             raise self._fault(points, "points cannot depend on the score. Test a finding.")
         return Item(float(points), self._conditions(test), self._is_any_of(test))
@@ -95,7 +95,7 @@ class _Reader:
         condition = read_condition(test.children[0], score_table(np.empty(0)), self._source)
         return Rule((condition,), read_class(outcome, self._cases, self._source))
 
-    def _conditions(self, test: Any) -> tuple[Any, ...]:
+    def _conditions(self, test: Any) -> tuple[Condition, ...]:
         return tuple(read_condition(node, self._cases.table, self._source) for node in test.children[::2])
 
     def _is_any_of(self, test: Any) -> bool:

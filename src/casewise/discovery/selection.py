@@ -25,6 +25,7 @@ BEAM = 16
 PASSES = 2
 WORTHS = np.exp(np.linspace(-2.5, 5.5, 17))  # of finding a wanted case, in false alarms
 BISECTIONS = 4
+MOST_SHORTFALL = 0.01  # below the aim, for a choice that is nearer to it than any above
 UNIT = 1024  # gains are whole numbers, which add up exactly, so that ties fall alike on every machine
 
 
@@ -52,23 +53,30 @@ class RuleSearch:
         return float(self._hits @ self._union(choice) / self._hits.sum())
 
     def path(self) -> Iterator[Choice]:
-        """The rules at each of `WORTHS`: ever more sensitive, as a rule."""
+        """The rules at each of `WORTHS`: from the most specific to the most sensitive."""
         choice: Choice = []
         for worth in WORTHS:
-            choice = self.at_worth(worth, choice)
+            if self.sensitivity(choice) < 1:
+                choice = self.at_worth(worth, choice)
             yield choice
 
-    def at_sensitivity(self, sensitivity: float) -> Choice:
+    def at_sensitivity(self, aim: float) -> Choice:
         """Of the choices found, that with fewest false alarms which reaches it; else the most sensitive."""
-        found = list(self.path())
-        step = next((at for at, choice in enumerate(found) if self.sensitivity(choice) >= sensitivity), 0)
-        low, high, choice = WORTHS[max(step - 1, 0)], WORTHS[step], found[step]
+        found: list[Choice] = []
+        for choice in self.path():
+            found.append(choice)
+            if self.sensitivity(choice) >= aim:
+                break
+        low, high = WORTHS[max(len(found) - 2, 0)], WORTHS[len(found) - 1]
         for _ in range(BISECTIONS):
             middle = np.sqrt(low * high)
-            found.append(choice := self.at_worth(middle, choice))
-            low, high = (low, middle) if self.sensitivity(choice) >= sensitivity else (middle, high)
+            found.append(self.at_worth(middle, found[-1]))
+            low, high = (low, middle) if self.sensitivity(found[-1]) >= aim else (middle, high)
+        # Sensitivity comes in steps. Always taking the one above the aim would overshoot on average.
+        least_excess = min((s - aim for s in map(self.sensitivity, found) if s >= aim), default=0)
+        enough = aim - min(least_excess, MOST_SHORTFALL)
         return min(
-            found, key=lambda c: (max(sensitivity - self.sensitivity(c), 0), self._against @ self._union(c))
+            found, key=lambda c: (max(enough - self.sensitivity(c), 0), self._against @ self._union(c))
         )
 
     def at_worth(self, worth: float, start: Choice) -> Choice:
@@ -99,7 +107,7 @@ class RuleSearch:
         return sum(1 + (self._conditions[at].operator in HARD_TO_READ) for at in rule)
 
     def _union(self, choice: Choice) -> np.ndarray:
-        return np.any([self._covered(rule) for rule in ((), *choice)], axis=0)
+        return np.logical_or.reduce([self._covered(rule) for rule in ((), *choice)])
 
     def _risks(self, misses: np.ndarray) -> np.ndarray:
         if not self._conditions:
@@ -115,7 +123,7 @@ def _covered(holds: np.ndarray, rule: Conjunction) -> np.ndarray:
 
 
 def _beam_search(holds: np.ndarray, gains: np.ndarray, longest: int) -> Iterator[Conjunction]:
-    """The best rule found of each length. Those are extended that gain most, or could with fewer false alarms."""
+    """The best rule found of each length. The beam holds those that gain most, or could if narrowed."""
     n_conditions = holds.shape[1]
     beam: Choice = [()]
     covers = np.ones((1, len(holds)))

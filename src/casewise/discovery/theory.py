@@ -90,9 +90,14 @@ class LazyTheoryClassifier(RuleLearner):
                 fields["support"] = self._by_class(np.bincount(outcomes, minlength=len(self.classes_)))
             yield fields
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.poor_score = True  # `predict` must guess for the many cases without an answer
+        return tags
+
 
 def _rules_from_knn(cases: Cases, coder: SymbolCoder, ends: Descriptions) -> list[Rule]:
-    """Neighbours may share so little that it describes the other class as well, so a rule must be mostly right."""
+    """Neighbours may share so little that it fits the other class too, so a rule must be mostly right."""
     patterns = np.array([*_shared_with_neighbours(cases, coder, ends)], dtype=np.int32)
     patterns = patterns.reshape(-1, len(coder.findings))
     patterns = patterns[_first_of_each(patterns)]
@@ -103,7 +108,7 @@ def _rules_from_knn(cases: Cases, coder: SymbolCoder, ends: Descriptions) -> lis
 
 
 def _shared_with_neighbours(cases: Cases, coder: SymbolCoder, ends: Descriptions) -> Iterator[np.ndarray]:
-    """For each positive case that `knn` catches and LID does not, the codes common to its positive neighbours."""
+    """For each positive case that only `knn` catches, the codes that it and its positive neighbours share."""
     is_positive = cases.outcomes == cases.positive
     missed = np.flatnonzero(is_positive & (Opinions.from_votes(ends.counts).answers != cases.positive))
     index = OverlapIndex(cases, coder)

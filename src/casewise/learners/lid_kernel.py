@@ -116,9 +116,9 @@ def _count(
     """Count the cases by class and slot, and by slot; and for each finding, sum c·log(c) over either."""
     joint[:] = 0
     for case in cases:
-        outcome = np.uint32(outcomes[case])
+        own = np.uint32(outcomes[case])
         for finding in range(values.shape[1]):
-            joint[outcome, starts[finding] + values[case, finding]] += 1
+            joint[own, starts[finding] + values[case, finding]] += 1
     for finding in range(values.shape[1]):
         block_sum = joint_sum = 0.0
         for slot in range(starts[finding], starts[finding + 1]):

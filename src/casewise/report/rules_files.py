@@ -28,9 +28,7 @@ def write_found(found: FoundRules, folder: Path) -> None:
         title = f"The compact theory, asked for a sensitivity of {found.sensitivity:g}"
         texts["rules.txt"] = _rule_file(title, found.compact, found.cohort)
     if len(theory.encode()) > MAX_LANGUAGE_CHARACTERS:
-        warn(
-            f"theory.txt is too long for --test, whose limit is {MAX_LANGUAGE_CHARACTERS:,} bytes. Test a part of it."
-        )
+        warn(f"theory.txt is past --test's limit of {MAX_LANGUAGE_CHARACTERS:,} bytes. Test a part of it.")
     with staged(folder) as scratch:
         (scratch / FOUND_PAGE).write_text(found_page(found), encoding="utf-8")
         _write_frame(scratch / "rules.csv", found.rules)

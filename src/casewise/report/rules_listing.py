@@ -50,13 +50,15 @@ class Listing:
 
 
 def list_rules(book: RuleBook, cases: Cases, letter: str, stability: Stability | None = None) -> Listing:
-    """Lines are named by the letter and their number."""
+    """Lines are named by the letter and their number, but `otherwise` is "else"."""
     entries = [
         Entry(f"{letter}{number}", evidence, _precision(evidence, cases))
         for number, evidence in enumerate(weigh(book, cases), 1)
     ]
-    for at, outcome in enumerate(book.outcomes):
-        if stability is not None:
+    if book.otherwise is not None:
+        entries[-1] = replace(entries[-1], name="else")
+    if stability is not None:
+        for at, outcome in enumerate(book.outcomes):
             right, wrong = stability.by_band[outcome, band_of(len(entries[at].evidence.cases_for))].tolist()
             entries[at] = replace(
                 entries[at],

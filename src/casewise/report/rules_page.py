@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -18,7 +19,7 @@ from casewise.report.rules_results import FoundRules, ScoredRules
 
 MOST_RULES = 400  # of one table; the CSV has them all
 MOST_IDS = 1_000  # on either side of a rule
-MOST_FORKS = 9
+MOST_FORKS = 8
 MOST_SCORES = 30
 
 
@@ -31,7 +32,7 @@ def found_page(found: FoundRules) -> str:
         forks=pairs[:MOST_FORKS],
         n_forks=len(pairs),
         usage=_usage(found),
-        bands=[f"{low} to {high - 1}" for low, high in zip(SUPPORT_BANDS, SUPPORT_BANDS[1:], strict=False)]
+        bands=[f"{low} to {high - 1}" for low, high in pairwise(SUPPORT_BANDS)]
         + [f"{SUPPORT_BANDS[-1]} or more"],
         combined_verdict=combined_verdict(found.experiment),
         plots=plots,
@@ -67,10 +68,11 @@ def combined_verdict(experiment: Mapping[str, Any]) -> str | None:
         else "does not help"
     )
     return (
-        f"On this table the theory of the combined rule {verdict}, weighing sensitivity and specificity alike: "
-        f"it finds {formats.value(combined['sensitivity'])} of the cases of {positive} where LID's theory finds "
-        f"{formats.value(plain['sensitivity'])}, and clears {formats.value(combined['specificity'])} of the "
-        f"others where that clears {formats.value(plain['specificity'])}."
+        f"Weighing sensitivity and specificity alike, the combined rule {verdict} on this table. Its theory "
+        f"finds {formats.value(combined['sensitivity'])} of the cases of {positive}, against "
+        f"{formats.value(plain['sensitivity'])} for LID's, and clears "
+        f"{formats.value(combined['specificity'])} of the others, against "
+        f"{formats.value(plain['specificity'])}."
     )
 
 

@@ -32,7 +32,7 @@ def panels(entries: Sequence[Entry], cases: Cases) -> list[Panel]:
         own = covers[:, order[cases.outcomes[order] == at][::step]]
         size = int(cases.class_counts[at])
         drawn.append(
-            Panel(cases.classes[at], size, own.shape[1], [*map(_runs, own)], _runs(~own.any(axis=0)))
+            Panel(cases.classes[at], size, own.shape[1], [*map(_runs, own)], _runs(own.sum(axis=0) == 0))
         )
     return drawn
 

@@ -115,7 +115,7 @@ class ScoredRules:
     def caveat(self) -> str:
         if self.found_here:
             return (
-                f"These rules were found in {self.cohort.source}, so the figures are not held out and flatter "
-                "them. Score them on other cases with --table."
+                f"These rules were found in {self.cohort.source}, so the figures are not held out and "
+                "flatter them. Score them on other cases with --table."
             )
         return "The figures are held out only if the rules were made without looking at these cases."
