@@ -38,7 +38,7 @@ def arff_grid(text: TextIO, source: str) -> Grid:
         if not attribute or not kind.startswith(("{", "numeric", "real", "integer", "string", "date")):
             raise InputError(
                 f"{source}, line {number}: cannot read {quoted(line)}. Write @data, or @attribute with a "
-                f"name and one of numeric, string, date and {a, b}."
+                "name and one of numeric, string, date and {a, b}."
             )
         names.append(name := tidy(_unquoted(attribute[1])))
         require_size(0, len(names), source)

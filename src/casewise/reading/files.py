@@ -36,7 +36,7 @@ def read_bytes(path: Path, most: int) -> bytes:
 
 
 def decoded(data: bytes, source: str, stated: str | None = None, usual: str | None = None) -> TextIO:
-    """The text as a stream. `usual` is the encoding of a related file, which replaces the likely code pages."""
+    """The text as a stream. `usual`, a related file's encoding, replaces the likely code pages."""
     known = codecs.lookup(usual or "utf-8").name
     code_pages = (known,) if known in REGISTRY and known not in UNICODE else LIKELY_CODE_PAGES
     encoding = (

@@ -14,11 +14,12 @@ from casewise.cases.frames import factorized
 from casewise.cases.numerals import Notation
 from casewise.cases.text import spelling_key, suggestion, tidy
 from casewise.errors import InputError
-from casewise.limits import MAX_CELL_CHARACTERS, MAX_CELLS, MAX_COLUMNS, MAX_ROWS, MAX_SYMBOL_VALUES
+from casewise.limits import MAX_CELL_CHARACTERS, MAX_CELLS, MAX_COLUMNS, MAX_ROWS
 
 Row = tuple[int, list[str]]  # with its line, as the user's editor or spreadsheet numbers it
 
-CELLS_PER_CHUNK = 200_000
+CELLS_PER_CHUNK = 30_000  # few enough to stay in the processor's cache
+MANY_DISTINCT = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -197,5 +198,5 @@ def _joined(parts: list[Cells], clean: Callable[[str], str]) -> Cells:
 
 def _compact(codes: np.ndarray, distinct: np.ndarray) -> Cells:
     # Packed text takes a quarter of the memory of Python's strings, which matters for measurements and ids.
-    packed = distinct.astype(np.dtypes.StringDType()) if len(distinct) > MAX_SYMBOL_VALUES else distinct
+    packed = distinct.astype(np.dtypes.StringDType()) if len(distinct) > MANY_DISTINCT else distinct
     return Cells(codes.astype(np.min_scalar_type(len(distinct))), packed)

@@ -52,7 +52,8 @@ def explain_value(
     if len(path) > 1 and path[1] in known[""] and (len(path) == 2 or path[2] == "kind"):
         return f"{place}: `{path[1]}` is inside [{path[0]}]. Move it above the first section."
     if fault["type"] == "extra_forbidden":
-        return f"{place}: {key} is not a key of a study. {suggestion(path[-1], known[path[0] if path[1:] else ''])}"
+        keys = known[path[0] if path[1:] else ""]
+        return f"{place}: {key} is not a key of a study. {suggestion(path[-1], keys)}"
     if path[0] == "findings" and len(path) > 1 and fault["type"] in ("literal_error", "model_type"):
         kinds = suggestion(str(fault["input"]), ("symbol", "order", "number", "set"))
         return f"{place}: {quoted(fault['input'])} is not a kind of finding, for {path[1]!r}. {kinds}"

@@ -70,7 +70,8 @@ def values_summary(profile: Profile, kind: str = "symbol") -> str:
     """The range of numbers, or the commonest values with their counts."""
     if kind == "number" and profile.numbers:
         about = "about " if profile.counts.total() < profile.known else ""
-        return f"{about}{number_text(min(profile.numbers.values()))} to {number_text(max(profile.numbers.values()))}"
+        numbers = profile.numbers.values()
+        return f"{about}{number_text(min(numbers))} to {number_text(max(numbers))}"
     common = profile.counts.most_common(MOST_VALUES_SHOWN if profile.variety < 0.9 or profile.rows < 7 else 2)
     shown = [f"{_shortened(profile.spellings[key])} ({count:,})" for key, count in common]
     return ", ".join(shown + ["..."] * (len(profile.counts) > len(common)))

@@ -58,7 +58,7 @@ def _idle_groups(cohort: Cohort, column: Column) -> Iterator[str]:
     if grouped:
         written = spelling_key(" ".join(set(cohort.sheet[column.name].texts().tolist())))
         if idle := [word for word in grouped if spelling_key(word) not in written]:
-            yield f"The `groups` of {column.name!r} name {listing(idle)}, which no case has. Check the spelling."
+            yield f"`groups` of {column.name!r} names {listing(idle)}, which no case has. Is it misspelt?"
 
 
 def _code_for_unknown(cohort: Cohort, column: Column) -> Iterator[str]:
@@ -82,18 +82,18 @@ def _repeats(cohort: Cohort) -> Iterator[str]:
         return
     sheet, rows = cohort.sheet, cohort.rows - 1
     remedy = (
-        "If they are one patient's, name the patient's column as `patient`: "
+        "If repeats are one patient's, name the patient's column as `patient`: "
         "a repeat on both sides of a split flatters nearest neighbours."
     )
     ids = pd.Series(cohort.cases.table.ids).duplicated().to_numpy()
     if ids.any():
         place = sheet.place(int(rows[ids.argmax()]), str(cohort.study.id))
-        yield f"{place}: this id is repeated; in all, {counted(int(ids.sum()), 'row')} repeat an earlier id. {remedy}"
+        yield f"{place} repeats an earlier id ({counted(int(ids.sum()), 'such row')}). {remedy}"
         return
     codes = pd.DataFrame({index: cells.codes[rows] for index, cells in enumerate(sheet.columns)})
     if (copies := codes.duplicated().to_numpy()).any():
         place = sheet.line_place(sheet.lines[rows[copies.argmax()]])
-        yield f"{place} repeats an earlier row in every cell; repeated rows in all: {copies.sum():,}. {remedy}"
+        yield f"{place} repeats an earlier row ({counted(int(copies.sum()), 'such row')}). {remedy}"
 
 
 def _too_few(cohort: Cohort) -> Iterator[str]:
