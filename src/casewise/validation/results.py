@@ -11,7 +11,6 @@ from casewise.validation import comparisons, describe, listings, measures, risks
 from casewise.validation.answers import Answers
 from casewise.validation.comparators import Comparator
 from casewise.validation.plan import Plan, Split
-from casewise.validation.provenance import versions
 from casewise.validation.record import Record
 from casewise.validation.trial import Finished
 
@@ -31,8 +30,6 @@ def gather(record: Record, plan: Plan, singles: Collection[str]) -> dict[str, An
         methods[name]["error"] = error
     notes = [note.replace(cohort.sheet.source, cohort.source) for note in cohort.notes]  # with no path
     return {
-        "format": FORMAT,
-        "versions": versions(),
         "table": {"name": cohort.source, "checksum": cohort.checksum, "notes": notes},
         "cohort": {
             "flow": asdict(cohort.flow),
@@ -133,10 +130,8 @@ def _comparator(record: Record, comparator: Comparator, plan: Plan) -> dict[str,
     answers = record.beside(comparator)
     present = comparator.present[answers.sample.cases]
     answers = answers.where(present)
-    classes, outcomes = (
-        [*map(str, record.cohort.cases.classes)],
-        record.cohort.cases.outcomes[comparator.present],
-    )
+    classes = [*map(str, record.cohort.cases.classes)]
+    outcomes = record.cohort.cases.outcomes[comparator.present]
     return {
         "cases": dict(zip(classes, np.bincount(outcomes, minlength=len(classes)).tolist(), strict=True)),
         **_shared_figures(answers, classes, plan, by_risk=False),

@@ -18,14 +18,16 @@ from casewise.reading.cohort import Cohort
 from casewise.validation import external, provenance
 from casewise.validation.comparators import read_comparators
 from casewise.validation.journal import Journal
+from casewise.validation.listings import MOST_MISSED
 from casewise.validation.plan import Plan, Split, curve_splits, make_splits
 from casewise.validation.record import Record
-from casewise.validation.results import gather, learning_curve
+from casewise.validation.results import FORMAT, gather, learning_curve
 from casewise.validation.trial import Finished, Trial, answer
 from casewise.validation.workers import Workers
 
 Progress = Callable[[int, int], None]  # called with the steps done and the steps in all
 
+MOST_EXPLAINED = 100  # missed cases of one split
 MOST_WARNINGS = 5  # of one method
 
 
@@ -62,7 +64,7 @@ def cross_validate(
     splits, smaller = make_splits(cases, plan), curve_splits(cases, plan)
     lead = next(iter(methods))
     trials = [
-        Trial(name, learner, split, explains=name == lead and split.curve_share is None)
+        Trial(name, learner, split, MOST_EXPLAINED if name == lead and split.curve_share is None else 0)
         for split in (*splits, *smaller)  # the quick ones last, to fill the gaps
         for name, learner in methods.items()
     ]
@@ -71,9 +73,8 @@ def cross_validate(
     finished = _finish(cases, trials, workers, journal, progress or (lambda done, total: None))
 
     by_method = {name: finished[position :: len(methods)] for position, name in enumerate(methods)}
-    record = Record(
-        cohort, splits, {name: own[: len(splits)] for name, own in by_method.items()}, comparators
-    )
+    tested = {name: own[: len(splits)] for name, own in by_method.items()}
+    record = Record(cohort, splits, tested, comparators)
     results = gather(record, plan, [name for name, learner in methods.items() if _is_single(learner)])
     if smaller:
         for name, own in by_method.items():
@@ -95,7 +96,7 @@ def validate_frozen(
             f"{cohort.source} has no case with an outcome. Fill in {cohort.study.outcome.column!r}."
         )
     everyone = np.ones(len(cases), dtype=bool)
-    finished = Finished(name, **answer(model, cases, np.arange(len(cases)), explains=True))
+    finished = Finished(name, **answer(model, cases, np.arange(len(cases)), MOST_MISSED))
     record = Record(cohort, [Split(1, 1, ~everyone, everyone)], {name: [finished]}, comparators)
     results = gather(record, plan, [name]) | {"development": external.development(model.cases_, cases)}
     results["methods"][name]["splits"][0]["training_cases"] = len(model.cases_)
@@ -146,6 +147,10 @@ def _validation(
 ) -> Validation:
     for message in warnings:
         warn(message)
-    return Validation(
-        {"format": results["format"], "settings": settings, "warnings": warnings} | results, record
-    )
+    heading = {
+        "format": FORMAT,
+        "versions": provenance.versions(),
+        "settings": settings,
+        "warnings": warnings,
+    }
+    return Validation(heading | results, record)

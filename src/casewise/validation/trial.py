@@ -16,7 +16,6 @@ from casewise.learners.base import Learner
 from casewise.learners.opinions import NO_OPINION
 from casewise.validation.plan import Split
 
-MOST_EXPLAINED = 100  # missed cases of one split
 PRECEDENTS_SHOWN = 3
 RISK_DECIMALS = 12  # so that risks which differ only by rounding tie
 
@@ -26,7 +25,7 @@ class Trial:
     method: str
     learner: Learner
     split: Split
-    explains: bool = False
+    explained: int = 0  # the most missed cases to explain
 
     @property
     def key(self) -> str:
@@ -53,13 +52,13 @@ def run_trial(cases: Cases, trial: Trial) -> Finished:
     with _thread_pools().limit(limits=1), collected_warnings() as messages:
         try:
             model = clone(trial.learner).fit_cases(cases.take(np.flatnonzero(trial.split.training)))
-            parts = answer(model, cases, np.flatnonzero(trial.split.held_out), trial.explains)
+            parts = answer(model, cases, np.flatnonzero(trial.split.held_out), trial.explained)
         except InputError as fault:
             return Finished(trial.key, refusal=str(fault))
     return Finished(trial.key, **parts, warnings=list(dict.fromkeys(messages)))
 
 
-def answer(model: Learner, cases: Cases, rows: np.ndarray, explains: bool) -> dict[str, Any]:
+def answer(model: Learner, cases: Cases, rows: np.ndarray, explained: int) -> dict[str, Any]:
     """A fitted model's part of `Finished`. Its classes are the first of the cases' classes."""
     opinions = model.assess(cases.table.take(rows))
     risks, missed = np.full(len(rows), np.nan), []
@@ -69,8 +68,8 @@ def answer(model: Learner, cases: Cases, rows: np.ndarray, explains: bool) -> di
         not_found = np.flatnonzero(
             (cases.outcomes[rows] == cases.positive) & (opinions.answers != cases.positive)
         )
-        if explains and len(not_found):
-            worst = rows[not_found[np.argsort(risks[not_found], kind="stable")[:MOST_EXPLAINED]]]
+        if explained and len(not_found):
+            worst = rows[not_found[np.argsort(risks[not_found], kind="stable")[:explained]]]
             missed = [*map(_account, worst.tolist(), model.explain(cases.table.take(worst)))]
     summary = model.summary()
     return {
