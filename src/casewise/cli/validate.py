@@ -87,5 +87,6 @@ def show_summary(validation: Validation) -> None:
                 formats.percent(1 - entry["counts"]["answered"] / answers if answers else None),
             )
         )
-    show_table(("Method", *measures, "No\nanswer"), rows, "Held-out answers, with 95% intervals beneath")
+    show("Held-out answers, with 95% intervals beneath")
+    show_table(("Method", *measures, "No\nanswer"), rows)
     show("\n".join(textwrap.fill(paragraph, 80) for paragraph in opening(results)))
