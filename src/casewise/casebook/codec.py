@@ -113,7 +113,8 @@ class _Unpacker:
             return built
         if not isinstance(built, Learner) or not all(map(_is_fitted_attribute, part["fitted"])):
             raise ValueError("only a learner has fitted attributes, and their names end in an underscore")
-        vars(built).update(self._each(part["fitted"]))
+        for name, value in self._each(part["fitted"]).items():
+            setattr(built, name, value)
         return built.ready()
 
     def _each(self, values: dict[str, Any]) -> dict[str, Any]:

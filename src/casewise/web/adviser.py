@@ -56,7 +56,7 @@ class Adviser:
         written = cases_in(database, versions_of(database, revision))
         self.form = Form.of(self.stored, self.cases.table, written)
         self._checklists = usable_checklists(self.stored, self.cases)
-        self._comparer = Comparer(self.cases, self._recorded_outcomes(written))
+        self._comparer = Comparer(self.models.model.cases_, self._recorded_outcomes(written))
 
     def warm_up(self) -> None:
         """Answer once, so that no clinician waits for kernels to compile."""

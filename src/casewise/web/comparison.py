@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -32,7 +33,7 @@ class Side:
 @dataclass(frozen=True)
 class Cell:
     text: str
-    mark: str = ""
+    mark: Literal["", "differs", "higher", "lower"] = ""
 
 
 @dataclass(frozen=True)
@@ -51,8 +52,12 @@ class Comparison:
 
 class Comparer:
     def __init__(self, cases: Cases, recorded: Mapping[str, str]) -> None:
+        """`cases` are the model's own, and `recorded` their outcomes as written, by id."""
         self._cases, self._recorded = cases, recorded
         self._index = OverlapIndex(cases, SymbolCoder.fit(cases.table))
+        self._rows = {
+            cases.classes[code]: np.flatnonzero(cases.outcomes == code) for code in np.unique(cases.outcomes)
+        }
         self._margins = {
             column.name: NOTABLE * float(np.nanstd(column.data))
             for column in cases.table
@@ -60,7 +65,11 @@ class Comparer:
         }
 
     def compare(self, query: FindingTable, diagnosis: Diagnosis) -> Comparison:
-        found = {outcome: self._closest(query, diagnosis, outcome) for outcome in self._outcomes(diagnosis)}
+        distances = next(self._index.distances(query))
+        found = {
+            outcome: self._closest(query, diagnosis, outcome, distances)
+            for outcome in self._outcomes(diagnosis, distances)
+        }
         sides = [
             Side(outcome, [PastCase(p.id, self._recorded.get(p.id)) for p in precedents], counted)
             for outcome, (precedents, counted) in found.items()
@@ -69,7 +78,7 @@ class Comparer:
         names = dict.fromkeys(
             [*(evidence.finding for evidence in diagnosis.evidence), *weightiest, *query.names]
         )
-        own = {name: value for name in names if (value := query[name].value(0)) is not None}
+        own = {name: query[name].value(0) for name in names if name in query.names and query[name].known[0]}
         rows = [
             Row(
                 name,
@@ -80,35 +89,39 @@ class Comparer:
         ]
         return Comparison(sides, rows, any(name in self._margins for name in own))
 
-    def _outcomes(self, diagnosis: Diagnosis) -> list[Label]:
-        """The positive class, or else the answer, and the likeliest other."""
-        counts = dict(zip(self._cases.classes, self._cases.class_counts, strict=True))
-        ranked = sorted(
-            filter(counts.__getitem__, counts),
-            key=lambda label: (
+    def _outcomes(self, diagnosis: Diagnosis, distances: np.ndarray) -> list[Label]:
+        """The positive class, or else the answer, and the likeliest other; of equals, the nearest."""
+        ranks = {
+            label: (
                 label != diagnosis.positive,
                 label != diagnosis.answer,
                 -diagnosis.probabilities[label],
-            ),
-        )
-        return ranked[:2]
+                distances[rows].min(),
+            )
+            for label, rows in self._rows.items()
+        }
+        return sorted(ranks, key=ranks.__getitem__)[:2]
 
     def _closest(
-        self, query: FindingTable, diagnosis: Diagnosis, outcome: Label
+        self, query: FindingTable, diagnosis: Diagnosis, outcome: Label, distances: np.ndarray
     ) -> tuple[list[Precedent], bool]:
+        """The answer's own precedents if it has any; otherwise those that share most findings."""
         precedents = diagnosis.precedents
         if isinstance(precedents, Precedents) and (own := precedents.closest(outcome, CASES_A_SIDE)):
             return own, True
         if diagnosis.contrast and diagnosis.contrast.outcome == outcome:
             return [diagnosis.contrast], False
-        rows = np.flatnonzero(self._cases.outcomes == self._cases.classes.index(outcome))
-        distances = next(self._index.distances(query))[rows]
-        near = distances <= np.sort(distances)[:CASES_A_SIDE].max()
-        return Precedents(self._cases, query, 0, rows[near], distances=distances[near])[:CASES_A_SIDE], False
+        rows = self._rows[outcome]
+        rows = rows[distances[rows] <= np.sort(distances[rows])[:CASES_A_SIDE].max()]
+        return Precedents(self._cases, query, 0, rows, distances=distances[rows])[:CASES_A_SIDE], False
 
     def _cell(self, finding: str, own: Value, precedent: Precedent) -> Cell:
-        past = next((d.past for d in precedent.differences if d.finding == finding), own)
+        table, row = self._cases.table, precedent.position
+        if row < len(table) and table.ids[row] == precedent.id:
+            past = table[finding].value(row)
+        else:  # it comes from a member that set some cases aside
+            past = next((d.past for d in precedent.differences if d.finding == finding), own)
         if isinstance(past, float) and isinstance(own, float):
             notable = abs(past - own) > self._margins[finding]
-            return Cell(value_text(past), ("↑" if past > own else "↓") if notable else "")
-        return Cell(value_text(past), "" if past in (own, None) else "≠")
+            return Cell(value_text(past), ("higher" if past > own else "lower") if notable else "")
+        return Cell(value_text(past), "" if past in (own, None) else "differs")

@@ -3,6 +3,7 @@
 from typing import Any
 
 from flask import Blueprint, request
+from werkzeug.exceptions import BadRequest
 
 from casewise.casebook.revisions import Revision
 from casewise.cases.cells import cell_text
@@ -34,7 +35,7 @@ def model() -> dict[str, Any]:
 def diagnose() -> dict[str, Any]:
     try:
         body = request.get_json()
-    except RecursionError:
+    except (BadRequest, RecursionError):
         body = None
     if (
         not isinstance(body, dict)

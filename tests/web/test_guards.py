@@ -1,0 +1,106 @@
+import re
+import socket
+import warnings
+
+import pytest
+
+from casewise.web.adviser import Adviser
+from casewise.web.guards import MAX_REQUEST_BYTES
+from tests.clinic import quick_casebook
+from tests.support import STUDY, lesion_sheet, run
+from tests.web.visitor import BLAND, Visitor, words
+
+PAGES = ("/", "/consults", "/cases", "/rules")
+
+
+@pytest.mark.parametrize("address", [*PAGES, "/api/model", "/static/consult.js", "/nowhere"])
+def test_answers_only_to_its_own_names(casebook, address):
+    client = Visitor(casebook, hosts=["Casewise.Hospital.example"]).client
+    refused = client.get(address, headers={"Host": "localhost.other.example"})
+    assert (refused.status_code, refused.mimetype) == (400, "text/plain")
+    for host in ("127.0.0.1:8000", "casewise.hospital.example"):
+        assert client.get(address, headers={"Host": host}).status_code in (200, 404)
+
+
+def test_every_write_needs_this_browsers_token(casebook):
+    visitor = Visitor(casebook)
+    visitor.post("/save", BLAND, id="waiting")
+    before = casebook.path.read_bytes()
+    for address in ("/save", "/confirm", "/discard"):
+        for token in ("", "é", Visitor(casebook).hidden["token"]):
+            response = visitor.post(address, BLAND, id="new", consult=1, outcome="nevus", token=token)
+            assert response.status_code == 403
+        assert visitor.client.get(address).status_code == 405
+    assert casebook.path.read_bytes() == before
+
+
+def test_a_large_request_is_refused(casebook):
+    visitor, large = Visitor(casebook), "x" * MAX_REQUEST_BYTES
+    assert visitor.post("/answer", {"veil": large}).status_code == 413
+    assert visitor.client.post("/api/diagnose", json={"findings": {"veil": large}}).status_code == 413
+
+
+def test_pages_link_only_to_fixed_relative_addresses_and_are_never_cached(casebook):
+    visitor = Visitor(casebook)
+    visitor.post("/save", BLAND, id="waiting")
+    for response in (*map(visitor.client.get, PAGES), visitor.post("/", BLAND)):
+        for address in re.findall(r'(?:href|src|action)="([^"]*)"', response.text):
+            assert re.fullmatch(r"[a-z.]+|static/[a-z.]+|#\w+", address)
+        assert all('method="post"' in form for form in re.findall(r"<form[^>]*>", response.text))
+        assert response.headers["Cache-Control"] == "no-store"
+        assert "default-src 'none'" in response.headers["Content-Security-Policy"]
+
+
+def test_cell_text_stays_text(tmp_path):
+    mark = "\"'><kbd>"
+    table = lesion_sheet(0, 60).rename(columns={"veil": "<kbd>veil"})
+    for column in ("lesion", "patient", "streaks", "call", "histology"):
+        table[column] += mark
+    table.to_csv(tmp_path / "lesions.csv", index=False)
+    study = STUDY.replace("veil =", '"<kbd>veil" =').replace('name = "melanoma"', 'name = "<kbd>ill"')
+    (tmp_path / "study.toml").write_text(study)
+    with pytest.warns(match="comparator"):
+        visitor = Visitor(quick_casebook(tmp_path / "study.toml", method="precedent"))
+    cells = {"streaks": f"irregular{mark}", "<kbd>veil": "present", "site": mark, "patient": mark}
+    responses = [
+        visitor.post("/", cells, id=mark),
+        visitor.post("/answer", {"diameter": mark}),
+        visitor.post("/save", cells, id=mark, own_call="<kbd>ill"),
+        visitor.post("/save", cells, id=mark),
+        visitor.post("/confirm", consult=1, outcome=f"nevus{mark}"),
+        visitor.post("/cases", words=f"{mark} = 1"),
+        *map(visitor.client.get, PAGES),
+    ]
+    for response in responses:
+        assert "<kbd>" in words(response)
+        assert "<kbd>" not in response.text
+
+
+def test_neither_warnings_nor_failures_log_a_patient(casebook, monkeypatch, caplog):
+    visitor, site = Visitor(casebook), "behind the left ear"
+    with warnings.catch_warnings(record=True) as warned:
+        warnings.simplefilter("always")
+        visitor.post("/save", {"site": site}, id="new")
+        assert visitor.post("/confirm", consult=1, outcome="nevus").status_code == 200
+    assert not warned
+
+    monkeypatch.setattr(Adviser, "answer", lambda self, cells: int(" ".join(cells)))
+    response = visitor.post("/answer", {"site": site})
+    assert response.status_code == 500
+    assert "ValueError" in caplog.text
+    assert site not in caplog.text + response.text
+
+
+def test_a_casebook_that_has_gone_gives_no_answer(casebook):
+    visitor = Visitor(casebook)
+    casebook.path.unlink()
+    response = visitor.post("/answer", BLAND)
+    assert response.status_code == 503
+    assert "There is no casebook" in words(response)
+
+
+def test_a_port_in_use_is_named(casebook):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        result = run("serve", casebook.path, "--port", taken.getsockname()[1])
+    assert result.exit_code == 2
+    assert "Choose another --port" in result.stderr
