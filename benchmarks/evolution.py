@@ -51,13 +51,14 @@ def run(quick: bool) -> list[Comparison]:
             "µs",
             target=40,
         ),
+        # A leak of one byte an individual would add half of the whole.
         Comparison(
             f"evolved: peak memory over {generations} generations",
             megabytes(generations),
-            "itself, over 5",
-            megabytes(5),
+            "itself, over a tenth as many",
+            megabytes(generations // 10),
             "MB",
-            target=0.95,
+            target=0.9,
         ),
     ]
 

@@ -15,9 +15,10 @@ from lark import Token, UnexpectedInput
 from casewise.evolution.grammar import Grammar, Phrase, Symbol
 from casewise.evolution.rule import Probability, Test
 from casewise.evolution.rule_syntax import ADVICE, RuleReader, rule_parser
-from casewise.limits import MAX_LANGUAGE_CHARACTERS, MAX_NESTING
+from casewise.limits import MAX_NESTING
 
 MOST_VARIANTS = 5_000  # of one run; arithmetic with more is worked out for each rule instead
+MOST_FOLDED_WORDS = 200_000  # over all runs
 _SEPARATORS = frozenset({"if", "then", "else", "endif", "noclass", "and", "or"})
 
 Meanings = dict[str, Test | Probability]  # by the text of a folded terminal
@@ -68,7 +69,7 @@ def _read(words: Phrase, mark: str, reader: RuleReader) -> Any:
 class _Folder:
     def __init__(self, grammar: Grammar, reader: RuleReader) -> None:
         self._grammar, self._reader = grammar, reader
-        self._allowance = MAX_LANGUAGE_CHARACTERS
+        self._allowance = MOST_FOLDED_WORDS
         self.productions: dict[str, list[Phrase]] = {}
         self.meanings: Meanings = {}
         # How many phrases a non-terminal can spell, for those that neither recur nor hold a separator.
