@@ -110,6 +110,14 @@ def test_keeps_a_doubtful_column_with_a_warning(cells):
     assert "may give the outcome away" in warnings
 
 
+def test_a_finding_named_like_a_patient_does_not_group_the_cases():
+    study, _ = audited(
+        SHEET.drop(columns="patient"), PT=(11 + 4 * CHANCE).round(2), person=filled([*"abcdefgh"])
+    )
+    assert study.patient is None
+    assert {"PT", "person"} <= set(study.findings)
+
+
 def test_keeps_strong_findings():
     frame = load_breast_cancer(as_frame=True).frame
     audit = check(frame, "target", ["0"])

@@ -9,12 +9,12 @@ from pathlib import Path
 from casewise.cases.numerals import Notation
 from casewise.cases.text import counted, find, listing, tidy
 from casewise.errors import InputError, warn
-from casewise.limits import MAX_FILE_BYTES
+from casewise.limits import MAX_COLUMNS, MAX_FILE_BYTES
 from casewise.reading.arff import arff_grid
 from casewise.reading.body import sheet_below
 from casewise.reading.delimited import delimited_grid
 from casewise.reading.files import decoded, read_bytes
-from casewise.reading.grid import Grid
+from casewise.reading.grid import HEAD_ROWS, Grid
 from casewise.reading.header import first_of_table, header_by_names, is_case, names_in
 from casewise.reading.parquet import PARQUET_SIGNATURE, parquet_sheet
 from casewise.reading.sheet import Sheet, require_size
@@ -68,7 +68,13 @@ def _grid(data: bytes, source: str, stated: Layout, wanted: Collection[str], usu
     text = decoded(data, source, stated.encoding, usual.encoding)
     if source.lower().endswith(".arff") or _ARFF_START.search(data, 0, 50_000):
         return arff_grid(text, source)
-    return delimited_grid(text, source, stated.separator, usual.separator, wanted)
+    grid = delimited_grid(text, source, stated.separator, usual.separator, wanted)
+    if grid.separator and b'"' not in data:  # then counting refuses a huge table sooner than parsing would
+        rows = max(data.count(b"\n") - HEAD_ROWS, 1)
+        require_size(
+            rows, min(data.count(grid.separator.encode()) // (rows + HEAD_ROWS) + 1, MAX_COLUMNS), source
+        )
+    return grid
 
 
 def _best_sheet(grids: Iterable[Grid], source: str, wanted: Collection[str]) -> Grid:

@@ -34,8 +34,8 @@ def workbook_grids(data: bytes, source: str, sheet: str | None, preferred: str |
             )
     except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as fault:
         raise InputError(
-            f"{source} cannot be opened as a workbook ({fault}). "
-            "Save it again as xlsx or CSV, without a password."
+            f"{source} cannot be opened as a workbook ({fault}). It may be damaged, have a password, or have "
+            "more cells than the limit. Save the table again as xlsx or CSV."
         ) from None
 
 

@@ -31,7 +31,10 @@ MOST_WORDS = 8  # in a value that is not free text
 
 def is_patient(profile: Profile) -> bool:
     words = set(profile.name_words)
-    return bool(words & _PATIENT_WORDS) and words <= _PATIENT_WORDS | _ID_WORDS and profile.variety > 0.02
+    is_named = (
+        words & _PATIENT_WORDS and words <= _PATIENT_WORDS | _ID_WORDS and words != {"pt"}
+    )  # a lab test
+    return bool(is_named) and (profile.variety > 0.1 or len(profile.counts) > 50)
 
 
 def is_named_as_id(profile: Profile) -> bool:
