@@ -40,6 +40,13 @@ def test_delivers_near_the_asked_sensitivity_on_new_cases(asked):
     assert alarms[truth == "nevus"].mean() < asked / 2
 
 
+@pytest.mark.filterwarnings("ignore::casewise.CasewiseWarning")
+def test_with_few_cases_it_goes_beyond_finding_them_all():
+    new, truth = lesions(9, 2000)
+    models = [CompactTheoryClassifier(0.9, pos_label="melanoma").fit(*lesions(seed, 50)) for seed in range(5)]
+    assert np.mean([model.predict(new[truth == "melanoma"]) == "melanoma" for model in models]) > 0.85
+
+
 def test_keeps_its_limits_and_its_printed_rules_give_its_answers(cases):
     model = CompactTheoryClassifier(max_rules=4, max_conditions=2, pos_label="melanoma").fit_cases(cases)
     assert 0 < len(model.rules_) <= 4

@@ -13,7 +13,7 @@ from casewise.cases.precedents import Precedents
 from casewise.cases.text import listing
 from casewise.discovery.coverage import RuleIndex
 from casewise.discovery.rule_learner import RuleLearner
-from casewise.discovery.selection import MOST_SHORTFALL, RuleSearch
+from casewise.discovery.selection import MOST_SHORTFALL, WORTHS, RuleSearch
 from casewise.errors import warn
 from casewise.learners.folds import assign_folds, class_order, seed_from, shuffled_rows, splits
 from casewise.learners.opinions import TIE, Opinions
@@ -104,30 +104,31 @@ class CompactTheoryClassifier(RuleLearner):
         if not cases.class_counts[positive]:
             return []
         search = self._search(cases, positive, self.max_rules)
-        aim = min(self.sensitivity + self._optimism(cases, positive, seed), 1)
-        choice = search.at_sensitivity(aim - TIE)
-        if (reached := search.sensitivity(choice)) < self.sensitivity - MOST_SHORTFALL - 2 * TIE:
+        trained, held = self._inner_sensitivities(cases, positive, seed)
+        aim = self.sensitivity + max(0.0, float(np.interp(self.sensitivity, held, trained - held)))
+        if aim < 1 - MOST_SHORTFALL:
+            choice = search.at_sensitivity(aim - TIE)
+        else:  # finding every training case is not enough, so widen the rules as far as the folds had to
+            *_, choice = search.path(np.exp(np.interp(self.sensitivity, held, np.log(WORTHS))))
+        if (reached := min(held[-1], search.sensitivity(choice))) < self.sensitivity - 2 * MOST_SHORTFALL:
             warn(
-                f"No rules were found that reach a sensitivity of {self.sensitivity:g}: the best find "
-                f"{reached:.0%} of the past cases of {cases.positive_label}. Ask for less."
+                f"No rules were found that reach a sensitivity of {self.sensitivity:g}: expect "
+                f"{reached:.0%} at best. Add cases of {cases.positive_label}, or ask for less."
             )
         return [Rule(rule, cases.positive_label) for rule in search.spelled(choice)]
 
-    def _optimism(self, cases: Cases, positive: int, seed: int) -> float:
-        """How far the sensitivity on training cases stands above that on held-out ones, at the asked one."""
-        shares, weights = [], []
+    def _inner_sensitivities(self, cases: Cases, positive: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
+        """Along the search's path, the sensitivity on training cases, and the best yet on held-out ones."""
+        found, n_ill = np.zeros((len(WORTHS), 2)), 0
         for training, held_out in splits(assign_folds(cases, INNER_FOLDS, seed)):
             ill = cases.table.take(held_out[cases.outcomes[held_out] == positive])
-            if len(ill) and 0 < (cases.outcomes[training] == positive).mean() < 1:
+            if len(ill) and len(set(cases.outcomes[training] == positive)) == 2:
                 search = self._search(cases.take(training), positive, self.max_rules)
-                shares.append(
-                    [(search.sensitivity(c), _share_found(search.spelled(c), ill)) for c in search.path()]
-                )
-                weights.append(len(ill))
-        if not shares:
-            return 0.0
-        trained, held = np.average(shares, axis=0, weights=weights).T
-        return max(0.0, float(np.interp(self.sensitivity, np.maximum.accumulate(held), trained - held)))
+                for step, choice in enumerate(search.path()):
+                    found[step] += len(ill) * search.sensitivity(choice), _met(search.spelled(choice), ill)
+                n_ill += len(ill)
+        trained, held = found.T / max(n_ill, 1)
+        return trained, np.maximum.accumulate(held)
 
     def _prepare(self) -> None:
         super()._prepare()
@@ -186,5 +187,6 @@ def _sample(cases: Cases, seed: int) -> Cases:
     )
 
 
-def _share_found(rules: list[tuple[Condition, ...]], table: FindingTable) -> float:
-    return float(np.any([np.zeros(len(table)), *(all_hold(rule, table) for rule in rules)], axis=0).mean())
+def _met(rules: list[tuple[Condition, ...]], table: FindingTable) -> int:
+    """How many cases meet any of the rules."""
+    return int(np.any([all_hold(rule, table) for rule in rules], axis=0).sum())

@@ -52,12 +52,11 @@ class RuleSearch:
     def sensitivity(self, choice: Choice) -> float:
         return float(self._hits @ self._union(choice) / self._hits.sum())
 
-    def path(self) -> Iterator[Choice]:
-        """The rules at each of `WORTHS`: from the most specific to the most sensitive."""
+    def path(self, last: float = WORTHS[-1]) -> Iterator[Choice]:
+        """The rules at each of `WORTHS` up to the `last`: from the most specific to the most sensitive."""
         choice: Choice = []
-        for worth in WORTHS:
-            if self.sensitivity(choice) < 1:
-                choice = self.at_worth(worth, choice)
+        for worth in (*WORTHS[last > WORTHS], last):
+            choice = self.at_worth(worth, choice)
             yield choice
 
     def at_sensitivity(self, aim: float) -> Choice:
