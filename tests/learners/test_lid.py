@@ -60,6 +60,11 @@ def test_a_mixed_end_goes_to_the_majority_or_is_undecided():
     assert LIDClassifier(mixed="undecided").fit(past, outcomes).diagnose(past[:1])[0].status == "undecided"
 
 
+def test_tells_apart_more_values_than_a_byte_holds():
+    past, outcomes = pd.DataFrame({"code": [f"v{code:03}" for code in range(300)]}), [0] * 256 + [1] * 44
+    assert list(LIDClassifier().fit(past, outcomes).predict(past)) == outcomes
+
+
 def test_names_a_misspelt_first_finding():
     with pytest.raises(InputError, match="Did you mean 'streaks'"):
         LIDClassifier(first=["streeks"]).fit(*lesions(0))

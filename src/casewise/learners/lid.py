@@ -82,7 +82,7 @@ class LIDClassifier(Learner):
 
     def _prepare(self) -> None:
         self._codes = self.coder_.encode(self.cases_.table)
-        self._values = as_values(self._codes)
+        self._values = as_values(self._codes, self.coder_.sizes)
         self._by_finding = np.ascontiguousarray(self._values.T)
 
     def describe(self, queries: FindingTable) -> Descriptions:
@@ -99,7 +99,7 @@ class LIDClassifier(Learner):
             self.coder_.sizes,
             self.cases_.outcomes,
             len(self.classes_),
-            self._values if leave_out else as_values(codes),
+            self._values if leave_out else as_values(codes, self.coder_.sizes),
             int(self.min_support),
             self.first_,
             int(leave_out),

@@ -15,8 +15,9 @@ from casewise.learners.compiled import kernel
 TIE = 1e-9
 
 
-def as_values(codes: np.ndarray) -> np.ndarray:
-    return (codes + 1).astype(np.uint16)
+def as_values(codes: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+    """In the smallest type that holds them, for counting waits mostly on memory."""
+    return (codes + 1).astype(np.min_scalar_type(sizes.max()))
 
 
 @kernel
