@@ -71,7 +71,7 @@ def find_rules(
     require_positive(cases, (), settings, aimed=sensitivity is not None)
     theory = _plain(LazyTheoryClassifier, make("theory"))
     methods: dict[str, Learner] = {"theory": theory}
-    rivals = {"theory": theory, "c45": make("c45")}
+    rivals = {"theory": clone(theory).set_params(combined=False), "c45": make("c45")}
     compact = None
     if cases.positive is not None:
         compact = _plain(CompactTheoryClassifier, make("compact", sensitivity=sensitivity))

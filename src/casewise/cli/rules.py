@@ -65,7 +65,8 @@ def _show_found(found: FoundRules) -> None:
     comparators = {f"{name} (comparator)": entry for name, entry in found.held_out["comparators"].items()}
     _show_figures({**found.held_out["methods"], **comparators}, "Held-out answers")
     rules = counted(len(found.theory.entries), "rule")
-    show(f"The full theory has {rules}, besides {found.redundant:,} that a shorter one makes redundant.")
+    besides = f", besides {found.redundant:,} that a shorter one makes redundant" if found.redundant else ""
+    show(f"The full theory has {rules}{besides}.")
 
 
 def _show_scored(scored: ScoredRules) -> None:

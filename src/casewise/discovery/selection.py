@@ -5,7 +5,7 @@ little by fitting the luck of a few cases. The model only guides the search: it 
 """
 
 from collections.abc import Iterator
-from functools import cache, partial
+from functools import cache, partial, reduce
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
@@ -106,7 +106,7 @@ class RuleSearch:
         return sum(1 + (self._conditions[at].operator in HARD_TO_READ) for at in rule)
 
     def _union(self, choice: Choice) -> np.ndarray:
-        return np.logical_or.reduce([self._covered(rule) for rule in ((), *choice)])
+        return reduce(np.logical_or, map(self._covered, choice), self._covered(()))
 
     def _risks(self, misses: np.ndarray) -> np.ndarray:
         if not self._conditions:
@@ -118,7 +118,7 @@ class RuleSearch:
 
 def _covered(holds: np.ndarray, rule: Conjunction) -> np.ndarray:
     """No conditions are no rule, and cover nothing."""
-    return holds[:, rule].all(axis=1) & bool(rule)
+    return np.logical_and(holds[:, rule].all(axis=1), bool(rule))
 
 
 def _beam_search(holds: np.ndarray, gains: np.ndarray, longest: int) -> Iterator[Conjunction]:
