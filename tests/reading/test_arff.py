@@ -16,7 +16,7 @@ HEAD = """% it's a comment
 
 def test_reads_quotes_comments_ranges_and_sparse_rows(tmp_path):
     text = HEAD + "'a, b', 1.5, ill\n\n\"50%\",?,well % why\n{1 3, 2 well}\n'it\\'s',2,ill\n"
-    sheet = read_sheet(saved(tmp_path, text, "t.arff"))
+    sheet = read_sheet(saved(tmp_path, text, "t.txt"))
     assert sheet.names == ("cell form", "size", "y")
     assert [*sheet.rows()] == [
         ("a, b", "1.5", "ill"),

@@ -126,6 +126,7 @@ def test_the_settings_of_the_studys_table_do_not_bind_another(tmp_path):
 def test_new_cases_may_lack_a_header_as_the_studys_table_does(tmp_path):
     top, one = 'columns = ["veil", "size", "y"]', {"veil": ["a"], "size": [1]}
     assert new_values(tmp_path, "a,1,\n", FINDINGS, top) == one
+    assert new_values(tmp_path, "New cases\nb,,\na,1,\n", FINDINGS, top)["veil"] == ["b", "a"]
     with pytest.warns(CasewiseWarning, match="without 'y'"):
         assert new_values(tmp_path, "a,1\n", FINDINGS, top) == one
     with pytest.raises(InputError, match="has 4 cells, but `columns` names 3"):
@@ -167,3 +168,12 @@ def test_a_missing_file_is_named_with_its_nearest(tmp_path):
         read_sheet(tmp_path / "lesion.csv")
     with pytest.raises(InputError, match="Cannot read"):
         read_sheet(tmp_path)
+    with pytest.raises(InputError, match="no file"):
+        read_sheet(tmp_path / "a\0.csv")
+
+
+def test_a_workbook_with_a_damaged_index_is_refused(tmp_path):
+    data = bytearray(xlsx(tmp_path / "t.xlsx", ROWS).read_bytes())
+    data[-4] = 0xFF  # in the offset of the zip's directory
+    with pytest.raises(InputError, match="cannot be opened as a workbook"):
+        read_sheet(saved(tmp_path, bytes(data), "t.xlsx"))

@@ -65,6 +65,8 @@ def _usual_width(grid: Grid, header: Sequence[str], named: int, line: int) -> in
 
 
 class _Body:
+    """Sifts the rows as they stream past. `named` is the header's width up to its last name."""
+
     def __init__(self, grid: Grid, header: Sequence[str], named: int, width: int) -> None:
         self.grid, self.header, self.named, self.width = grid, list(header), named, width
         self.faults: list[str] = []
@@ -74,11 +76,8 @@ class _Body:
         remarks: list[Row] = []  # footnotes if no case follows them
         for row in rows:
             line, cells = row
-            if (
-                (remarks or line > previous + 1 or len(cells) == 1)
-                and self._is_remark(cells)
-                and len(remarks) < MOST_SHOWN
-            ):
+            stands_apart = remarks or line > previous + 1 or len(cells) == 1
+            if stands_apart and len(remarks) < MOST_SHOWN and self._is_remark(cells):
                 remarks.append(row)
                 continue
             if remarks:
@@ -93,14 +92,11 @@ class _Body:
             warn(f"{self.grid.place(line)}: {quoted(cells[0])} is taken for a footnote, not a case.")
 
     def _is_remark(self, cells: Sequence[str]) -> bool:
-        if (
-            self.named < 2
-            or self.grid.names
-            or "".join(cells[1:]).strip()
-            or _TOTAL.fullmatch(spelling_key(cells[0]))
-        ):
+        """A lone sentence, in a table whose cases have several cells."""
+        first, is_alone = cells[0], self.named > 1 and not "".join(cells[1:]).strip()
+        if not is_alone or self.grid.names or _TOTAL.fullmatch(spelling_key(first)):
             return False
-        return len(cells[0].split()) > (1 if len(cells) == 1 else 3) or cells[0].startswith(("#", "*"))
+        return len(first.split()) > (1 if len(cells) == 1 else 3) or first.startswith(("#", "*"))
 
     def _fits(self, row: Row) -> bool:
         line, cells = row
@@ -115,11 +111,8 @@ class _Body:
             f"{counted(len(self.header), 'column')}. {remedy}"
         )
         if len(self.faults) > MOST_SHOWN:
-            refuse(
-                [
-                    self.faults[0],
-                    f"So do more than {MOST_SHOWN} other lines. Check the separator and the header.",
-                ]
+            raise InputError(
+                f"{self.faults[0]} Many more lines do not fit: check the separator and the header."
             )
         return False
 

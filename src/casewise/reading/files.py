@@ -16,6 +16,8 @@ LIKELY_CODE_PAGES = ("cp1252", "cp1250", "cp1251", "cp1253", "mac-roman", "cp932
 
 
 def read_bytes(path: Path, most: int) -> bytes:
+    if "\0" in str(path):
+        raise InputError(f"There is no file {str(path)!r}. Check the name and the folder.")
     too_large = InputError(
         f"{path} is larger than the limit of {most:,} bytes. Split it, or remove what is not needed."
     )

@@ -41,6 +41,11 @@ def first_of_table(head: Sequence[Row]) -> Row:
     return next(filter(spans, head), max(head, key=_filled))
 
 
+def is_title(row: Row) -> bool:
+    first, *rest = row[1]
+    return not rest or (" " in first.strip() and not "".join(rest).strip())
+
+
 def is_case(row: Row, head: Sequence[Row]) -> bool:
     """Whether a row is like those below it, where a header's cells would be unlike them."""
     below = [_keys(cells) for line, cells in head if line > row[0]]

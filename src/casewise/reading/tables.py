@@ -15,14 +15,14 @@ from casewise.reading.body import sheet_below
 from casewise.reading.delimited import delimited_grid
 from casewise.reading.files import decoded, read_bytes
 from casewise.reading.grid import HEAD_ROWS, Grid
-from casewise.reading.header import first_of_table, header_by_names, is_case, names_in
+from casewise.reading.header import first_of_table, header_by_names, is_case, is_title, names_in
 from casewise.reading.parquet import PARQUET_SIGNATURE, parquet_sheet
 from casewise.reading.sheet import Sheet, require_size
 from casewise.reading.study import Layout
 from casewise.reading.workbook import XLS_SIGNATURE, ZIP_SIGNATURE, workbook_grids
 
 _NOTHING_STATED = Layout()
-_ARFF_START = re.compile(rb"^\W*@relation\s", re.IGNORECASE | re.MULTILINE)
+_ARFF_START = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s|%[^\n]*+)*+@relation\s", re.IGNORECASE)
 _NOTATION_SAMPLE = 200  # of each column's different cells
 
 
@@ -66,14 +66,13 @@ def _grid(data: bytes, source: str, stated: Layout, wanted: Collection[str], usu
     if data.startswith((ZIP_SIGNATURE, XLS_SIGNATURE)):
         return _best_sheet(workbook_grids(data, source, stated.sheet, usual.sheet), source, wanted)
     text = decoded(data, source, stated.encoding, usual.encoding)
-    if source.lower().endswith(".arff") or _ARFF_START.search(data, 0, 50_000):
+    if source.lower().endswith(".arff") or _ARFF_START.match(data, 0, 50_000):
         return arff_grid(text, source)
     grid = delimited_grid(text, source, stated.separator, usual.separator, wanted)
     if grid.separator and b'"' not in data:  # then counting refuses a huge table sooner than parsing would
-        rows = max(data.count(b"\n") - HEAD_ROWS, 1)
-        require_size(
-            rows, min(data.count(grid.separator.encode()) // (rows + HEAD_ROWS) + 1, MAX_COLUMNS), source
-        )
+        lines = data.count(b"\n") + 1
+        width = data.count(grid.separator.encode()) // lines + 1
+        require_size(lines - HEAD_ROWS, min(width, MAX_COLUMNS), source)
     return grid
 
 
@@ -137,7 +136,7 @@ def _given_names(
     grid: Grid, columns: Sequence[str], wanted: Collection[str], is_own: bool
 ) -> tuple[list[str], int]:
     """For a file without a header. Every row may be a case, so only lone titles are passed over."""
-    line, cells = first = next((row for row in grid.head if "".join(row[1][1:]).strip()), grid.head[0])
+    line, cells = first = next((row for row in grid.head if not is_title(row)), grid.head[0])
     if len(cells) == len(columns) - 1 and not is_own and find(columns[-1], wanted) is None:
         warn(f"{grid.source} has no header and is one column short, so it is read without {columns[-1]!r}.")
         columns = columns[:-1]

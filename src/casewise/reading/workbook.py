@@ -32,7 +32,17 @@ def workbook_grids(data: bytes, source: str, sheet: str | None, preferred: str |
             yield Grid(
                 named, _rows(workbook.get_sheet_by_name(name), named), "cell", (f"sheet {name!r}",), tab=tab
             )
-    except (CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError) as fault:
+    except InputError:
+        raise
+    except (
+        CalamineError,
+        zipfile.BadZipFile,
+        zlib.error,
+        EOFError,
+        RuntimeError,
+        ValueError,
+        OSError,
+    ) as fault:
         raise InputError(
             f"{source} cannot be opened as a workbook ({fault}). It may be damaged, have a password, or have "
             "more cells than the limit. Save the table again as xlsx or CSV."
