@@ -1,3 +1,5 @@
+import random
+import re
 import struct
 
 import pytest
@@ -44,11 +46,13 @@ def test_leaves_no_trace_in_cases_corrections_consults_or_revisions(tmp_path):
     ]
 
 
-def test_leaves_no_copy_of_rows_that_sqlite_had_moved_between_pages(casebook, tmp_path):
-    ids = [f"{(row * 7919) % 1500:04}-moved-{'x' * (row % 40)}." for row in range(1500)]
-    casebook.add(new_cases(1500).assign(lesion=ids))
+def test_leaves_no_copy_of_rows_that_sqlite_had_moved_between_pages(casebook):
+    chance = random.Random(0)
+    ids = [f"{chance.random():.8f}{'x' * chance.randrange(600)}" for _ in range(1200)]
+    casebook.add(new_cases(len(ids)).assign(lesion=ids))
     casebook.erase(*ids[::2])
-    assert traces(tmp_path, *ids[::2]) == []
+    left = set(re.findall(r"0\.\d{8}", casebook.path.read_bytes().decode("latin-1")))
+    assert left & {id[:10] for id in ids} == {id[:10] for id in ids[1::2]}
 
 
 def test_a_revision_becomes_what_it_would_have_been_without_the_case(tmp_path):

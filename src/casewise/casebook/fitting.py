@@ -11,7 +11,7 @@ from casewise.casebook.stored_study import StoredCase, StoredStudy
 from casewise.cases.cases import Cases
 from casewise.cases.conditions import Rule
 from casewise.discovery.rule_file import RuleBook, parse_rules
-from casewise.errors import InputError, warn
+from casewise.errors import InputError, collected_warnings, warn
 from casewise.learners.base import Learner
 from casewise.methods import DEFAULT_METHOD, make_method, needs_positive, require_positive
 from casewise.reading.cohort import Cohort
@@ -106,7 +106,8 @@ def _rules(cohort: Cohort, recipe: Recipe) -> tuple[Rule, ...]:
     rules: list[Rule] = []
     for name in ("theory",) if cohort.cases.positive is None else ("compact", "theory"):
         theory: Any = make_method(name, seed=recipe.seed)
-        with suppress(InputError):  # too few cases for rules are still enough for a casebook
+        # Too few cases for good rules are still enough for a casebook, and the page shows each rule's counts.
+        with suppress(InputError), collected_warnings():
             rules += theory.fit_cases(cohort.cases).rules_[:MOST_RULES]
     return tuple(dict.fromkeys(rules))[:MOST_RULES]
 
