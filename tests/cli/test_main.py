@@ -1,3 +1,4 @@
+import os
 import subprocess
 import sys
 
@@ -28,3 +29,10 @@ def test_every_command_has_help(command):
 @pytest.mark.parametrize("name", casewise.__all__)
 def test_every_public_name_is_there_and_described(name):
     assert getattr(casewise, name).__doc__
+
+
+def test_a_letter_that_the_terminal_lacks_is_shown_as_its_code(tmp_path):
+    (tmp_path / "cases.csv").write_text("szín,outcome\nkék,yes\nvörös,no\nő,no\n", encoding="utf-8-sig")
+    command = [sys.executable, "-m", "casewise", "check", tmp_path / "cases.csv"]
+    printed = subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "latin-1"})
+    assert b"\\u0151" in printed

@@ -7,7 +7,7 @@ from typing import Any
 import click
 
 from casewise import __version__
-from casewise.cli.console import show_error, show_warning
+from casewise.cli.console import escape_unencodable, show_error, show_warning
 from casewise.errors import CasewiseWarning, InputError
 
 # Each is `command` in the module of its name.
@@ -51,3 +51,4 @@ def main() -> None:
 
     Start with `casewise demo`, or with `casewise check TABLE` on your own spreadsheet.
     """
+    escape_unencodable()
