@@ -50,7 +50,14 @@ def test_names_what_is_wrong(name, settings, message):
 def test_a_grammar_file_is_read_from_the_studys_folder(tmp_path):
     (tmp_path / "mine.bnf").write_text("<expr> ::= <class>\n")
     settings = {"evolved": {"grammar": "mine.bnf"}}
-    assert make_method("evolved", settings, folder=tmp_path).grammar == "<expr> ::= <class>\n"
+    assert make_method("evolved", settings, folder=tmp_path).grammar.startswith("<expr> ::= <class>\n")
     assert make_method("evolved", {"evolved": {"grammar": "vote"}}).grammar == "vote"
-    with pytest.raises(InputError, match="no file mine.bnf"):
+    with pytest.raises(InputError, match=r"no file mine\.bnf"):
         make_method("evolved", settings)
+
+
+def test_a_fault_in_a_grammar_file_names_the_file(tmp_path):
+    (tmp_path / "mine.bnf").write_text("<expr> ::= <class>\n  | <nowhere>\n")
+    model = make_method("evolved", {"evolved": {"grammar": "mine.bnf", "pool": ["knn"]}}, folder=tmp_path)
+    with pytest.raises(InputError, match=r"mine\.bnf, line 2"):
+        model.fit([["a"], ["b"]] * 5, ["melanoma", "nevus"] * 5)

@@ -10,10 +10,9 @@ from typing import Any
 from casewise.cases.cases import Cases
 from casewise.cases.text import suggestion
 from casewise.errors import InputError
+from casewise.evolution.bnf import grammar_text
 from casewise.learners.base import Learner
 from casewise.learners.sensitivity import SensitivityClassifier
-from casewise.limits import MAX_LANGUAGE_CHARACTERS
-from casewise.reading.files import decoded, read_bytes
 
 Settings = Mapping[str, Mapping[str, Any]]
 
@@ -146,8 +145,7 @@ class _Builder:
         )
         self._build_members(name, parameters, (*within, name))
         if file := grammar_file(parameters):  # as text, so that it travels to a cluster's workers
-            path = self.folder / file
-            parameters["grammar"] = decoded(read_bytes(path, MAX_LANGUAGE_CHARACTERS), str(path)).read()
+            parameters["grammar"] = grammar_text(self.folder / file)
 
         aim = {key: parameters[key] for key in AIM if key in parameters}
         if aim.keys() <= accepted.keys():
