@@ -72,3 +72,13 @@ def test_the_combined_theory_never_guesses_the_positive_class():
     with pytest.warns(CasewiseWarning, match="needs pos_label"):
         model = LazyTheoryClassifier(combined=True).fit(*lesions(0))
     assert model.rules_ == LazyTheoryClassifier().fit(*lesions(0)).rules_
+
+
+def test_a_notebook_shows_each_rule_with_its_counts():
+    past = pd.DataFrame({"veil": ["<b>"] * 3 + ["absent"] * 2})
+    model = LazyTheoryClassifier()
+    assert model._repr_html_() is None
+    page = model.fit(past, ["melanoma"] * 3 + ["nevus"] * 2)._repr_html_()
+    assert "&lt;b&gt;&#34;</td><td>melanoma</td><td>3</td><td>0</td>" in page
+    assert "veil = absent</td><td>nevus</td><td>0</td><td>2</td>" in page
+    assert "text/html" not in model._repr_mimebundle_()

@@ -1,5 +1,7 @@
 """What the methods that answer by printed rules share."""
 
+from typing import Any
+
 import numpy as np
 
 from casewise.cases.cases import Label
@@ -7,8 +9,10 @@ from casewise.cases.conditions import Rule
 from casewise.cases.text import counted
 from casewise.discovery.rule_book import RuleBook
 from casewise.learners.base import Learner, Summary
+from casewise.output.pages import render
 
 SHOWN = 3  # rules of a class in a diagnosis
+LISTED = 50  # rules in a notebook
 
 
 class RuleLearner(Learner):
@@ -26,6 +30,18 @@ class RuleLearner(Learner):
 
     def summary(self) -> Summary:
         return Summary(str(self.book))
+
+    def _repr_html_(self) -> str | None:
+        """In a notebook, a fitted theory is its rules, each with the past cases that meet it."""
+        if not hasattr(self, "rules_"):
+            return None
+        counts = self.book.index.counts(self.cases_)[:LISTED].tolist()
+        return render(
+            "discovery/templates/theory.html", model=self, rows=zip(self.rules_, counts, strict=False)
+        )
+
+    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
+        return {"text/plain": repr(self)}  # without scikit-learn's diagram, which would hide the rules
 
     def _reasons(self, met: np.ndarray) -> tuple[str, ...]:
         """For each class, the first of its rules among those that a case meets."""
