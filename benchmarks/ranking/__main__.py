@@ -26,7 +26,7 @@ PEERS = {
 
 
 def as_matrix(cases: Cases) -> np.ndarray:
-    """As a hand-written script would have it. The peers may use the pattern of blanks; `precedent` does not."""
+    """As a script would have it. The peers may use the pattern of blanks; `precedent` does not."""
     columns = []
     for column in cases.table:
         if column.kind in ("number", "order"):

@@ -36,3 +36,8 @@ def test_cell_text_stays_text_in_html():
 @pytest.mark.parametrize(("hits", "total"), [(0, 3), (31, 52), (30, 30)])
 def test_intervals_agree_with_statsmodels(hits, total):
     assert wilson(hits, total) == pytest.approx(proportion_confint(hits, total, method="wilson"), abs=1e-12)
+
+
+def test_an_adjective_class_reads_as_a_disease():
+    model = OverlapKNNClassifier(1, pos_label="malignant").fit(PAST, ["benign", "benign", "malignant"])
+    assert model.diagnose(PAST[2:])[0].headline == "Suspicious of malignant disease"

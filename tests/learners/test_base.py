@@ -29,7 +29,7 @@ def test_rows_as_lists_keep_their_numbers():
 def test_columns_match_by_name_however_spelled():
     model = LIDClassifier().fit(PAST, OUTCOMES)
     assert list(model.predict(PAST.rename(columns=str.upper).assign(more=1))) == list(model.predict(PAST))
-    with pytest.raises(InputError, match="no column 'streaks'. Did you mean 'streak'"):
+    with pytest.raises(InputError, match=r"no column 'streaks'\. Did you mean 'streak'"):
         model.predict(PAST.rename(columns={"streaks": "streak"}))
 
 

@@ -84,6 +84,12 @@ def test_the_short_rule_can_be_recounted(model):
         assert len(met) >= 10
 
 
+def test_the_end_of_an_order_is_stated_as_a_value(model):
+    stated = {str(condition) for diagnosis in model.diagnose(NEW) for condition in diagnosis.conditions}
+    assert "atypia = none" in stated
+    assert not stated & {"atypia <= none", "atypia >= severe"}
+
+
 def test_blanks_that_give_the_outcome_away_are_not_learned():
     rng = np.random.default_rng(0)
     ill = rng.random(2000) < 0.4

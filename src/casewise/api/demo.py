@@ -24,7 +24,7 @@ def demo(
     jobs: int | None = None,
     progress: Progress | None = None,
 ) -> Demo:
-    """Write a public table and its study file into `out`, validate, save a casebook and diagnose a new case."""
+    """Write a public table and its study into `out`, validate, save a casebook and diagnose a new case."""
     folder = Path(out)
     study = write_demo_study(name, folder)
     validation = validate(study, out=folder, jobs=jobs, progress=progress)

@@ -17,17 +17,22 @@ if TYPE_CHECKING:
 SHOWN = 5  # precedents, differences, findings and changes in a short account
 
 
+def disease(label: Label | None) -> str:
+    """A class as it reads after "of". Breast tables name theirs by an adjective."""
+    return f"{label} disease" if str(label).casefold() == "malignant" else str(label)
+
+
 def verdict(answer: Label | None, status: Status, positive: Label | None) -> str:
     if status != "answered":
         return {
             "undecided": "Undecided: the evidence points to more than one class",
             "no opinion": "No opinion",
-            "review": f"Review: {positive} is neither likely nor ruled out",
+            "review": f"Review: {disease(positive)} is neither likely nor ruled out",
         }[status]
     if positive is None:
         return f"Most like {answer}"
     # Never "benign": a case that is not the positive class may be another cancer.
-    return f"Suspicious of {positive}" if answer == positive else f"Low suspicion of {positive}"
+    return f"{'Suspicious' if answer == positive else 'Low suspicion'} of {disease(positive)}"
 
 
 def in_hundred(share: float) -> str:
@@ -40,7 +45,7 @@ def risk_sentence(diagnosis: Diagnosis) -> str | None:
     if diagnosis.status == "no opinion":
         return None
     label = _subject(diagnosis)
-    sentence = f"Risk of {label}" if diagnosis.positive is not None else f"Chance of {label}"
+    sentence = f"{'Chance' if diagnosis.positive is None else 'Risk'} of {disease(label)}"
     sentence += f": {in_hundred(diagnosis.probabilities[label])}"
     if diagnosis.interval:
         sentence += f" ({_interval(diagnosis.interval)})"

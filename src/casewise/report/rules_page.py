@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from casewise.cases.text import counted
+from casewise.cases.wording import disease
 from casewise.discovery.stability import SUPPORT_BANDS
 from casewise.discovery.structure import Fork, forks
 from casewise.output.pages import render
@@ -69,7 +70,7 @@ def combined_verdict(experiment: Mapping[str, Any]) -> str | None:
     )
     return (
         f"Weighing sensitivity and specificity alike, the combined rule {verdict} on this table. Its theory "
-        f"finds {formats.value(combined['sensitivity'])} of the cases of {positive}, against "
+        f"finds {formats.value(combined['sensitivity'])} of the cases of {disease(positive)}, against "
         f"{formats.value(plain['sensitivity'])} for LID's, and clears "
         f"{formats.value(combined['specificity'])} of the others, against "
         f"{formats.value(plain['specificity'])}."
@@ -87,6 +88,7 @@ def _shared(cohort: Cohort) -> dict[str, Any]:
         "positive": cohort.cases.positive_label,
         "formats": formats,
         "counted": counted,
+        "disease": disease,
         "share_of": share_of,
         "panels": panels,
         "most_rules": MOST_RULES,

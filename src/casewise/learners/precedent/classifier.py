@@ -21,9 +21,9 @@ from casewise.learners.sensitivity import AimedLearner, HeldOut
 class PrecedentClassifier(AimedLearner):
     """Weighs each finding's evidence, then answers from the past cases whose evidence is most alike.
 
-    The risk is the weighted share of the positive class among the precedents, with the evidence's own risk as a
-    prior of at most equal weight. The penalty, the number of precedents and the prior's weight are chosen by
-    inner validation.
+    The risk is the weighted share of the positive class among the precedents, with the evidence's own risk
+    as a prior of at most equal weight. The penalty, the number of precedents and the prior's weight are
+    chosen by inner validation.
 
     Parameters
     ----------

@@ -23,9 +23,9 @@ NEWTON_COEFFICIENTS = 100  # beyond this many, L-BFGS is quicker
 class EvidenceModel:
     """Log odds as a sum over terms.
 
-    Each design column is centred on the cases where it is known, and an unknown takes the centre. So an unknown
-    has no evidence, and the pattern of blanks cannot be learned. With two classes there is one output, the log
-    odds of the second; with more, an output a class.
+    Each design column is centred on the cases where it is known, and an unknown takes the centre. So an
+    unknown has no evidence, and the pattern of blanks cannot be learned. With two classes there is one
+    output, the log odds of the second; with more, an output a class.
     """
 
     terms: tuple[Term, ...]

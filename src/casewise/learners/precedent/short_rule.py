@@ -1,12 +1,14 @@
 """The shortest well-supported rule that a case meets."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
 
 from casewise.cases.cases import Cases
 from casewise.cases.conditions import Condition
+from casewise.cases.findings import FindingTable
 from casewise.cases.intervals import wilson
 
 CANDIDATES = 6  # the case's strongest evidence for its answer
@@ -42,7 +44,8 @@ def shortest_rule(
             if counts.sum() >= LEAST_CASES and least >= (usual + probability) / 2:
                 supported.append((least, tuple(conditions[bit] for bit in bits), counts))
         if supported:
-            return max(supported, key=lambda rule: rule[0])[1:]
+            _, best, counts = max(supported, key=lambda rule: rule[0])
+            return tuple(_plainest(condition, cases.table) for condition in best), counts
     return None
 
 
@@ -50,4 +53,14 @@ def _purest(met: dict[Condition, np.ndarray], cases: Cases, outcome: int) -> Con
     if len(met) == 1:
         return next(iter(met))
     hits = cases.outcomes == outcome
-    return max(met, key=lambda c: wilson(np.count_nonzero(met[c] & hits), np.count_nonzero(met[c]))[0])
+    return max(
+        met, key=lambda c: wilson(int(np.count_nonzero(met[c] & hits)), int(np.count_nonzero(met[c])))[0]
+    )
+
+
+def _plainest(condition: Condition, table: FindingTable) -> Condition:
+    """At the end of an order, "is none" reads better than "is at most none"."""
+    if table[condition.finding].kind != "order":
+        return condition
+    equal = replace(condition, operator="=")
+    return equal if np.array_equal(equal.holds(table), condition.holds(table)) else condition

@@ -19,8 +19,8 @@ ROWS_AT_ONCE = 64 * BLOCK
 class Axes:
     """An axis for each term and output, and one for each output's total.
 
-    On the last, cases are near when their evidence adds up alike, which keeps precedents close in risk however
-    many findings there are.
+    On the last, cases are near when their evidence adds up alike, which keeps precedents close in risk
+    however many findings there are.
     """
 
     model: EvidenceModel

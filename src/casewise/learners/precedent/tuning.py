@@ -48,7 +48,7 @@ def blend(votes: np.ndarray, prior: np.ndarray, prior_share: float) -> np.ndarra
 
 
 def tune(cases: Cases, seed: int) -> tuple[Tuning, np.ndarray, Opinions]:
-    """The best settings, and the outcomes of the held-out cases with the opinions that those settings gave."""
+    """The best settings, and the held-out cases' outcomes with the opinions that those settings gave."""
     folds = list(_folds(cases, seed))
     if not folds:  # too few cases to hold any out
         nothing = Opinions.from_votes(np.empty((0, len(cases.classes))))
