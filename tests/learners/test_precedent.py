@@ -2,12 +2,14 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import logit
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 from casewise import CasewiseWarning, PrecedentClassifier
 from casewise.cases.conditions import all_hold
 from casewise.cases.frames import infer_table
 from casewise.learners.precedent.kernel import BLANK
+from casewise.learners.precedent.ridge import ridge_path
 from casewise.learners.precedent.space import with_stand_ins
 from tests.invariants import Invariants
 from tests.support import lesions, symbol_cases
@@ -82,6 +84,16 @@ def test_the_short_rule_can_be_recounted(model):
         assert diagnosis.support == {label: (met == label).sum() for label in model.classes_}
         assert len(diagnosis.conditions) <= 3
         assert len(met) >= 10
+
+
+@pytest.mark.parametrize("separation", [0.5, 30])
+def test_the_evidence_solver_agrees_with_scikit_learn(separation):
+    rng = np.random.default_rng(0)
+    design = rng.normal(size=(80, 6))
+    ill = (separation * design[:, 0] + rng.normal(size=80) > 0.5).astype(int)
+    for penalty, solution in zip((64, 1, 0.01), ridge_path(design, ill, (64, 1, 0.01)), strict=True):
+        peer = LogisticRegression(C=1 / penalty, solver="newton-cholesky", tol=1e-12).fit(design, ill)
+        assert solution[:, 0] == pytest.approx([*peer.coef_[0], *peer.intercept_], abs=1e-3)
 
 
 def test_the_end_of_an_order_is_stated_as_a_value(model):

@@ -1,22 +1,19 @@
 """The penalised logistic model whose coefficients are the findings' evidence."""
 
-import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import softmax
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import LogisticRegression
 
 from casewise.cases.cases import Cases
 from casewise.cases.findings import FindingTable
 from casewise.learners.folds import class_order, shuffled_rows
+from casewise.learners.precedent.ridge import ridge_path
 from casewise.learners.precedent.terms import Term, terms_of
 
 MOST_CASES = 50_000  # more would not move a coefficient, only fill memory
 MOST_CELLS = 2_000_000  # cases times terms
-NEWTON_COEFFICIENTS = 100  # beyond this many, L-BFGS is quicker
 
 
 @dataclass(frozen=True)
@@ -36,12 +33,12 @@ class EvidenceModel:
 
     def evidence(self, table: FindingTable) -> Iterator[np.ndarray]:
         """For each term, a row a case and a column an output; NaN where the finding is unknown."""
-        for term, centre, coefficients in zip(self.terms, self.centres, self.coefficients, strict=True):
-            yield (term.design(table[term.finding]) - centre) @ coefficients
+        return map(np.matmul, centred(self.terms, self.centres, table), self.coefficients)
 
-    def probabilities(self, table: FindingTable) -> np.ndarray:
+    def probabilities(self, table: FindingTable, blocks: Iterable[np.ndarray] | None = None) -> np.ndarray:
+        """`blocks` are the table's `centred` columns, for a caller that tries many models on it."""
         scores = np.tile(self.intercepts, (len(table), 1))
-        for evidence in self.evidence(table):
+        for evidence in self.evidence(table) if blocks is None else map(np.matmul, blocks, self.coefficients):
             np.add(scores, evidence, out=scores, where=~np.isnan(evidence))
         if scores.shape[1] == 1:
             scores = np.hstack([np.zeros_like(scores), scores])
@@ -68,21 +65,16 @@ class EvidenceFitter:
         self._design = np.hstack([*blocks, np.zeros((len(sample), 1))])  # never without a column
         self._strengths = np.array([_strength(block, self._outcomes) for block in blocks])
 
+    def blocks(self, table: FindingTable) -> list[np.ndarray]:
+        return [*centred(self._terms, self._centres, table)]
+
     def fit(self, penalties: Sequence[float], focus: float) -> Iterator[EvidenceModel]:
         """A model for each penalty. With `focus`, terms that say little alone are penalised more."""
         strengths = self._strengths**focus
         strengths *= np.sqrt(len(strengths) / (strengths @ strengths or 1))
         scales = np.append(np.repeat(strengths, self._widths), 0)
-        design = self._design * scales
-        small = design.shape[1] * (len(self._order) - 1) <= NEWTON_COEFFICIENTS
-        solver = LogisticRegression(
-            solver="newton-cholesky" if small else "lbfgs", warm_start=True, max_iter=300
-        )
-        for penalty in penalties:
-            with warnings.catch_warnings():
-                warnings.simplefilter("ignore", ConvergenceWarning)  # inner validation judges the result
-                solver.set_params(C=1 / penalty).fit(design, self._outcomes)
-            rows = self._by_output(np.vstack([solver.coef_.T * scales[:, np.newaxis], solver.intercept_]))
+        for solution in ridge_path(self._design * scales, self._outcomes, penalties):
+            rows = self._by_output(solution * np.append(scales, 1)[:, np.newaxis])
             coefficients = np.split(rows, np.cumsum(self._widths, dtype=int))[:-1]
             yield EvidenceModel(
                 self._terms, tuple(self._centres), tuple(coefficients), rows[-1], self._present
@@ -95,6 +87,12 @@ class EvidenceFitter:
         by_class = np.zeros((len(rows), len(self._present)))
         by_class[:, self._order] = rows
         return np.diff(by_class, axis=1) if len(self._present) == 2 else by_class
+
+
+def centred(
+    terms: Sequence[Term], centres: Sequence[np.ndarray], table: FindingTable
+) -> Iterator[np.ndarray]:
+    return (term.design(table[term.finding]) - centre for term, centre in zip(terms, centres, strict=True))
 
 
 def _sample(cases: Cases, size: int) -> np.ndarray:

@@ -37,6 +37,7 @@ class _Fold:
     training: Cases
     held_out: Cases
     fitter: EvidenceFitter
+    blocks: list[np.ndarray]  # the held-out cases, as the fitter's models see them
 
 
 def neighbourhood(breadth: float, n_cases: int) -> int:
@@ -81,7 +82,8 @@ def _folds(cases: Cases, seed: int) -> Iterator[_Fold]:
     for training, held_out in splits(assign_folds(cases, n_folds, seed)):
         if len(np.unique(cases.outcomes[training])) > 1:
             learned_from = cases.take(training).for_learning()
-            yield _Fold(learned_from, cases.take(held_out), EvidenceFitter(learned_from))
+            fitter, tested = EvidenceFitter(learned_from), cases.take(held_out)
+            yield _Fold(learned_from, tested, fitter, fitter.blocks(tested.table))
             wanted -= len(held_out)
         if wanted <= 0:
             return
@@ -95,7 +97,10 @@ def _best_penalty(
     paths = zip(*(fold.fitter.fit(PENALTIES, focus) for fold in folds), strict=True)
     for penalty, models in zip(PENALTIES, paths, strict=True):
         prior = np.concatenate(
-            [model.probabilities(fold.held_out.table) for fold, model in zip(folds, models, strict=True)]
+            [
+                model.probabilities(fold.held_out.table, fold.blocks)
+                for fold, model in zip(folds, models, strict=True)
+            ]
         )
         loss = -np.log(prior[np.arange(len(outcomes)), outcomes] + 1e-6).mean()
         trials.append((round(float(loss), 9), penalty, focus, models, prior))
