@@ -56,6 +56,14 @@ def test_precedents_and_contrast_equal_a_plain_search(model):
         assert distances[diagnosis.contrast.position] == distances[diagnosis.answer != OUTCOMES].min()
 
 
+def test_cases_that_differ_in_one_finding_get_the_risks_that_they_get_alone(model):
+    """Such neighbours in a table share their distances."""
+    variants = pd.concat([NEW[:1].assign(diameter=size) for size in [*range(1, 18), np.nan, 4.5]])
+    alone = [model.predict_proba(variants[row : row + 1])[0] for row in range(len(variants))]
+    assert model.predict_proba(variants) == pytest.approx(np.array(alone), abs=1e-12)
+    assert np.ptp(alone, axis=0)[0] > 0.1
+
+
 def test_the_evidence_adds_up_to_the_priors_log_odds(model):
     rests = [
         logit(d.prior.probabilities["melanoma"]) - sum(e.weight for e in d.evidence)

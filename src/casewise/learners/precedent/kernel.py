@@ -5,7 +5,7 @@ Evidence is held in whole units, so that ties are exact on every machine and 16 
 
 import numpy as np
 
-from casewise.learners.compiled import kernel
+from casewise.learners.compiled import kernel, popcount
 
 BLOCK = 512  # cases that stay in the nearest cache while many queries pass over them
 QUERIES = 16
@@ -13,13 +13,39 @@ BLANK = -32768
 
 
 @kernel
+def _gap(stored: int, wanted: int) -> np.int16:
+    return np.int16(0 if wanted == BLANK else max(stored, wanted) - min(stored, wanted))
+
+
+@kernel
 def _measure(block: np.ndarray, query: np.ndarray, distances: np.ndarray) -> None:
     distances[:] = 0
     for axis in range(len(query)):
-        wanted, stored = query[axis], block[axis]
+        wanted = query[axis]
         if wanted != BLANK:
             for case in range(BLOCK):
-                distances[case] += max(stored[case], wanted) - min(stored[case], wanted)
+                distances[case] += _gap(block[axis, case], wanted)
+
+
+@kernel
+def _remeasure(block: np.ndarray, before: np.ndarray, query: np.ndarray, distances: np.ndarray) -> None:
+    """From the distances of the query before, which in a what-if differs on a few axes only."""
+    for axis in range(len(query)):
+        old, new = before[axis], query[axis]
+        if new != old:
+            for case in range(BLOCK):
+                distances[case] += _gap(block[axis, case], new) - _gap(block[axis, case], old)
+
+
+@kernel
+def _resembles_last(queries: np.ndarray) -> np.ndarray:
+    resembles = np.zeros(len(queries), dtype=np.bool_)
+    for row in range(1, len(queries)):
+        differing = 0
+        for axis in range(queries.shape[1]):
+            differing += queries[row, axis] != queries[row - 1, axis]
+        resembles[row] = 2 * differing < queries.shape[1]
+    return resembles
 
 
 @kernel
@@ -44,20 +70,31 @@ def weighted_votes(
     batch = min(QUERIES, len(queries))
     totals = np.zeros((batch, farthest + 1), dtype=np.int32)
     tally = np.zeros((batch, farthest + 1, n_classes), dtype=np.int32)
-    distances = np.empty(BLOCK, dtype=np.int16)
+    distances, resembles = np.empty(BLOCK, dtype=np.int16), _resembles_last(queries)
+    close = np.empty(BLOCK, dtype=np.uint8)
+    eights = close.view(np.uint64)  # most cases are too far, and are passed over eight at a time
     for first in range(0, len(queries), QUERIES):
         batch = min(QUERIES, len(queries) - first)
         ceilings = np.full(batch, farthest)
         within = np.zeros(batch, dtype=np.int64)  # cases at the ceiling or closer
         for block in range(len(blocks)):
             for slot in range(batch):
-                _measure(blocks[block], queries[first + slot], distances)
+                if slot and resembles[first + slot]:
+                    _remeasure(blocks[block], queries[first + slot - 1], queries[first + slot], distances)
+                else:
+                    _measure(blocks[block], queries[first + slot], distances)
                 ceiling, count = ceilings[slot], within[slot]
-                for case in range(min(BLOCK, len(outcomes) - block * BLOCK)):
-                    if distances[case] <= ceiling:
+                for case in range(BLOCK):
+                    close[case] = distances[case] <= np.int16(ceiling)
+                close[len(outcomes) - block * BLOCK :] = 0
+                for eight in range(len(eights)):
+                    flags = eights[eight]
+                    while flags:
+                        rest = flags & (flags - np.uint64(1))
+                        case = eight * 8 + int(np.int64(popcount((flags ^ rest) - np.uint64(1)))) // 8
                         totals[slot, distances[case]] += 1
                         tally[slot, distances[case], outcomes[block * BLOCK + case]] += 1
-                        count += 1
+                        count, flags = count + 1, rest
                 while count - totals[slot, ceiling] >= sizes[-1]:
                     if totals[slot, ceiling]:
                         count -= totals[slot, ceiling]

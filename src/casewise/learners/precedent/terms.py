@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from casewise.cases.conditions import Condition
-from casewise.cases.findings import Column, FindingTable, Value
+from casewise.cases.findings import UNKNOWN, Column, FindingTable, Value
 from casewise.cases.text import spelling_key
 from casewise.encoding.symbols import round_between
 
@@ -23,8 +23,8 @@ class SymbolTerm:
     values: tuple[str, ...]
 
     def design(self, column: Column) -> np.ndarray:
-        codes = column.codes_in([*map(spelling_key, self.values)])
-        return np.vstack([np.eye(len(self.values)), np.full(len(self.values), np.nan)])[codes]
+        codes = column.codes_in([*map(spelling_key, self.values)])[:, np.newaxis]
+        return np.where(codes == UNKNOWN, np.nan, codes == np.arange(len(self.values)))
 
     def describe(self, value: Value) -> Value:
         return value
