@@ -10,9 +10,9 @@ QUERIES = 128
 
 @kernel
 def pack(codes: np.ndarray, sizes: np.ndarray) -> np.ndarray:
-    """Bits as `[block, word, case]`. An unknown sets none, so it matches nothing."""
+    """Bits as `[block, word, case]`. An unknown sets none, so it matches nothing. Words come in pairs."""
     starts = np.cumsum(sizes) - sizes
-    bits = np.zeros((-(-len(codes) // BLOCK), sizes.sum() // 64 + 1, BLOCK), dtype=np.uint64)
+    bits = np.zeros((-(-len(codes) // BLOCK), sizes.sum() // 128 * 2 + 2, BLOCK), dtype=np.uint64)
     for case in range(len(codes)):
         for finding in range(len(sizes)):
             if codes[case, finding] >= 0:
@@ -24,23 +24,23 @@ def pack(codes: np.ndarray, sizes: np.ndarray) -> np.ndarray:
 @kernel
 def _match_block(block: np.ndarray, queries: np.ndarray, query: int, shared: np.ndarray) -> int:
     """Fill `shared` for one block of cases, and return its highest count."""
-    shared[:] = 0
-    for word in range(len(block)):
-        wanted = queries[query // BLOCK, word, query % BLOCK]
-        if wanted:
-            stored = block[word]
+    highest = np.int32(0)
+    for word in range(0, len(block), 2):
+        low, high = block[word], block[word + 1]
+        wanted_low = queries[query // BLOCK, word, query % BLOCK]
+        wanted_high = queries[query // BLOCK, word + 1, query % BLOCK]
+        if word == 0 or wanted_low or wanted_high:
             for case in range(BLOCK):
-                shared[case] += np.int64(popcount(stored[case] & wanted))
-    highest = 0
-    for case in range(BLOCK):
-        highest = max(highest, shared[case])
-    return highest
+                count = np.int32(popcount(low[case] & wanted_low) + popcount(high[case] & wanted_high))
+                shared[case] = count = np.int32(count + shared[case]) if word else count
+                highest = max(highest, count)
+    return int(highest)
 
 
 @kernel
 def shared_findings(bits: np.ndarray, n_cases: int, queries: np.ndarray, query: int) -> np.ndarray:
     """How many findings each case shares with one query."""
-    shared = np.empty(len(bits) * BLOCK, dtype=np.int64)
+    shared = np.empty(len(bits) * BLOCK, dtype=np.int32)
     for block in range(len(bits)):
         _match_block(bits[block], queries, query, shared[block * BLOCK : (block + 1) * BLOCK])
     return shared[:n_cases]
@@ -59,7 +59,7 @@ def nearest_votes(
     """For each query, the votes of all cases as close as its k-th, and how many findings that one shares."""
     votes = np.zeros((n_queries, n_classes), dtype=np.int64)
     floors = np.zeros(n_queries, dtype=np.int64)
-    shared = np.empty(BLOCK, dtype=np.int64)
+    shared = np.empty(BLOCK, dtype=np.int32)
     for first in range(0, n_queries, QUERIES):
         batch = min(QUERIES, n_queries - first)
         tally = np.zeros((batch, n_findings + 1, n_classes), dtype=np.int64)

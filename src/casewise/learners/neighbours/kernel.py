@@ -10,13 +10,14 @@ import numpy as np
 
 from casewise.learners.compiled import kernel
 
-BLOCK = 1024
+BLOCK = 512
 HAMMING, EUCLIDEAN, CUBIC, CLARK, COSINE = range(5)
 
 
 class Stored(NamedTuple):
     n_cases: int
     numbers: np.ndarray  # scaled numbers and orders, NaN for unknown
+    complete: np.ndarray  # which of those have no unknown, and so need no test for one
     symbols: np.ndarray  # codes, -1 for unknown
     sets: np.ndarray  # positions in a row of `Asked.set_differences`
 
@@ -37,7 +38,12 @@ def _or(number: float, if_unknown: float) -> float:
 
 @kernel
 def _add_numbers(
-    metric: int, past: np.ndarray, new: np.ndarray, weights: np.ndarray, totals: np.ndarray
+    metric: int,
+    past: np.ndarray,
+    complete: np.ndarray,
+    new: np.ndarray,
+    weights: np.ndarray,
+    totals: np.ndarray,
 ) -> None:
     """An unknown lies at whichever end of the scale is farther from the other case."""
     real = totals.dtype.type
@@ -50,6 +56,10 @@ def _add_numbers(
             for case in range(BLOCK):
                 old = past[finding, case]
                 gap = real(1) if np.isnan(old) else max(old, real(1) - old)
+                totals[case] += weight * gap * gap
+        elif metric == EUCLIDEAN and complete[finding]:
+            for case in range(BLOCK):
+                gap = value - past[finding, case]
                 totals[case] += weight * gap * gap
         elif metric == EUCLIDEAN:
             for case in range(BLOCK):
@@ -111,7 +121,7 @@ def _fill(metric: int, stored: Stored, block: int, asked: Asked, query: int, tot
     if metric == COSINE:
         _finish_cosine(stored.numbers[block], asked.numbers[query], weights, totals)
     else:
-        _add_numbers(metric, stored.numbers[block], asked.numbers[query], weights, totals)
+        _add_numbers(metric, stored.numbers[block], stored.complete, asked.numbers[query], weights, totals)
     for case in range(stored.n_cases - block * BLOCK, BLOCK):
         totals[case] = np.inf
 

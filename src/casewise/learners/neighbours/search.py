@@ -57,6 +57,7 @@ class NeighbourSearch:
             _in_blocks(
                 [scale.encode(past[name]) for name, scale in self._scales.items()], len(past), np.float64
             ),
+            np.array([past[name].known.all() for name in self._scales], dtype=bool),
             _in_blocks([column.data for column in self._symbols], len(past), np.int16),
             _in_blocks(sets, len(past), np.uint32),
         )
