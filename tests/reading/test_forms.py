@@ -66,7 +66,7 @@ def test_plain_rows_of_differently_saved_tables_can_be_kept_together(tmp_path):
 
 
 def test_a_table_of_many_chunks_reads_as_one(tmp_path, monkeypatch):
-    monkeypatch.setattr("casewise.reading.sheet.CELLS_PER_CHUNK", 1)
+    monkeypatch.setattr("casewise.reading.sheet.CELLS_PER_CHUNK", 1000)
     sizes = [(row * 7 % 1300) / 4 for row in range(2100)]
     FORMS["plain.csv"](tmp_path / "t.csv", [["size", "y"], *([size, int(size) % 2] for size in sizes)])
     assert values(cohort_from(study_of('size = "number"'), tmp_path / "t.csv").cases.table) == {"size": sizes}

@@ -1,9 +1,12 @@
 """A table's cells as they were written, before any is given a meaning."""
 
+from array import array
+from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import chain, islice
+from itertools import count, islice
+from operator import getitem
 
 import numpy as np
 import pandas as pd
@@ -18,7 +21,7 @@ from casewise.limits import MAX_CELL_CHARACTERS, MAX_CELLS, MAX_COLUMNS, MAX_ROW
 
 Row = tuple[int, list[str]]  # with its line, as the user's editor or spreadsheet numbers it
 
-CELLS_PER_CHUNK = 30_000  # few enough to stay in the processor's cache
+CELLS_PER_CHUNK = 500_000
 MANY_DISTINCT = 100
 
 
@@ -147,12 +150,12 @@ def column_letters(index: int) -> str:
 
 
 def require_size(rows: int, columns: int, source: str) -> None:
-    for count, limit, what in (
+    for size, limit, what in (
         (columns, MAX_COLUMNS, "columns"),
         (rows, MAX_ROWS, "rows"),
         (rows * columns, MAX_CELLS, "cells"),
     ):
-        if count > limit:
+        if size > limit:
             raise InputError(
                 f"{source} has more {what} than the limit of {limit:,}. Remove those that are not needed."
             )
@@ -161,29 +164,31 @@ def require_size(rows: int, columns: int, source: str) -> None:
 def collect(
     rows: Iterable[Row], width: int, source: str, clean: Callable[[str], str] = str
 ) -> tuple[tuple[Cells, ...], np.ndarray]:
-    """Rows of one width as columns, with their lines. Only a chunk's cells are in memory as text at once."""
+    """Rows of one width as columns, with their lines. Only a chunk's different cells are held as text."""
     require_size(0, width, source)
     rows = iter(rows)
-    lines: list[np.ndarray] = [np.empty(0, dtype=np.int64)]
+    lines = array("q")
     chunks: list[list[Cells]] = [[] for _ in range(width)]
-    count = 0
-    while chunk := list(islice(rows, max(CELLS_PER_CHUNK // max(width, 1), 500))):
-        count += len(chunk)
-        require_size(count, width, source)
-        lines.append(np.array([line for line, _ in chunk]))
-        grid = np.fromiter(chain.from_iterable(cells for _, cells in chunk), dtype=object).reshape(
-            len(chunk), width
-        )
-        for index, parts in enumerate(chunks):
-            codes, distinct = pd.factorize(grid[:, index])
-            if max(map(len, distinct)) > MAX_CELL_CHARACTERS:
-                line = next(line for line, cells in chunk if len(cells[index]) > MAX_CELL_CHARACTERS)
+    while True:
+        # Each cell is numbered at once, while it is still in the processor's cache.
+        numbering: list[dict[str, int]] = [defaultdict(count().__next__) for _ in range(width)]
+        codes: list[int] = []
+        start = len(lines)
+        for line, cells in islice(rows, CELLS_PER_CHUNK // max(width, 1) + 1):
+            lines.append(line)
+            codes += map(getitem, numbering, cells)
+        if len(lines) == start:
+            return tuple(_joined(parts, clean) for parts in chunks), np.array(lines)
+        require_size(len(lines), width, source)
+        grid = np.array(codes, dtype=np.int32).reshape(len(lines) - start, width)
+        for index, (parts, numbers) in enumerate(zip(chunks, numbering, strict=True)):
+            if len(longest := max(numbers, key=len)) > MAX_CELL_CHARACTERS:
+                line = lines[start + int(np.argmax(grid[:, index] == numbers[longest]))]
                 raise InputError(
                     f"{source}, line {line}: the cell in column {column_letters(index)} is longer than the "
                     f"limit of {MAX_CELL_CHARACTERS:,} characters. Shorten it."
                 )
-            parts.append(_compact(codes, distinct))
-    return tuple(_joined(parts, clean) for parts in chunks), np.concatenate(lines)
+            parts.append(_compact(grid[:, index], np.array([*numbers], dtype=object)))
 
 
 def _joined(parts: list[Cells], clean: Callable[[str], str]) -> Cells:
