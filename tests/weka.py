@@ -15,6 +15,7 @@ from casewise.reading.tables import read_sheet
 JAR = Path(os.environ.get("WEKA_JAR", "/usr/share/java/weka.jar"))
 CLASSIFIERS = {"c45": "weka.classifiers.trees.J48", "part": "weka.classifiers.rules.PART"}
 ARFF_TABLES = ("breast-cancer", "breast-w", "dermatology", "hepatitis", "soybean", "vote")
+EXAMPLES = Path("/usr/share/doc/weka/examples")  # Debian's package has three of them
 _PREDICTION = re.compile(r"^ *(\d+) +\d+:\S+ +(\d+):\S+ +\+? +([\d.,*]+) \((\d+)\)", re.MULTILINE)
 
 

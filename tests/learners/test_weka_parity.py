@@ -8,7 +8,7 @@ import pytest
 
 from casewise import make_method
 from tests import weka
-from tests.support import lesions, real_table, symbol_cases
+from tests.support import REAL_TABLES, lesions, symbol_cases
 
 pytestmark = pytest.mark.filterwarnings("ignore::casewise.errors.CasewiseWarning")
 LEAST_AGREEMENT = {"c45": 0.98, "part": 0.95}
@@ -41,11 +41,15 @@ def test_probabilities_are_wekas_on_generated_tables(method, name, tmp_path):
 
 @pytest.mark.parametrize("method", LEAST_AGREEMENT)
 def test_answers_are_wekas_on_real_tables_but_for_the_order_of_ties(method, tmp_path):
+    folder = REAL_TABLES / "arff" if (REAL_TABLES / "arff").exists() else weka.EXAMPLES
+    paths = [path for name in weka.ARFF_TABLES if (path := folder / f"{name}.arff").exists()]
+    if not paths:
+        pytest.skip("no ARFF table is under CASEWISE_DATA or among Weka's examples")
     agreed = []
-    for name in weka.ARFF_TABLES:
-        table = weka.read_arff(real_table(f"arff/{name}.arff"))
+    for path in paths:
+        table = weka.read_arff(path)
         answers, probabilities = weka.agreement(make_method(method), table, tmp_path)
         agreed += [*answers]
         if not probabilities.all():
-            assert weka.agreement(make_method(method), weka.in_our_order(table), tmp_path)[1].all(), name
+            assert weka.agreement(make_method(method), weka.in_our_order(table), tmp_path)[1].all(), path.name
     assert np.mean(agreed) >= LEAST_AGREEMENT[method]
