@@ -1,11 +1,12 @@
 """Run every benchmark, or those named, on one thread, and print the ratios."""
 
-from importlib import import_module
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 
 import click
-from threadpoolctl import threadpool_limits
 
+from benchmarks.common import run_topic
 from casewise.cli.console import show_note, show_table
 
 TOPICS = sorted(path.stem for path in Path(__file__).parent.glob("[!_]*.py") if path.stem != "common")
@@ -18,9 +19,9 @@ def main(topics: tuple[str, ...], quick: bool) -> None:
     rows = []
     for topic in topics or TOPICS:
         show_note(f"{topic} ...")
-        benchmark = import_module(f"benchmarks.{topic}")
-        with threadpool_limits(1):
-            comparisons = benchmark.run(quick)
+        # In a process of its own, or one topic's peak memory would stay on record for the next.
+        with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+            comparisons = pool.submit(run_topic, topic, quick).result()
         for c in comparisons:
             verdict = (
                 "" if c.target is None else f"{c.target:.3g}: {'met' if c.ratio >= c.target else 'missed'}"

@@ -3,9 +3,11 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from importlib import import_module
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 
 @dataclass(frozen=True)
@@ -22,6 +24,12 @@ class Comparison:
     @property
     def ratio(self) -> float:
         return self.theirs / self.ours
+
+
+def run_topic(topic: str, quick: bool) -> list[Comparison]:
+    benchmark = import_module(f"benchmarks.{topic}")
+    with threadpool_limits(1):
+        return benchmark.run(quick)
 
 
 def registry_cases(n: int, seed: int = 0, findings: int = 33) -> tuple[pd.DataFrame, np.ndarray]:

@@ -29,8 +29,10 @@ def run(quick: bool) -> list[Comparison]:
         if not quick:
             command = ["casewise", "validate", str(study), "--out", str(folder / "ours")]
             comparisons.append(_two_against_one("validate, as above", command))
-            reproduction = ["benchmarks.fornells", "--repeats", "1"]
-            comparisons.append(_two_against_one("Wisconsin reproduction", reproduction, target=1.6))
+            reproduction = ["benchmarks.fornells", "--repeats", "3"]
+            comparisons.append(
+                _two_against_one("Wisconsin reproduction, 3 repeats", reproduction, target=1.6)
+            )
     return comparisons
 
 
