@@ -122,3 +122,9 @@ def test_a_committees_precedents_are_training_cases_each_listed_once():
     for diagnosis in quick("bagging:c45").fit(PAST, OUTCOMES).diagnose(NEW.dropna()[:5]):
         selected = PAST.index[all_hold(diagnosis.conditions, infer_table(PAST))]
         assert sorted(precedent.id for precedent in diagnosis.precedents) == list(selected)
+
+
+@pytest.mark.parametrize(("name", "has_copies"), [("ibk", False), ("knn", False), ("c45", True)])
+def test_boosting_gives_a_nearest_case_method_no_copies(name, has_copies):
+    samples = make_method(f"adaboost:{name}").fit(*lesions(0, 80)).samples_
+    assert {len(set(sample)) < len(sample) for sample in samples} == {has_copies}

@@ -8,6 +8,8 @@ from casewise.cases.cases import Cases
 from casewise.learners.canonical import canonical_rows
 from casewise.learners.ensembles.committee import MOST_ESTIMATORS, Committee
 from casewise.learners.folds import seed_from
+from casewise.learners.knn import OverlapKNNClassifier
+from casewise.learners.neighbours.voting import NeighbourLearner
 from casewise.learners.opinions import TIE, Opinions, leaders
 from casewise.learners.parameters import require_whole
 
@@ -47,8 +49,12 @@ class BoostedClassifier(Committee):
         rows, rivals = canonical_rows(cases), np.count_nonzero(cases.class_counts) - 1
         emphasis = np.full(len(rows), 1 / len(rows))
 
+        # Copies of one hard case would fill a whole neighbourhood.
+        without_copies = isinstance(self._unfitted(), NeighbourLearner | OverlapKNNClassifier)
+
         def draw() -> np.ndarray:
-            return rng.choice(rows, len(rows), p=emphasis)
+            drawn = rng.choice(rows, len(rows), p=emphasis)
+            return np.unique(drawn) if without_copies else drawn
 
         rounds: list[tuple[Any, np.ndarray, float]] = []
         while len(rounds) < self.n_estimators:
