@@ -117,3 +117,10 @@ def test_the_checksum_follows_the_cells():
 def test_the_public_studies_load(name, cases, positives):
     loaded = load_cohort(real_table(f"{name}/study.toml")).cases
     assert (len(loaded), loaded.class_counts[loaded.positive]) == (cases, positives)
+
+
+def test_a_slip_among_the_past_cases_is_named_without_a_check(tmp_path):
+    study, sheet = write_study(tmp_path), lesion_sheet(0)
+    sheet.loc[3, "veil"] = "absent."
+    with pytest.warns(CasewiseWarning, match=r"row 4, column 'veil': 'absent\.' .* slip for 'absent'"):
+        load_cohort(study, sheet)

@@ -18,6 +18,7 @@ from casewise.cases.text import counted, listing, number_text, spelling_key
 from casewise.errors import InputError, warn
 from casewise.reading.outcomes import EXCLUDED, Comparator, read_comparator, read_outcomes, require_classes
 from casewise.reading.sheet import Sheet
+from casewise.reading.slips import slips
 from casewise.reading.study import Study, read_study
 from casewise.reading.tables import read_sheet
 
@@ -54,7 +55,11 @@ def load_cohort(study_path: str | Path, table: Table | None = None) -> Cohort:
     """The cases to learn from: those of the study's own table, or of one that replaces it."""
     study, folder = read_study(study_path), Path(study_path).parent
     sheet = own_sheet(study, folder) if table is None else sheet_for(study, table)
-    return cohort_from(study, sheet, folder, to_learn_from=True, all_columns=table is None)
+    cohort = cohort_from(study, sheet, folder, to_learn_from=True, all_columns=table is None)
+    for column in cohort.cases.table:
+        for message in slips(column, sheet, cohort.rows - 1):
+            warn(message)
+    return cohort
 
 
 def own_sheet(study: Study, folder: Path) -> Sheet:

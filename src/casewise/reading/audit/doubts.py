@@ -1,15 +1,15 @@
 """What is worth a warning in cases that can be read."""
 
-from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
 from casewise.cases.findings import Column
-from casewise.cases.text import counted, is_slip_for, listing, number_text, spelling_key
+from casewise.cases.text import counted, listing, number_text, spelling_key
 from casewise.reading.audit.kinds import LIKELY_UNKNOWN
 from casewise.reading.cohort import Cohort
+from casewise.reading.slips import slips
 
 CASES_PER_FINDING = 5  # of the rarest class, below which a validation says little
 FEWEST_IN_A_CLASS = 5
@@ -21,7 +21,8 @@ def doubts(cohort: Cohort) -> Iterator[str]:
         if column.kind == "number":
             yield from _code_for_unknown(cohort, column)
         else:
-            yield from _spellings(cohort, column)
+            yield from slips(column, cohort.sheet, cohort.rows - 1)
+            yield from _words_for_unknown(cohort, column)
             yield from _idle_groups(cohort, column)
     yield from _repeats(cohort)
     yield from _too_few(cohort)
@@ -31,25 +32,11 @@ def _place(cohort: Cohort, column: Column, holds: np.ndarray) -> str:
     return cohort.sheet.place(int(cohort.rows[holds.argmax()]) - 1, column.name)
 
 
-def _spellings(cohort: Cohort, column: Column) -> Iterator[str]:
-    members = [(level,) if isinstance(level, str) else level for level in column.levels]
-    uses: Counter[str] = Counter()
-    for words, count in zip(members, column.level_counts().tolist(), strict=True):
-        uses.update(dict.fromkeys(words, count))
-    common = uses.most_common(50)
-    for word, count in uses.items():
-        meant = next(
-            (other for other, more in common if more >= 2 * count and is_slip_for(word, other)), None
-        )
-        if meant is None and spelling_key(word) not in LIKELY_UNKNOWN:
-            continue
-        place = _place(cohort, column, column.spread([word in words for words in members], False, bool))
-        if meant:
-            yield (
-                f"{place}: {word!r} ({counted(count, 'case')}) looks like a slip for {meant!r} "
-                f"({uses[meant]:,}). Correct it, or join the two with `groups`."
-            )
-        elif column.kind != "set" or (word,) in members:
+def _words_for_unknown(cohort: Cohort, column: Column) -> Iterator[str]:
+    for code, level in enumerate(column.levels):
+        word = level if isinstance(level, str) else " + ".join(level)
+        if word and spelling_key(word) in LIKELY_UNKNOWN:
+            place = _place(cohort, column, column.data == code)
             yield f"{place}: {word!r} is read as a value. If it means unknown, add it to `unknown`."
 
 

@@ -1,0 +1,33 @@
+"""Values that look like a commoner one, mistyped."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+import numpy as np
+
+from casewise.cases.findings import Column
+from casewise.cases.text import counted, is_slip_for
+from casewise.reading.sheet import Sheet
+
+COMMONEST = 50  # values that a rarer one is compared with
+
+
+def slips(column: Column, sheet: Sheet, rows: np.ndarray) -> Iterator[str]:
+    """A warning for each. `rows` are the cases' rows in the sheet, from 0."""
+    if column.kind == "number":
+        return
+    members = [(level,) if isinstance(level, str) else level for level in column.levels]
+    uses: Counter[str] = Counter()
+    for words, count in zip(members, column.level_counts().tolist(), strict=True):
+        uses.update(dict.fromkeys(words, count))
+    common = uses.most_common(COMMONEST)
+    for word, count in uses.items():
+        meant = next(
+            (other for other, more in common if more >= 2 * count and is_slip_for(word, other)), None
+        )
+        if meant:
+            first = column.spread([word in words for words in members], False, bool).argmax()
+            yield (
+                f"{sheet.place(int(rows[first]), column.name)}: {word!r} ({counted(count, 'case')}) looks "
+                f"like a slip for {meant!r} ({uses[meant]:,}). Correct it, or join the two with `groups`."
+            )
