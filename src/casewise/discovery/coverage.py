@@ -1,8 +1,10 @@
 """Which cases meet which rules, for thousands of both: a bit a case, and each condition tested once."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
+import pandas as pd
 
 from casewise.cases.cases import Cases
 from casewise.cases.conditions import Condition, Rule
@@ -12,13 +14,15 @@ from casewise.learners.compiled import kernel, popcount
 
 class RuleIndex:
     def __init__(self, rules: Sequence[Rule]) -> None:
-        used = [condition for rule in rules for condition in rule.conditions]
+        used = [*chain.from_iterable(rule.conditions for rule in rules)]
         # A theory's rules share their conditions as objects, and telling those apart needs no hashing.
-        objects = dict(zip(map(id, used), used, strict=True))
+        objects, identities = pd.factorize(np.fromiter(map(id, used), np.uint64, len(used)))
+        places = np.empty(len(identities), dtype=np.int64)
+        places[objects] = np.arange(len(used))
         numbers: dict[Condition, int] = {}
-        by_id = {key: numbers.setdefault(condition, len(numbers)) for key, condition in objects.items()}
+        by_object = [numbers.setdefault(used[place], len(numbers)) for place in places]
         self._conditions = tuple(numbers)
-        self._used = np.array([by_id[id(condition)] for condition in used], dtype=np.int64)
+        self._used = np.array(by_object, dtype=np.int64)[objects]
         self._starts = np.cumsum([0, *(len(rule.conditions) for rule in rules)])
 
     def over(self, table: FindingTable) -> "Coverage":

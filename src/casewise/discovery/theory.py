@@ -134,7 +134,7 @@ def _as_rules(patterns: np.ndarray, outcomes: np.ndarray, coder: SymbolCoder, ca
     """A pattern has a code for each finding that it requires, and `UNKNOWN` for the others."""
     conditions = [symbols.condition(code) for symbols in coder.findings for code in range(len(symbols))]
     numbers = (patterns + np.cumsum(coder.sizes) - coder.sizes)[patterns != UNKNOWN]
-    used = [conditions[number] for number in numbers.tolist()]
+    used = np.fromiter(conditions, dtype=object)[numbers].tolist()
     ends = np.cumsum((patterns != UNKNOWN).sum(axis=1)).tolist()
     return [
         Rule(tuple(used[start:end]), cases.classes[outcome])

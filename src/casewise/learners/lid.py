@@ -14,7 +14,7 @@ from casewise.cases.text import find, suggestion
 from casewise.encoding.symbols import SymbolCoder
 from casewise.errors import InputError
 from casewise.learners.base import Learner
-from casewise.learners.lid_kernel import as_values, describe
+from casewise.learners.lid_kernel import as_values, describe, prepare
 from casewise.learners.opinions import UNDECIDED, Opinions
 from casewise.learners.parameters import require_one_of, require_whole
 
@@ -82,8 +82,7 @@ class LIDClassifier(Learner):
 
     def _prepare(self) -> None:
         self._codes = self.coder_.encode(self.cases_.table)
-        self._values = as_values(self._codes, self.coder_.sizes)
-        self._by_finding = np.ascontiguousarray(self._values.T)
+        self._past = prepare(self._codes, self.coder_.sizes, self.cases_.outcomes, len(self.classes_))
 
     def describe(self, queries: FindingTable) -> Descriptions:
         return self._run(self.coder_.encode(queries), leave_out=False)
@@ -93,17 +92,8 @@ class LIDClassifier(Learner):
         return self._run(self._codes, leave_out=True)
 
     def _run(self, codes: np.ndarray, leave_out: bool) -> Descriptions:
-        paths, counts = describe(
-            self._values,
-            self._by_finding,
-            self.coder_.sizes,
-            self.cases_.outcomes,
-            len(self.classes_),
-            self._values if leave_out else as_values(codes, self.coder_.sizes),
-            int(self.min_support),
-            self.first_,
-            int(leave_out),
-        )
+        queries = self._past.values if leave_out else as_values(codes, self.coder_.sizes)
+        paths, counts = describe(self._past, queries, int(self.min_support), self.first_, int(leave_out))
         return Descriptions(codes, paths, counts)
 
     def conditions(self, steps: Sequence[tuple[int, int]]) -> tuple[Condition, ...]:

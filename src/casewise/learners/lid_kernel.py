@@ -8,6 +8,8 @@ Each value of each finding has a slot, and `starts[finding]` is the slot of its 
 counted from that slot, because numba checks every signed index for a negative.
 """
 
+from typing import NamedTuple
+
 import numpy as np
 
 from casewise.learners.compiled import kernel
@@ -20,33 +22,43 @@ def as_values(codes: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     return (codes + 1).astype(np.min_scalar_type(sizes.max()))
 
 
+class Past(NamedTuple):
+    """The cases, and what every query would otherwise work out again."""
+
+    values: np.ndarray
+    by_finding: np.ndarray  # `values` transposed
+    outcomes: np.ndarray
+    starts: np.ndarray
+    n_log_n: np.ndarray
+    joint: np.ndarray  # all the cases, counted by class and slot
+
+
+def prepare(codes: np.ndarray, sizes: np.ndarray, outcomes: np.ndarray, n_classes: int) -> Past:
+    values, counts = as_values(codes, sizes), np.arange(len(codes) + 1)
+    starts = np.append(0, np.cumsum(sizes + 1)).astype(np.uint32)
+    joint = np.empty((n_classes, starts[-1]), dtype=np.uint32)
+    _count(values, outcomes, counts[:-1].astype(np.uint32), starts, joint)
+    return Past(values, values.T.copy(), outcomes, starts, counts * np.log(np.maximum(counts, 1)), joint)
+
+
 @kernel
 def describe(
-    values: np.ndarray,
-    by_finding: np.ndarray,
-    sizes: np.ndarray,
-    outcomes: np.ndarray,
-    n_classes: int,
-    queries: np.ndarray,
-    min_support: int,
-    first: np.ndarray,
-    leave_out: int,
+    past: Past, queries: np.ndarray, min_support: int, first: np.ndarray, leave_out: int
 ) -> tuple[np.ndarray, np.ndarray]:
     """Each query's chosen findings in order (padded with -1), and the classes of the cases left.
 
-    `by_finding` is `values` transposed. With `leave_out` 1, the queries are the cases, and each is answered
-    without itself.
+    With `leave_out` 1, the queries are the cases, and each is answered without itself.
     """
-    starts = np.append(0, np.cumsum(sizes + 1)).astype(np.uint32)
-    n_log_n = np.arange(len(values) + 1) * np.log(np.maximum(np.arange(len(values) + 1), 1))
-    paths = np.full((len(queries), len(sizes)), -1, dtype=np.int16)
+    values, by_finding, outcomes, starts, n_log_n, _ = past
+    n_classes, n_findings = len(past.joint), len(by_finding)
+    paths = np.full((len(queries), n_findings), -1, dtype=np.int16)
     ends = np.zeros((len(queries), n_classes), dtype=np.int64)
-    joint = np.zeros((n_classes, starts[-1]), dtype=np.uint32)
+    joint = past.joint.copy()
     blocks = np.zeros(starts[-1], dtype=np.uint32)
     classes = np.zeros(n_classes, dtype=np.int64)
-    sums = np.zeros((2, len(sizes)))
+    sums = np.zeros((2, n_findings))
     distances = np.full((n_classes, starts[-1]), np.inf)
-    least = np.zeros((n_classes, len(sizes)))
+    least = np.zeros((n_classes, n_findings))
     measured = np.zeros(n_classes, dtype=np.bool_)
     chosen = np.empty(len(queries), dtype=np.int64)
 
@@ -71,7 +83,9 @@ def describe(
             if largest == len(left) - leave_out:
                 continue
             if not counted:
-                _count(values, outcomes, left, starts, n_log_n, joint, blocks, sums)
+                if depth:
+                    _count(values, outcomes, left, starts, joint)
+                _sum(joint, starts, n_log_n, blocks, sums)
                 counted = True
             if not measured[own]:
                 tallies = (ends[query], joint[own], blocks, sums)
@@ -105,22 +119,22 @@ def _having(column: np.ndarray, cases: np.ndarray, value: int) -> np.ndarray:
 
 @kernel
 def _count(
-    values: np.ndarray,
-    outcomes: np.ndarray,
-    cases: np.ndarray,
-    starts: np.ndarray,
-    n_log_n: np.ndarray,
-    joint: np.ndarray,
-    blocks: np.ndarray,
-    sums: np.ndarray,
+    values: np.ndarray, outcomes: np.ndarray, cases: np.ndarray, starts: np.ndarray, joint: np.ndarray
 ) -> None:
-    """Count the cases by class and slot, and by slot; and for each finding, sum c·log(c) over either."""
+    """Count the cases by class and slot."""
     joint[:] = 0
     for case in cases:
         own = np.uint32(outcomes[case])
         for finding in range(values.shape[1]):
             joint[own, starts[finding] + values[case, finding]] += 1
-    for finding in range(values.shape[1]):
+
+
+@kernel
+def _sum(
+    joint: np.ndarray, starts: np.ndarray, n_log_n: np.ndarray, blocks: np.ndarray, sums: np.ndarray
+) -> None:
+    """Count by slot alone; and for each finding, sum c·log(c) over those counts and over the joint ones."""
+    for finding in range(sums.shape[1]):
         block_sum = joint_sum = 0.0
         for slot in range(starts[finding], starts[finding + 1]):
             size = np.uint64(0)
