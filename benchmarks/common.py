@@ -65,3 +65,11 @@ def seconds(
         work()
         times.append(clock() - start)
     return min(times)
+
+
+def in_turns(
+    ours: Callable[[], object], theirs: Callable[[], object], repeats: int = 5
+) -> tuple[float, float]:
+    """The best time of each, run alternately so that a slow spell of the machine falls on both."""
+    times = [(seconds(ours, 1), seconds(theirs, 1)) for _ in range(repeats)]
+    return min(pair[0] for pair in times), min(pair[1] for pair in times)

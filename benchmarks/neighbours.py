@@ -1,9 +1,11 @@
 """`knn` and `precedent` against faiss and scikit-learn: 1,000 queries on 100,000 cases."""
 
+from functools import partial
+
 import numpy as np
 from sklearn.neighbors import KNeighborsClassifier
 
-from benchmarks.common import Comparison, as_codes, one_hot, registry_cases, seconds
+from benchmarks.common import Comparison, as_codes, in_turns, one_hot, registry_cases
 from casewise import OverlapKNNClassifier, PrecedentClassifier
 
 
@@ -17,7 +19,6 @@ def run(quick: bool) -> list[Comparison]:
     # Ours start from the DataFrame. The peers are given their input ready encoded.
     knn = OverlapKNNClassifier().fit(past, outcomes)
     precedent = PrecedentClassifier(pos_label="melanoma").fit(past, outcomes)
-    knn_time = seconds(lambda: knn.predict(new), repeats=5)
 
     past_hot, new_hot, new_codes = one_hot(past), one_hot(new), as_codes(new)
     past_bits, new_bits = (_whole_words(hot) for hot in (past_hot, new_hot))
@@ -25,29 +26,16 @@ def run(quick: bool) -> list[Comparison]:
     index.add(past_bits)
     hamming = KNeighborsClassifier(3, metric="hamming", algorithm="brute").fit(as_codes(past), outcomes)
     brute = KNeighborsClassifier(3, algorithm="brute").fit(past_hot, outcomes)
-    return [
-        Comparison(
-            "knn, queries",
-            knn_time,
-            "faiss IndexBinaryFlat",
-            seconds(lambda: index.search(new_bits, 3), 5),
-            target=1,
-        ),
-        Comparison(
-            "knn, queries",
-            knn_time,
-            "scikit-learn Hamming k-NN",
-            seconds(lambda: hamming.predict(new_codes), 2),
-            target=50,
-        ),
-        Comparison(
-            "precedent, queries",
-            seconds(lambda: precedent.predict(new)),
-            "scikit-learn brute-force k-NN",
-            seconds(lambda: brute.predict(new_hot)),
-            target=1,
-        ),
+    races = [
+        (knn, "faiss IndexBinaryFlat", partial(index.search, new_bits, 3), 1),
+        (knn, "scikit-learn Hamming k-NN", partial(hamming.predict, new_codes), 50),
+        (precedent, "scikit-learn brute-force k-NN", partial(brute.predict, new_hot), 1),
     ]
+    comparisons = []
+    for model, peer, search, target in races:
+        ours, theirs = in_turns(partial(model.predict, new), search)
+        comparisons.append(Comparison(f"{model.name}, queries", ours, peer, theirs, target=target))
+    return comparisons
 
 
 def _whole_words(hot: np.ndarray) -> np.ndarray:

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from sklearn.neighbors import KNeighborsClassifier
 
-from benchmarks.common import Comparison, as_codes, registry_cases, seconds
+from benchmarks.common import Comparison, as_codes, in_turns, registry_cases, seconds
 from casewise import make_method
 from tests import weka
 
@@ -55,11 +55,12 @@ def _neighbours(n: int) -> Iterator[Comparison]:
         for distance, metric in PEER_METRICS.items():
             ours = make_method(f"cbr-{distance}").fit(past, outcomes)
             peer = KNeighborsClassifier(3, algorithm="brute", **metric).fit(as_array(past), outcomes)
+            times = in_turns(partial(ours.predict_proba, new), partial(peer.predict_proba, as_array(new)))
             yield Comparison(
                 f"cbr-{distance}: {QUERIES} queries of {n:,} cases, 33 {kind}",
-                seconds(partial(ours.predict_proba, new)),
+                times[0],
                 "scikit-learn, brute force",
-                seconds(partial(peer.predict_proba, as_array(new))),
+                times[1],
                 target=1 if distance == "euclidean" else None,
             )
 

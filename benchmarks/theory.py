@@ -4,7 +4,7 @@ from functools import partial
 
 from sklearn.tree import DecisionTreeClassifier
 
-from benchmarks.common import Comparison, as_codes, one_hot, registry_cases, seconds
+from benchmarks.common import Comparison, as_codes, in_turns, one_hot, registry_cases, seconds
 from casewise import LazyTheoryClassifier, LIDClassifier
 
 
@@ -19,13 +19,12 @@ def run(quick: bool) -> list[Comparison]:
     fitting = {encode: seconds(partial(tree.fit, encode(past), ill)) for encode in (as_codes, one_hot)}
     encode = min(fitting, key=fitting.__getitem__)
     numbers, new_numbers = encode(past), encode(new)
+    ours, theirs = in_turns(
+        lambda: LazyTheoryClassifier().fit(past, outcomes), lambda: tree.fit(numbers, ill)
+    )
     return [
         Comparison(
-            f"theory: fit on {n:,} cases of 33 findings",
-            seconds(lambda: LazyTheoryClassifier().fit(past, outcomes)),
-            "scikit-learn tree: fit",
-            fitting[encode],
-            target=1,
+            f"theory: fit on {n:,} cases of 33 findings", ours, "scikit-learn tree: fit", theirs, target=1
         ),
         Comparison(
             f"lid: fit on {n:,} cases and answer {len(new):,}",
