@@ -28,6 +28,12 @@ def test_refuses_a_long_cell(tmp_path, length):
         read_sheet(saved(tmp_path, "a,b\n1,2\n3," + "x" * length + "\n"))
 
 
+def test_a_cell_just_within_the_limit_is_read_whole(tmp_path):
+    note = "a." * (limits.MAX_CELL_CHARACTERS // 2)
+    sheet = read_sheet(saved(tmp_path, f"Our cases\nnote,y\nx,p\n{note},q\nw,p\n"))
+    assert [*sheet.rows()] == [("x", "p"), (note, "q"), ("w", "p")]
+
+
 def test_refuses_a_symbol_of_too_many_values(tmp_path):
     text = "a,b\n" + "".join(f"v{row},1\n" for row in range(limits.MAX_SYMBOL_VALUES))
     assert len(set(new_values(tmp_path, text, 'a = "symbol"')["a"])) == limits.MAX_SYMBOL_VALUES

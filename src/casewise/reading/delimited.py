@@ -1,6 +1,7 @@
 """CSV and its kin."""
 
 import csv
+import re
 from collections.abc import Collection, Iterator
 from typing import TextIO
 
@@ -26,7 +27,8 @@ def delimited_grid(
     separator = stated or ""
     # Under a header of one name, `5,1` and `a;b` are single cells.
     if sample and not stated and find(sample.splitlines()[0].strip('"'), wanted) is None:
-        dialect = clevercsv.Detector().detect(sample, delimiters=[*SEPARATORS, *filter(None, [usual])])
+        candidates = [*SEPARATORS, *filter(None, [usual])]
+        dialect = clevercsv.Detector().detect(_with_short_cells(sample, candidates), delimiters=candidates)
         if dialect is None:
             raise InputError(
                 f"{source}: cannot tell what separates the columns. State the study's `separator`, "
@@ -35,6 +37,12 @@ def delimited_grid(
         separator = dialect.delimiter or ""
     notes = (f"encoding {text.encoding.lower()}", f"separator {separator!r}" if separator else "one column")
     return Grid(source, _rows(text, source, separator or _NO_SEPARATOR), "line", notes, separator)
+
+
+def _with_short_cells(sample: str, separators: list[str]) -> str:
+    """CleverCSV can take minutes to guess the type of a very long cell."""
+    in_cell = "[^" + re.escape("".join(['"\r\n', *separators])) + "]"
+    return re.sub(f"({in_cell}{{100}}){in_cell}+", r"\1", sample)
 
 
 def _rows(text: TextIO, source: str, separator: str) -> Iterator[Row]:
