@@ -16,7 +16,7 @@ class TestInvariants(Invariants):
 
 @pytest.mark.parametrize(
     ("seed", "n", "findings", "classes", "k"),
-    [(0, 40, 3, 2, 1), (1, 60, 5, 3, 3), (2, 1100, 6, 2, 15), (3, 80, 100, 4, 3), (4, 6, 4, 2, 50)],
+    [(0, 40, 3, 2, 1), (1, 60, 5, 3, 3), (2, 4300, 8, 2, 15), (3, 80, 100, 4, 3), (4, 6, 4, 2, 50)],
 )
 def test_equals_the_reference(seed, n, findings, classes, k):
     frame, outcomes = symbol_cases(seed, n + 140, findings, classes)
