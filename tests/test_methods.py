@@ -61,3 +61,9 @@ def test_a_fault_in_a_grammar_file_names_the_file(tmp_path):
     model = make_method("evolved", {"evolved": {"grammar": "mine.bnf", "pool": ["knn"]}}, folder=tmp_path)
     with pytest.raises(InputError, match=r"mine\.bnf, line 2"):
         model.fit([["a"], ["b"]] * 5, ["melanoma", "nevus"] * 5)
+
+
+def test_a_grammar_file_that_cannot_be_decoded_is_refused(tmp_path):
+    (tmp_path / "mine.bnf").write_bytes("<r> ::= nevus".encode("utf-16")[:-1])
+    with pytest.raises(InputError, match=r"mine\.bnf cannot be read as text"):
+        make_method("evolved", {"evolved": {"grammar": "mine.bnf"}}, folder=tmp_path)

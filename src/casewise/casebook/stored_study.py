@@ -15,7 +15,7 @@ from casewise.errors import InputError
 from casewise.limits import MAX_STUDY_BYTES
 from casewise.methods import grammar_file
 from casewise.reading.cohort import Cohort, cohort_from, plain_sheet
-from casewise.reading.files import decoded, read_bytes
+from casewise.reading.files import read_text
 from casewise.reading.sheet import Sheet
 from casewise.reading.study import Study, parse_study, study_text
 
@@ -143,7 +143,7 @@ def _take_in(path: Path, files: dict[str, str]) -> str:
     name = path.name
     while find(name, [*files, TABLE_NAME, STUDY_NAME, CONSULTS_NAME]):
         name = f"_{name}"
-    files[name] = decoded(read_bytes(path, MAX_STUDY_BYTES), str(path)).read()
+    files[name] = read_text(path, MAX_STUDY_BYTES)
     return name
 
 

@@ -15,7 +15,7 @@ from casewise.discovery.points import Item
 from casewise.discovery.rule_book import SCORE, RuleBook, score_table
 from casewise.errors import InputError
 from casewise.limits import MAX_LANGUAGE_CHARACTERS
-from casewise.reading.files import decoded, read_bytes
+from casewise.reading.files import read_text
 
 MOST_POINTS = 1_000_000
 ADVICE = (
@@ -29,10 +29,7 @@ def read_rule_file(path: Path, cases: Cases) -> RuleBook:
 
 
 def rule_file_text(path: Path) -> str:
-    try:
-        return decoded(read_bytes(path, MAX_LANGUAGE_CHARACTERS), str(path)).read()
-    except UnicodeDecodeError:
-        raise InputError(f"{path} cannot be read as text. Save it with the encoding UTF-8.") from None
+    return read_text(path, MAX_LANGUAGE_CHARACTERS)
 
 
 def parse_rules(text: str, cases: Cases, source: str) -> RuleBook:

@@ -15,7 +15,7 @@ from casewise.cases.text import listing, suggestion
 from casewise.errors import InputError, warn
 from casewise.evolution.grammar import Grammar, Phrase, Symbol
 from casewise.limits import MAX_LANGUAGE_CHARACTERS
-from casewise.reading.files import decoded, read_bytes
+from casewise.reading.files import read_text
 
 SHIPPED = ("paper", "vote", "findings")
 MAX_ALTERNATIVES = 10_000  # in a grammar file
@@ -58,7 +58,7 @@ def load_grammar(grammar: Any) -> Grammar:
 
 def grammar_text(path: Path) -> str:
     """A grammar file as text that can take its place."""
-    return decoded(read_bytes(path, MAX_LANGUAGE_CHARACTERS), str(path)).read() + _ORIGIN + path.name
+    return read_text(path, MAX_LANGUAGE_CHARACTERS) + _ORIGIN + path.name
 
 
 def parse_bnf(text: str, source: str) -> Grammar:

@@ -37,6 +37,14 @@ def read_bytes(path: Path, most: int) -> bytes:
     return data
 
 
+def read_text(path: Path, most: int) -> str:
+    """A small file that a person wrote: a study, rules or a grammar."""
+    try:
+        return decoded(read_bytes(path, most), str(path)).read()
+    except UnicodeError:
+        raise InputError(f"{path} cannot be read as text. Save it with the encoding UTF-8.") from None
+
+
 def decoded(data: bytes, source: str, stated: str | None = None, usual: str | None = None) -> TextIO:
     """The text as a stream. `usual`, a related file's encoding, replaces the likely code pages."""
     known = codecs.lookup(usual or "utf-8").name

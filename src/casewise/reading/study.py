@@ -17,7 +17,7 @@ from casewise.cases.findings import Finding, Kind
 from casewise.cases.text import find, listing, spelling_key, tidy
 from casewise.errors import InputError
 from casewise.limits import MAX_STUDY_BYTES, MAX_SYMBOL_VALUES
-from casewise.reading.files import decoded, read_bytes
+from casewise.reading.files import read_text
 from casewise.reading.study_faults import explain_syntax, explain_value
 
 _YES = {"1", "yes", "y", "true", "x", "+", "positive", "present", "checked"}
@@ -204,11 +204,7 @@ def read_study(path: str | Path) -> Study:
     path = Path(path)
     if path.suffix.lower() in (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".arff", ".parquet", ".data"):
         raise InputError(f"{path} is a table, not a study file. `casewise check {path}` helps to write one.")
-    try:
-        text = decoded(read_bytes(path, MAX_STUDY_BYTES), str(path)).read()
-    except UnicodeError:
-        raise InputError(f"{path} is not a text file. Save the study file as UTF-8.") from None
-    return parse_study(text, str(path))
+    return parse_study(read_text(path, MAX_STUDY_BYTES), str(path))
 
 
 def parse_study(text: str, source: str = "The study") -> Study:
