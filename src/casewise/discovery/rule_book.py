@@ -21,6 +21,13 @@ class Judgement:
     low: np.ndarray | None = None  # the ends of a point score, equal where no finding in it is unknown
     high: np.ndarray | None = None
 
+    @property
+    def scores(self) -> np.ndarray:
+        """Each case's point score; NaN where it is a range, or there are no points."""
+        if self.low is None:
+            return np.full(len(self.answers), np.nan)
+        return np.where(self.low == self.high, self.low, np.nan)
+
 
 class RuleBook:
     """Rules in no order. A case gets the class of those that it meets, and is undecided if they disagree.

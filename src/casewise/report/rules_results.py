@@ -69,14 +69,9 @@ class ScoredRules:
     @cached_property
     def figures(self) -> dict[str, Any]:
         cases, judged = self.cohort.cases, self.judgement
-        scores = (
-            np.full(len(cases), np.nan)
-            if judged.low is None
-            else np.where(judged.low == judged.high, judged.low, np.nan)
-        )
         sample = Sample(np.arange(len(cases)), shuffled_patients(cases)[0])
         answers = Answers(
-            sample, np.zeros_like(sample.cases), cases.outcomes, cases.positive, judged.answers, scores
+            sample, np.zeros_like(sample.cases), cases.outcomes, cases.positive, judged.answers, judged.scores
         )
         return {
             **measures.headline(answers),

@@ -29,10 +29,7 @@ def read_comparators(cohort: Cohort, past: Cases | None = None) -> dict[str, Com
     for name, entry in cohort.study.compare.items():
         if entry.rules is not None:
             judged = _rules(cohort.folder / entry.rules, cases, past).judge(cases.table)
-            scores = (
-                unscored if judged.low is None else np.where(judged.low == judged.high, judged.low, np.nan)
-            )
-            comparators[name] = Comparator(judged.answers, scores, np.ones(len(cases), dtype=bool))
+            comparators[name] = Comparator(judged.answers, judged.scores, np.ones(len(cases), dtype=bool))
         elif cases.positive is None:
             warn(f"[compare.{name}] is left out. It needs `positive` in the study's [outcome].")
         elif column := cohort.comparators.get(name):
