@@ -6,7 +6,7 @@ for 64 cases in each word at once. The counts lie in planes: plane p holds bit p
 
 import numpy as np
 
-from casewise.learners.compiled import kernel, popcount
+from casewise.learners.compiled import kernel, lowest_bit
 
 WORDS = 64  # of a row in a block, which stays in the cache while many queries pass over it
 BLOCK = 64 * WORDS
@@ -121,9 +121,9 @@ def nearest_votes(
                 _mark_from(planes, floor, marks)
                 for word in range(-(-size // 64)):
                     while marks[word]:
-                        rest = marks[word] & (marks[word] - ONE)
-                        case = word * 64 + int(np.int64(popcount((marks[word] ^ rest) - ONE)))
-                        marks[word], shared = rest, _count_of(planes, case)
+                        case = word * 64 + lowest_bit(marks[word])
+                        marks[word] &= marks[word] - ONE
+                        shared = _count_of(planes, case)
                         if shared < floor or case >= size:
                             continue
                         tally[slot, shared, outcomes[block * BLOCK + case]] += 1

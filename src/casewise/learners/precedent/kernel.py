@@ -5,7 +5,7 @@ Evidence is held in whole units, so that ties are exact on every machine and 16 
 
 import numpy as np
 
-from casewise.learners.compiled import kernel, popcount
+from casewise.learners.compiled import kernel, lowest_bit
 
 BLOCK = 512  # cases that stay in the nearest cache while many queries pass over them
 QUERIES = 16
@@ -90,11 +90,11 @@ def weighted_votes(
                 for eight in range(len(eights)):
                     flags = eights[eight]
                     while flags:
-                        rest = flags & (flags - np.uint64(1))
-                        case = eight * 8 + int(np.int64(popcount((flags ^ rest) - np.uint64(1)))) // 8
+                        case = eight * 8 + lowest_bit(flags) // 8
+                        flags &= flags - np.uint64(1)
                         totals[slot, distances[case]] += 1
                         tally[slot, distances[case], outcomes[block * BLOCK + case]] += 1
-                        count, flags = count + 1, rest
+                        count += 1
                 while count - totals[slot, ceiling] >= sizes[-1]:
                     if totals[slot, ceiling]:
                         count -= totals[slot, ceiling]

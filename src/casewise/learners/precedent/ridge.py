@@ -1,13 +1,13 @@
 """Ridge logistic regression under a series of penalties, each starting from the last one's answer."""
 
-import warnings
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 from scipy.linalg import cho_factor, cho_solve
 from scipy.special import expit
-from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
+
+from casewise.learners.canonical import fit_quietly
 
 NEWTON_COLUMNS = 200  # beyond this many, L-BFGS is quicker
 MOST_STEPS = 100
@@ -51,7 +51,5 @@ def _newton(design: np.ndarray, ill: np.ndarray, ridge: np.ndarray, weights: np.
 def _lbfgs_path(design: np.ndarray, outcomes: np.ndarray, penalties: Sequence[float]) -> Iterator[np.ndarray]:
     solver = LogisticRegression(warm_start=True, max_iter=300)
     for penalty in penalties:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore", ConvergenceWarning)  # inner validation judges the result
-            solver.set_params(C=1 / penalty).fit(design, outcomes)
+        fit_quietly(solver.set_params(C=1 / penalty), design, outcomes)
         yield np.vstack([solver.coef_.T, solver.intercept_])
