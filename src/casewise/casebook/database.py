@@ -109,7 +109,8 @@ def _connected(path: Path, shown_as: Path | None = None) -> Iterator[sqlite3.Con
     """A connection. Closing it undoes whatever was not committed."""
     address = f"{path.absolute().as_uri()}?mode=rw"
     try:
-        with closing(sqlite3.connect(address, WAIT_SECONDS, isolation_level=None, uri=True)) as database:
+        database = sqlite3.connect(address, timeout=WAIT_SECONDS, isolation_level=None, uri=True)
+        with closing(database):
             database.executescript(_SETTINGS)
             yield database
     except json.JSONDecodeError as fault:
