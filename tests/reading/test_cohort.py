@@ -124,3 +124,11 @@ def test_a_slip_among_the_past_cases_is_named_without_a_check(tmp_path):
     sheet.loc[3, "veil"] = "absent."
     with pytest.warns(CasewiseWarning, match=r"row 4, column 'veil': 'absent\.' .* slip for 'absent'"):
         load_cohort(study, sheet)
+
+
+def test_many_long_ids_stay_whole_when_a_row_is_left_out(tmp_path):
+    ids = [f"St Mary's dermatology, lesion {number}" for number in range(150)]
+    sheet = lesion_sheet(0).head(150).assign(lesion=ids)
+    sheet.loc[0, "histology"] = ""
+    sheet.to_csv(tmp_path / "long.csv", index=False)
+    assert list(load_cohort(write_study(tmp_path), tmp_path / "long.csv").cases.table.ids) == ids[1:]
