@@ -3,9 +3,9 @@ import pandas as pd
 import pytest
 from sklearn.datasets import load_breast_cancer
 
-from casewise import InputError, check
+from casewise import CasewiseWarning, InputError, check
 from casewise.reading.study import FindingEntry, parse_study
-from tests.support import lesion_sheet, real_table
+from tests.support import lesion_sheet, real_table, write_study
 
 pytestmark = pytest.mark.filterwarnings("ignore::casewise.CasewiseWarning")
 
@@ -144,6 +144,14 @@ def test_warns_of_slips_codes_repeats_and_few_cases():
     assert "row 6, column 'diameter': 999 is far" in warnings
     assert "row 41 repeats an earlier row" in warnings
     assert "Too few cases are 'melanoma' for 6 findings" in warnings
+
+
+def test_checking_a_study_warns_of_a_slip_once(tmp_path):
+    sheet = lesion_sheet(0)
+    sheet.loc[4, "veil"] = "absnt"
+    with pytest.warns(CasewiseWarning) as caught:
+        check(write_study(tmp_path), table=sheet)
+    assert sum("'absnt'" in str(warning.message) for warning in caught) == 1
 
 
 def test_repeated_ids_are_kept_together():

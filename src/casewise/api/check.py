@@ -15,7 +15,7 @@ from casewise.output.files import staged
 from casewise.reading.audit.result import Audit
 from casewise.reading.audit.study import audit_study
 from casewise.reading.audit.table import audit_table, survey
-from casewise.reading.cohort import Cohort, load_cohort
+from casewise.reading.cohort import Cohort, read_cohort
 from casewise.reading.sheet import Sheet
 from casewise.reading.study import Layout, Outcome, Study, read_study
 from casewise.reading.study_faults import explain_value
@@ -130,7 +130,7 @@ def _check_study(path: Path, table: str | Path | pd.DataFrame | None) -> Audit:
     faults = _method_faults(read_study(path), path)
     cohort = None
     with noting(faults):
-        cohort = load_cohort(path, table)
+        cohort = read_cohort(path, table)
         faults += _rule_faults(cohort)
     refuse(faults)
     assert cohort is not None  # or there was a fault

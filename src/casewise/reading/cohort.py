@@ -51,13 +51,18 @@ class Cohort:
     sheet: Sheet  # all the rows as they were written; case `i` is its row `rows[i] - 1`
 
 
-def load_cohort(study_path: str | Path, table: Table | None = None) -> Cohort:
+def read_cohort(study_path: str | Path, table: Table | None = None) -> Cohort:
     """The cases to learn from: those of the study's own table, or of one that replaces it."""
     study, folder = read_study(study_path), Path(study_path).parent
     sheet = own_sheet(study, folder) if table is None else sheet_for(study, table)
-    cohort = cohort_from(study, sheet, folder, to_learn_from=True, all_columns=table is None)
+    return cohort_from(study, sheet, folder, to_learn_from=True, all_columns=table is None)
+
+
+def load_cohort(study_path: str | Path, table: Table | None = None) -> Cohort:
+    """`read_cohort` for a command that runs no audit, and so must warn of slips itself."""
+    cohort = read_cohort(study_path, table)
     for column in cohort.cases.table:
-        for message in slips(column, sheet, cohort.rows - 1):
+        for message in slips(column, cohort.sheet, cohort.rows - 1):
             warn(message)
     return cohort
 
