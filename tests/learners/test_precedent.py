@@ -11,6 +11,7 @@ from casewise.cases.frames import infer_table
 from casewise.learners.precedent.kernel import BLANK
 from casewise.learners.precedent.ridge import ridge_path
 from casewise.learners.precedent.space import with_stand_ins
+from casewise.learners.solvers import penalised
 from tests.invariants import Invariants
 from tests.support import lesions, symbol_cases
 
@@ -100,7 +101,8 @@ def test_the_evidence_solver_agrees_with_scikit_learn(separation):
     design = rng.normal(size=(80, 6))
     ill = (separation * design[:, 0] + rng.normal(size=80) > 0.5).astype(int)
     for penalty, solution in zip((64, 1, 0.01), ridge_path(design, ill, (64, 1, 0.01)), strict=True):
-        peer = LogisticRegression(C=1 / penalty, solver="newton-cholesky", tol=1e-12).fit(design, ill)
+        peer = penalised(LogisticRegression(solver="newton-cholesky", tol=1e-12), C=1 / penalty)
+        peer.fit(design, ill)
         assert solution[:, 0] == pytest.approx([*peer.coef_[0], *peer.intercept_], abs=1e-3)
 
 

@@ -13,6 +13,7 @@ from sklearn.linear_model import LogisticRegression
 from casewise.cases.conditions import Condition
 from casewise.cases.findings import FindingTable
 from casewise.discovery.candidates import candidate_conditions
+from casewise.learners.solvers import penalised
 
 Conjunction = tuple[int, ...]  # positions among the candidate conditions
 Choice = list[Conjunction]
@@ -112,7 +113,7 @@ class RuleSearch:
         if not self._conditions:
             return np.zeros(len(misses))
         twice = np.vstack([self._holds, self._holds]), np.repeat([1, 0], len(misses))
-        model = LogisticRegression(C=PENALTY, solver="newton-cholesky")
+        model = penalised(LogisticRegression(solver="newton-cholesky"), C=PENALTY)
         return model.fit(*twice, sample_weight=np.append(self._hits, misses)).predict_proba(self._holds)[:, 1]
 
 

@@ -6,9 +6,10 @@ from sklearn.linear_model import LogisticRegression
 
 from casewise.cases.cases import Cases
 from casewise.encoding.inputs import InputCoder
-from casewise.learners.canonical import by_class, canonical_rows, class_ranks, fit_quietly, present_classes
+from casewise.learners.canonical import canonical_rows, class_ranks, present_classes
 from casewise.learners.parameters import require_between
 from casewise.learners.scoring import LinearLearner
+from casewise.learners.solvers import by_class, fit_quietly, penalised
 
 MOST_ITERATIONS = 1000
 
@@ -37,6 +38,6 @@ class LogisticClassifier(LinearLearner):
         cases = cases.take(canonical_rows(cases))
         self.scored_ = present_classes(cases)
         self.coder_ = InputCoder.fit(cases.table, "deviation")
-        solver = LogisticRegression(C=self.C, max_iter=MOST_ITERATIONS)
+        solver = penalised(LogisticRegression(max_iter=MOST_ITERATIONS), self.C)
         fit_quietly(solver, self.coder_.encode(cases.table), class_ranks(cases))
         self.weights_, self.intercepts_ = by_class(solver.coef_.T), by_class(solver.intercept_)

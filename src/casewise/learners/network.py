@@ -10,10 +10,11 @@ from sklearn.neural_network import MLPClassifier
 from casewise.cases.cases import Cases
 from casewise.cases.findings import FindingTable
 from casewise.encoding.inputs import InputCoder
-from casewise.learners.canonical import by_class, canonical_rows, class_ranks, fit_quietly, present_classes
+from casewise.learners.canonical import canonical_rows, class_ranks, present_classes
 from casewise.learners.folds import seed_from
 from casewise.learners.parameters import require_between, require_whole
 from casewise.learners.scoring import ScoringLearner
+from casewise.learners.solvers import by_class, fit_quietly
 
 MOST_HIDDEN = 10_000
 

@@ -9,10 +9,11 @@ from sklearn.svm import LinearSVC
 
 from casewise.cases.cases import Cases
 from casewise.encoding.inputs import InputCoder
-from casewise.learners.canonical import by_class, canonical_rows, class_ranks, fit_quietly, present_classes
+from casewise.learners.canonical import canonical_rows, class_ranks, present_classes
 from casewise.learners.folds import assign_folds, seed_from, splits
 from casewise.learners.parameters import require_between
 from casewise.learners.scoring import LinearLearner
+from casewise.learners.solvers import by_class, fit_quietly
 
 CALIBRATION_FOLDS = 5
 SHARPNESS = (0.01, 100.0)  # the bounds of the factor from margins to log odds

@@ -7,7 +7,7 @@ from scipy.linalg import cho_factor, cho_solve
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
-from casewise.learners.canonical import fit_quietly
+from casewise.learners.solvers import fit_quietly, penalised
 
 NEWTON_COLUMNS = 200  # beyond this many, L-BFGS is quicker
 MOST_STEPS = 100
@@ -51,5 +51,5 @@ def _newton(design: np.ndarray, ill: np.ndarray, ridge: np.ndarray, weights: np.
 def _lbfgs_path(design: np.ndarray, outcomes: np.ndarray, penalties: Sequence[float]) -> Iterator[np.ndarray]:
     solver = LogisticRegression(warm_start=True, max_iter=300)
     for penalty in penalties:
-        fit_quietly(solver.set_params(C=1 / penalty), design, outcomes)
+        fit_quietly(penalised(solver, C=1 / penalty), design, outcomes)
         yield np.vstack([solver.coef_.T, solver.intercept_])
