@@ -10,7 +10,7 @@ from sklearn.base import clone
 from sklearn.utils.estimator_checks import check_estimator
 
 from casewise.cases.cases import Cases
-from casewise.cases.frames import infer_table
+from casewise.cells.frames import infer_table
 from casewise.errors import CasewiseWarning
 from tests.support import lesions, symbol_cases
 

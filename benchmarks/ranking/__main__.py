@@ -13,9 +13,9 @@ from sklearn.pipeline import make_pipeline
 from benchmarks.ranking.tables import public_tables
 from casewise import PrecedentClassifier
 from casewise.cases.cases import Cases
+from casewise.cases.folds import assign_folds, splits
 from casewise.cli.console import show_table
-from casewise.learners.folds import assign_folds, splits
-from casewise.learners.members import out_of_fold
+from casewise.learners.core.members import out_of_fold
 from casewise.reading.cohort import load_cohort
 
 PEERS = {

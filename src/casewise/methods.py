@@ -11,8 +11,11 @@ from casewise.cases.cases import Cases
 from casewise.cases.text import suggestion
 from casewise.errors import InputError
 from casewise.evolution.bnf import grammar_text
-from casewise.learners.base import Learner
-from casewise.learners.sensitivity import SensitivityClassifier
+from casewise.learners.core.aim import AIM, Aim
+from casewise.learners.core.base import Learner
+from casewise.learners.ensembles.sensitivity import SensitivityClassifier
+from casewise.reading.cohort import Cohort
+from casewise.reading.study_files import NO_FILES, OpenStudy, StudyFiles
 
 Settings = Mapping[str, Mapping[str, Any]]
 
@@ -30,24 +33,26 @@ class Method:
 
 METHODS = {
     "precedent": Method("learners.precedent:PrecedentClassifier"),
-    "knn": Method("learners.knn:OverlapKNNClassifier"),
-    "lid": Method("learners.lid:LIDClassifier"),
-    "either": Method("learners.either:EitherClassifier", {"members": ["knn", "lid"]}, needs_positive=True),
+    "knn": Method("learners.lazy.knn:OverlapKNNClassifier"),
+    "lid": Method("learners.lazy.lid:LIDClassifier"),
+    "either": Method(
+        "learners.ensembles.either:EitherClassifier", {"members": ["knn", "lid"]}, needs_positive=True
+    ),
     "theory": Method("discovery.theory:LazyTheoryClassifier"),
     "compact": Method("discovery.compact:CompactTheoryClassifier", needs_positive=True),
     "evolved": Method("evolution.evolved:EvolvedClassifier"),
     **{
-        f"cbr-{distance}": Method("learners.cbr:CBRClassifier", {"distance": distance})
+        f"cbr-{distance}": Method("learners.neighbours.cbr:CBRClassifier", {"distance": distance})
         for distance in ("hamming", "euclidean", "cubic", "clark", "cosine")
     },
-    "ibk": Method("learners.ibk:IBkClassifier"),
-    "id3": Method("learners.id3:ID3Classifier"),
-    "c45": Method("learners.c45:C45Classifier"),
-    "part": Method("learners.part:PARTClassifier"),
-    "network": Method("learners.network:NetworkClassifier"),
-    "svm": Method("learners.svm:SVMClassifier"),
-    "bayes": Method("learners.bayes:BayesClassifier"),
-    "logistic": Method("learners.logistic:LogisticClassifier"),
+    "ibk": Method("learners.neighbours.ibk:IBkClassifier"),
+    "id3": Method("learners.trees.id3:ID3Classifier"),
+    "c45": Method("learners.trees.c45:C45Classifier"),
+    "part": Method("learners.trees.part:PARTClassifier"),
+    "network": Method("learners.linear.network:NetworkClassifier"),
+    "svm": Method("learners.linear.svm:SVMClassifier"),
+    "bayes": Method("learners.linear.bayes:BayesClassifier"),
+    "logistic": Method("learners.linear.logistic:LogisticClassifier"),
 }
 # Written PREFIX:NAME, where NAME becomes the parameter `estimator`.
 ENSEMBLES = {
@@ -56,7 +61,6 @@ ENSEMBLES = {
     "stacking": Method("learners.ensembles:StackedClassifier", {"members": ["ibk", "network", "svm"]}),
 }
 DEFAULT_METHOD = "precedent"
-AIM = ("sensitivity", "confidence", "review")
 _MEMBER_LISTS = ("members", "pool")
 
 
@@ -77,9 +81,16 @@ def make_method(
     A sensitivity, confidence or review given here overrides them. Files that they name are read now, from
     `folder`. `jobs=None` is every core.
     """
-    aim = dict(zip(AIM, (sensitivity, confidence, review), strict=True))
-    asked = {key: value for key, value in aim.items() if value is not None}
-    return _Builder(settings or {}, seed, jobs or -1, Path(folder)).build(name, asked, ())
+    builder = _Builder(settings or {}, seed, jobs or -1, StudyFiles(Path(folder)))
+    return builder.build(name, Aim(sensitivity, confidence, review).asked, ())
+
+
+def study_method(
+    name: str, cohort: Cohort | OpenStudy, aim: Aim | None = None, *, seed: int = 0, jobs: int | None = 1
+) -> Learner:
+    """`make_method`, with a study's settings and files."""
+    builder = _Builder(cohort.study.methods, seed, jobs or -1, cohort.files)
+    return builder.build(name, aim.asked if aim else {}, ())
 
 
 def grammar_file(parameters: Mapping[str, Any]) -> str | None:
@@ -104,7 +115,7 @@ class _Builder:
     settings: Settings
     seed: int = 0
     jobs: int = 1
-    folder: Path = Path()
+    files: StudyFiles = NO_FILES
 
     def resolve(self, name: str, within: tuple[str, ...]) -> tuple[Method, dict[str, Any]]:
         """The registered method behind a name, and its parameters."""
@@ -145,7 +156,7 @@ class _Builder:
         )
         self._build_members(name, parameters, (*within, name))
         if file := grammar_file(parameters):  # as text, so that it travels to a cluster's workers
-            parameters["grammar"] = grammar_text(self.folder / file)
+            parameters["grammar"] = grammar_text(self.files, file)
 
         aim = {key: parameters[key] for key in AIM if key in parameters}
         if aim.keys() <= accepted.keys():

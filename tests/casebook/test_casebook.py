@@ -6,7 +6,7 @@ import pytest
 
 from casewise import Casebook, CasewiseWarning, InputError, make_method, validate
 from casewise.casebook.casebook import is_casebook
-from casewise.learners.base import Learner
+from casewise.learners.core.base import Learner
 from casewise.reading.cohort import load_cohort, read_new_cases
 from tests.clinic import accounts, checklist_study, ids_in, new_cases, quick_casebook
 from tests.support import STUDY, lesion_sheet, real_table, run, write_study

@@ -5,8 +5,8 @@ import pytest
 from sklearn.dummy import DummyClassifier
 
 from casewise import EitherClassifier, InputError, LIDClassifier
-from casewise.casebook.codec import Packed, pack, unpack
-from casewise.casebook.stored_types import HOMES, stored_class, stored_name
+from casewise.casebook.format.codec import Packed, pack, unpack
+from casewise.casebook.format.types import HOMES, stored_class, stored_name
 from tests.support import lesions
 
 

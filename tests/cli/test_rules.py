@@ -7,9 +7,9 @@ import pytest
 
 from casewise import LazyTheoryClassifier, find_rules, make_method, score_rules
 from casewise.api import rules as api
-from casewise.discovery.rule_file import parse_rules, read_rule_file
 from casewise.report.rules_files import write_found
 from casewise.report.rules_listing import in_one_cell
+from casewise.rules.rule_file import parse_rules
 from casewise.validation.plan import Plan, make_splits
 from tests.support import STUDY, lesion_sheet, run, write_study
 
@@ -35,14 +35,16 @@ def found(tmp_path_factory, _few_splits):
 
 @pytest.fixture
 def unit(found):
-    return found.cohort.folder
+    return found.cohort.files.folder
 
 
 @pytest.mark.parametrize(("file", "method"), [("rules.txt", "compact"), ("theory.txt", "theory")])
 def test_the_rule_files_give_the_models_answers(found, unit, file, method):
     cases = found.cohort.cases
     expected = make_method(method).fit_cases(cases).assess(cases.table).answers
-    assert list(read_rule_file(unit / "out" / file, cases).judge(cases.table).answers) == list(expected)
+    assert list(
+        parse_rules((unit / "out" / file).read_text(encoding="utf-8"), cases, file).judge(cases.table).answers
+    ) == list(expected)
     result = run("rules", unit / "study.toml", "--test", unit / "out" / file)
     assert result.exit_code == 0
     assert "found in lesions.csv, so the figures are not held out" in result.stdout

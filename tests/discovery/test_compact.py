@@ -3,12 +3,12 @@ import pandas as pd
 import pytest
 
 from casewise import CasewiseWarning, CompactTheoryClassifier, InputError
-from casewise.cases.frames import infer_table
+from casewise.cases.folds import assign_folds
+from casewise.cells.frames import infer_table
 from casewise.discovery import compact
-from casewise.discovery.rule_file import parse_rules
-from casewise.learners.folds import assign_folds
-from casewise.learners.members import out_of_fold
+from casewise.learners.core.members import out_of_fold
 from casewise.reading.cohort import load_cohort
+from casewise.rules.rule_file import parse_rules
 from tests.invariants import Invariants
 from tests.support import lesions, real_table
 

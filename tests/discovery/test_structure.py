@@ -2,10 +2,10 @@ import numpy as np
 import pandas as pd
 
 from casewise import LazyTheoryClassifier
-from casewise.discovery.coverage import RuleIndex
-from casewise.discovery.rule_file import parse_rules
 from casewise.discovery.stability import stability
 from casewise.discovery.structure import forks, without_redundant
+from casewise.rules.coverage import RuleIndex
+from casewise.rules.rule_file import parse_rules
 from tests.support import symbol_cases
 
 

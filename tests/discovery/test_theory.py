@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from casewise import CasewiseWarning, LazyTheoryClassifier
-from casewise.cases.frames import infer_table
-from casewise.discovery.rule_file import parse_rules
+from casewise.cells.frames import infer_table
+from casewise.rules.rule_file import parse_rules
 from tests.invariants import Invariants
 from tests.reference import lazy, theory
 from tests.support import lesions, symbol_cases

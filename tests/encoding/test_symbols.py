@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from casewise.cases.frames import infer_table
+from casewise.cells.frames import infer_table
 from casewise.encoding.symbols import SymbolCoder, cut_points, round_between
 
 

@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from casewise.cases.frames import infer_table
+from casewise.cells.frames import infer_table
 from casewise.evolution.bnf import completed, load_grammar
 from casewise.evolution.provided import provided_alternatives
 from casewise.evolution.rule import Readings, branches
 from casewise.evolution.rule_syntax import RuleReader
 from casewise.evolution.tables import build_tables
-from casewise.learners.labels import labelled_cases
+from casewise.learners.core.labels import labelled_cases
 from tests.support import lesions
 
 MEMBERS = ("svm", "cbr-cubic")

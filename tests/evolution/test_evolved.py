@@ -5,13 +5,13 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
 
 from casewise import CasewiseWarning, EvolvedClassifier, InputError, make_method
-from casewise.cases.frames import infer_table
+from casewise.cases.folds import assign_folds
+from casewise.cases.opinions import Opinions
+from casewise.cells.frames import infer_table
 from casewise.evolution.pool import candidates, least_wrong
 from casewise.evolution.rule_syntax import RuleReader
-from casewise.learners.folds import assign_folds
-from casewise.learners.labels import labelled_cases
-from casewise.learners.members import out_of_fold
-from casewise.learners.opinions import Opinions
+from casewise.learners.core.labels import labelled_cases
+from casewise.learners.core.members import out_of_fold
 from casewise.reading.cohort import load_cohort
 from tests.invariants import Invariants
 from tests.reference import evolution as reference

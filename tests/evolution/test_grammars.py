@@ -2,6 +2,7 @@ import pytest
 
 from casewise import CasewiseWarning, InputError
 from casewise.evolution.bnf import grammar_text, load_grammar
+from casewise.reading.study_files import StudyFiles
 from tests.evolution.support import Bench
 
 BENCH = Bench()
@@ -86,6 +87,6 @@ def test_a_grammar_that_is_not_there(grammar, message):
 def test_a_fault_names_the_file_even_when_its_text_is_passed_on(tmp_path):
     path = tmp_path / "mine.bnf"
     path.write_text("<r> ::= nevus\n | <rest>")
-    for grammar in (path, grammar_text(path)):
+    for grammar in (path, grammar_text(StudyFiles(), str(path))):
         with pytest.raises(InputError, match=r"mine\.bnf, line 2: <rest> is not defined"):
             BENCH.tables(grammar)

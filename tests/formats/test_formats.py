@@ -11,7 +11,7 @@ from click.testing import CliRunner
 
 from casewise import Casebook
 from casewise.casebook.database import FORMAT
-from casewise.casebook.stored_types import HOMES
+from casewise.casebook.format.types import HOMES
 from casewise.web.app import create_app
 from tests.clinic import accounts, new_cases
 from tests.formats import make

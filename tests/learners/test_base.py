@@ -6,8 +6,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer
 
 from casewise import CasewiseWarning, InputError, LIDClassifier, OverlapKNNClassifier
-from casewise.cases.frames import infer_table
-from casewise.learners.labels import labelled_cases
+from casewise.cells.frames import infer_table
+from casewise.learners.core.labels import labelled_cases
 from tests.support import lesions
 
 PAST, OUTCOMES = lesions(0)

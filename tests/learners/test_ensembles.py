@@ -5,10 +5,10 @@ from sklearn.metrics import roc_auc_score
 from sklearn.tree import DecisionTreeClassifier
 
 from casewise import make_method
-from casewise.cases.conditions import all_hold
-from casewise.cases.frames import infer_table
-from casewise.learners.bayes import BayesClassifier
+from casewise.cells.frames import infer_table
 from casewise.learners.ensembles import BaggedClassifier, BoostedClassifier, StackedClassifier
+from casewise.learners.linear.bayes import BayesClassifier
+from casewise.rules.conditions import all_hold
 from tests.support import lesions, symbol_cases
 
 PAST, OUTCOMES = lesions(0, 120)

@@ -2,8 +2,8 @@ import pandas as pd
 import pytest
 
 from casewise import InputError, LIDClassifier
-from casewise.cases.conditions import all_hold
-from casewise.cases.frames import infer_table
+from casewise.cells.frames import infer_table
+from casewise.rules.conditions import all_hold
 from tests.invariants import Invariants
 from tests.reference import lazy
 from tests.support import lesions, symbol_cases

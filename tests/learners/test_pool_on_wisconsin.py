@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from casewise import make_method
-from casewise.learners.folds import assign_folds
-from casewise.learners.members import out_of_fold
+from casewise.cases.folds import assign_folds
+from casewise.learners.core.members import out_of_fold
 from casewise.reading.cohort import load_cohort
 from tests.support import real_table
 

@@ -6,12 +6,12 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
 from casewise import CasewiseWarning, PrecedentClassifier
-from casewise.cases.conditions import all_hold
-from casewise.cases.frames import infer_table
+from casewise.cells.frames import infer_table
+from casewise.learners.linear.solvers import penalised
 from casewise.learners.precedent.kernel import BLANK
 from casewise.learners.precedent.ridge import ridge_path
 from casewise.learners.precedent.space import with_stand_ins
-from casewise.learners.solvers import penalised
+from casewise.rules.conditions import all_hold
 from tests.invariants import Invariants
 from tests.support import lesions, symbol_cases
 

@@ -4,7 +4,7 @@ import pytest
 from scipy.stats import norm
 
 from casewise import CasewiseWarning, InputError, LIDClassifier, OverlapKNNClassifier, SensitivityClassifier
-from casewise.learners.cutoffs import choose_cutoffs, misses_allowed, positives_needed
+from casewise.learners.core.cutoffs import choose_cutoffs, misses_allowed, positives_needed
 from tests.invariants import Invariants
 from tests.support import lesions
 

@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from casewise import C45Classifier, ID3Classifier, InputError, PARTClassifier
-from casewise.cases.conditions import all_hold
-from casewise.cases.frames import infer_table
+from casewise.cells.frames import infer_table
+from casewise.rules.conditions import all_hold
 from tests.reference import trees
 from tests.reference.lazy import records
 from tests.support import lesions, symbol_cases

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from casewise.learners.opinions import NO_OPINION, REVIEW, UNDECIDED
+from casewise.cases.opinions import NO_OPINION, REVIEW, UNDECIDED
 from casewise.validation import measures
 from tests.validation.making import answers
 

@@ -7,7 +7,7 @@ import pytest
 from sklearn.metrics import brier_score_loss, roc_auc_score
 
 from casewise import CasewiseWarning, InputError, LIDClassifier, make_method
-from casewise.learners.base import Summary
+from casewise.learners.core.base import Summary
 from casewise.validation import listings
 from casewise.validation.plan import Plan
 from casewise.validation.run import cross_validate, validate_frozen

@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from casewise import InputError, LIDClassifier
 from casewise.cases.cases import Cases
-from casewise.learners.base import Summary
+from casewise.learners.core.base import Summary
 from casewise.validation import cluster
 from casewise.validation.plan import Plan
 from casewise.validation.run import cross_validate

@@ -3,7 +3,7 @@ import re
 import pandas as pd
 import pytest
 
-from casewise.cases import wording
+from casewise.diagnosis import wording
 from tests.clinic import ids_in, new_cases, quick_casebook
 from tests.support import STUDY, lesion_sheet, write_study
 from tests.web.visitor import BLAND, SUSPICIOUS, Visitor, words

@@ -15,10 +15,11 @@ from casewise.output.files import staged
 from casewise.reading.audit.result import Audit
 from casewise.reading.audit.study import audit_study
 from casewise.reading.audit.table import audit_table, survey
-from casewise.reading.cohort import Cohort, read_cohort
+from casewise.reading.cohort import Cohort, load_cohort
 from casewise.reading.sheet import Sheet
-from casewise.reading.study import Layout, Outcome, Study, read_study
+from casewise.reading.study import Layout, Outcome
 from casewise.reading.study_faults import explain_value
+from casewise.reading.study_files import OpenStudy, open_study
 from casewise.reading.tables import read_sheet
 
 Section = TypeVar("Section", bound=BaseModel)
@@ -127,23 +128,25 @@ def _path_in_study(source: str | Path | pd.DataFrame, out: Path, force: bool) ->
 
 
 def _check_study(path: Path, table: str | Path | pd.DataFrame | None) -> Audit:
-    faults = _method_faults(read_study(path), path)
+    opened = open_study(path)
+    faults = _method_faults(opened, path)
     cohort = None
     with noting(faults):
-        cohort = read_cohort(path, table)
+        cohort = load_cohort(opened, table, audited=True)
         faults += _rule_faults(cohort)
     refuse(faults)
     assert cohort is not None  # or there was a fault
     return audit_study(cohort)
 
 
-def _method_faults(study: Study, path: Path) -> list[str]:
+def _method_faults(opened: OpenStudy, path: Path) -> list[str]:
+    study = opened.study
     faults: list[str] = []
     for name, settings in study.methods.items():
-        from casewise.methods import make_method  # slow to import, and most studies set no method
+        from casewise.methods import study_method  # slow to import, and most studies set no method
 
         with noting(faults):
-            make_method(name, study.methods, folder=path.parent)
+            study_method(name, opened)
         first = settings.get("first")
         for word in map(str, first if isinstance(first, list) else ()):
             if find(word, study.findings) is None:
@@ -158,8 +161,6 @@ def _rule_faults(cohort: Cohort) -> list[str]:
     faults: list[str] = []
     for entry in cohort.study.compare.values():
         if entry.rules:
-            from casewise.discovery.rule_file import read_rule_file  # likewise
-
             with noting(faults):
-                read_rule_file(cohort.folder / entry.rules, cohort.cases)
+                cohort.rule_book(entry.rules)
     return faults

@@ -6,7 +6,7 @@ from pathlib import Path
 from casewise.api.demo_tables import write_demo_study
 from casewise.api.validate import validate
 from casewise.casebook.casebook import Casebook
-from casewise.cases.diagnosis import Diagnosis
+from casewise.diagnosis.diagnosis import Diagnosis
 from casewise.validation.run import Progress, Validation
 
 

@@ -11,20 +11,22 @@ from sklearn.base import clone
 from casewise.cases.cases import Cases
 from casewise.cases.findings import FindingTable
 from casewise.discovery.compact import CompactTheoryClassifier
-from casewise.discovery.rule_book import RuleBook
-from casewise.discovery.rule_file import parse_rules, rule_file_text
 from casewise.discovery.stability import stability
 from casewise.discovery.structure import without_redundant
 from casewise.discovery.theory import LazyTheoryClassifier
 from casewise.errors import InputError
-from casewise.learners.base import Learner
-from casewise.methods import make_method, require_positive
+from casewise.learners.core.aim import Aim
+from casewise.learners.core.base import Learner
+from casewise.methods import require_positive, study_method
 from casewise.output.files import require_writable
-from casewise.reading.cohort import Cohort, Table, cohort_from, load_cohort, own_sheet
-from casewise.reading.study import read_study
+from casewise.reading.cohort import Cohort, Table, cohort_from, load_cohort
+from casewise.reading.study_files import AnyStudy, StudyFiles, open_study
+from casewise.reading.tables import read_sheet
 from casewise.report.rules_files import origin_mark, write_found, write_scored
 from casewise.report.rules_listing import Listing, list_rules
 from casewise.report.rules_results import FoundRules, ScoredRules
+from casewise.rules.rule_book import RuleBook
+from casewise.rules.rule_file import parse_rules
 from casewise.validation.external import in_classes_of
 from casewise.validation.plan import MANY_CASES, Plan
 from casewise.validation.record import Record
@@ -37,7 +39,7 @@ _Kind = TypeVar("_Kind", bound=Learner)
 
 
 def find_rules(
-    study: str | Path,
+    study: AnyStudy,
     table: Table | None = None,
     *,
     out: str | Path | None = None,
@@ -67,14 +69,14 @@ def find_rules(
     plan = Plan(repeats=repeats, seed=seed, learning_curve=False)
     cohort = load_cohort(study, table)
     cases, settings = cohort.cases, cohort.study.methods
-    make = partial(make_method, settings=settings, seed=seed, folder=cohort.folder)
+    make = partial(study_method, cohort=cohort, seed=seed)
     require_positive(cases, (), settings, aimed=sensitivity is not None)
     theory = _plain(LazyTheoryClassifier, make("theory"))
     methods: dict[str, Learner] = {"theory": theory}
     rivals = {"theory": clone(theory).set_params(combined=False), "c45": make("c45")}
     compact = None
     if cases.positive is not None:
-        compact = _plain(CompactTheoryClassifier, make("compact", sensitivity=sensitivity))
+        compact = _plain(CompactTheoryClassifier, make("compact", aim=Aim(sensitivity)))
         methods = {"compact": compact, **methods}
         rivals["combined theory"] = clone(theory).set_params(combined=True)
 
@@ -99,7 +101,7 @@ def find_rules(
 
 
 def score_rules(
-    study: str | Path, rules: str | Path, table: Table | None = None, *, out: str | Path | None = None
+    study: AnyStudy, rules: str | Path, table: Table | None = None, *, out: str | Path | None = None
 ) -> ScoredRules:
     """Try the rules or the point score of a file on a study's cases.
 
@@ -112,12 +114,13 @@ def score_rules(
     out
         The folder for test.html, test.csv and test-answers.csv. Without one, nothing is written.
     """
-    text = rule_file_text(Path(rules))
+    text = StudyFiles().text(str(rules))
     if table is None:
         cohort = load_cohort(study)
         known = cohort.cases
     else:
-        cohort = cohort_from(read_study(study), table, Path(study).parent)
+        opened = open_study(study)
+        cohort = cohort_from(opened.study, table, opened.files)
         cohort, known = _beside_the_studys_own(cohort)
     if not len(cohort.cases):
         raise InputError(f"{cohort.source} has no case with an outcome. Add the confirmed outcomes.")
@@ -164,8 +167,11 @@ def _beside_the_studys_own(cohort: Cohort) -> tuple[Cohort, Cases]:
 
     Rules that were written for that table may name a value or a class that this one happens to lack.
     """
+    study = cohort.study
     try:
-        own = cohort_from(cohort.study, own_sheet(cohort.study, cohort.folder), cohort.folder).cases
+        own = cohort_from(
+            study, read_sheet(cohort.files.folder / study.table, study, study.used_columns)
+        ).cases
     except InputError:  # a study that is only ever used with --table
         return cohort, cohort.cases
     cases = in_classes_of(own, cohort.cases)

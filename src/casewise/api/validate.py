@@ -8,8 +8,9 @@ import pandas as pd
 
 from casewise.casebook.casebook import Casebook, is_casebook
 from casewise.errors import InputError
-from casewise.learners.base import Learner
-from casewise.methods import make_method, needs_positive, require_positive
+from casewise.learners.core.aim import Aim
+from casewise.learners.core.base import Learner
+from casewise.methods import needs_positive, require_positive, study_method
 from casewise.output.files import require_writable
 from casewise.reading.cohort import Cohort, load_cohort
 from casewise.report.validation_files import write_validation
@@ -72,12 +73,12 @@ def validate(
     if folder is not None:
         require_writable(folder)
     names = [methods] if isinstance(methods, str) else list(methods or ())
-    aim = {"sensitivity": sensitivity, "confidence": confidence, "review": review}
+    aim = Aim(sensitivity, confidence, review)
     plan = Plan(protocol or "cv", folds, repeats, seed, prevalence, learning_curve)
     if isinstance(source, Casebook) or is_casebook(source):
         casebook = source if isinstance(source, Casebook) else Casebook(source)
         resampling = {"protocol": protocol, "folds": folds, "repeats": repeats, "scheduler": scheduler}
-        validation = _external(casebook, table, plan, {"method": names or None, **resampling, **aim})
+        validation = _external(casebook, table, plan, {"method": names or None, **resampling, **aim.asked})
     else:
         cohort = load_cohort(source, table)
         learners = _learners(cohort, names, aim, seed)
@@ -90,14 +91,12 @@ def validate(
     return validation
 
 
-def _learners(cohort: Cohort, names: Sequence[str], aim: dict[str, Any], seed: int) -> dict[str, Learner]:
+def _learners(cohort: Cohort, names: Sequence[str], aim: Aim, seed: int) -> dict[str, Learner]:
     """Each on one core, because the folds are what is spread over the cores."""
     settings, two_sided = cohort.study.methods, cohort.cases.positive is not None
     names = names or [name for name in DEFAULT_METHODS if two_sided or not needs_positive(name, settings)]
-    require_positive(cohort.cases, names, settings, aimed=any(value is not None for value in aim.values()))
-    return {
-        name: make_method(name, settings, **aim, seed=seed, jobs=1, folder=cohort.folder) for name in names
-    }
+    require_positive(cohort.cases, names, settings, aimed=bool(aim))
+    return {name: study_method(name, cohort, aim, seed=seed) for name in names}
 
 
 def _external(casebook: Casebook, table: Any, plan: Plan, out_of_place: dict[str, Any]) -> Validation:

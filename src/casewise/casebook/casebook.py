@@ -27,15 +27,16 @@ from casewise.casebook.stored_cases import (
     select_cases,
 )
 from casewise.casebook.stored_study import StoredStudy
-from casewise.cases.diagnosis import Diagnosis
 from casewise.cases.text import tidy
-from casewise.discovery.rule_file import read_rule_file
+from casewise.diagnosis.diagnosis import Diagnosis
 from casewise.errors import InputError
-from casewise.learners.base import Learner
+from casewise.learners.core.aim import Aim
+from casewise.learners.core.base import Learner
 from casewise.methods import DEFAULT_METHOD
 from casewise.output.files import require_writable
 from casewise.reading.cohort import Cohort, Table, cohort_from, load_cohort, read_new_cases, sheet_for
 from casewise.reading.study import Study
+from casewise.reading.study_files import AnyStudy, StudyFiles
 from casewise.validation.run import Progress
 
 __all__ = ["Casebook", "is_casebook"]
@@ -59,7 +60,7 @@ class Casebook:
     @classmethod
     def create(
         cls,
-        study: str | Path,
+        study: AnyStudy,
         path: str | Path,
         *,
         table: Table | None = None,
@@ -81,7 +82,7 @@ class Casebook:
         stored = StoredStudy.of(cohort)
         for entry in cohort.study.compare.values():
             if entry.rules:
-                read_rule_file(cohort.folder / entry.rules, cohort.cases)
+                cohort.rule_book(entry.rules)
         cases = numbered_cases(stored, cohort, cohort.rows.tolist())
         recipe = Recipe(method or DEFAULT_METHOD, sensitivity, confidence, review, seed, validate)
         draft = draft_revision(stored, cases, recipe, jobs, progress)
@@ -119,7 +120,7 @@ class Casebook:
     def read(self, table: Table) -> Cohort:
         """Another centre's confirmed cases, read by this study. They are not added."""
         stored = self._stored()
-        return cohort_from(stored.study, table, stored.folder)
+        return cohort_from(stored.study, table, StudyFiles(texts=stored.files))
 
     def add(self, table: Table) -> int:
         """Add a table's confirmed cases, all or none, and return their number. `refit` learns from them."""
@@ -174,8 +175,7 @@ class Casebook:
         with transaction(self.path) as database:
             stored, cases = StoredStudy.read(database), select_cases(database)
             recipe = next((r.recipe for r in list_revisions(database) if r.in_use), Recipe())
-        aim = {"sensitivity": sensitivity, "confidence": confidence, "review": review}
-        asked: dict[str, Any] = {key: value for key, value in aim.items() if value is not None}
+        asked: dict[str, Any] = Aim(sensitivity, confidence, review).asked
         recipe = replace(Recipe(method, seed=recipe.seed) if method else recipe, **asked, validate=validate)
         draft = draft_revision(stored, cases, recipe, jobs, progress)
         with transaction(self.path, write=True) as database:

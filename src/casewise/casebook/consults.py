@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from casewise.casebook.database import now, scrub
 from casewise.casebook.stored_cases import add_cases, select_cases
 from casewise.casebook.stored_study import StoredCase, StoredStudy
-from casewise.cases.diagnosis import Diagnosis, Status
+from casewise.cases.opinions import Status
+from casewise.diagnosis.diagnosis import Diagnosis
 from casewise.errors import InputError
 from casewise.reading.cohort import cohort_from
 from casewise.reading.sheet import Sheet

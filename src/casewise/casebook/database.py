@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from importlib.resources import files
 from pathlib import Path
 
-from casewise.errors import InputError
+from casewise.errors import InputError, MachineError
 from casewise.output.files import staged
 
 FORMAT = 1
@@ -25,7 +25,7 @@ _SETTINGS = """
 """
 
 
-class CasebookFault(InputError):
+class CasebookFault(MachineError):
     """The file is at fault, or the disk, and not what was asked of it."""
 
 

@@ -6,15 +6,16 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from casewise.casebook.codec import Packed, pack
+from casewise.casebook.format.codec import Packed, pack
 from casewise.casebook.stored_study import StoredCase, StoredStudy
 from casewise.cases.cases import Cases
-from casewise.cases.conditions import Rule
-from casewise.discovery.rule_file import RuleBook, parse_rules
 from casewise.errors import InputError, collected_warnings, warn
-from casewise.learners.base import Learner
-from casewise.methods import DEFAULT_METHOD, make_method, needs_positive, require_positive
+from casewise.learners.core.aim import Aim
+from casewise.learners.core.base import Learner
+from casewise.methods import DEFAULT_METHOD, make_method, needs_positive, require_positive, study_method
 from casewise.reading.cohort import Cohort
+from casewise.rules.conditions import Rule
+from casewise.rules.rule_file import RuleBook, parse_rules
 from casewise.validation.plan import Plan
 from casewise.validation.run import Progress, cross_validate
 
@@ -35,6 +36,10 @@ class Recipe:
     review: float | None = None
     seed: int = 0
     validate: bool = True
+
+    @property
+    def aim(self) -> Aim:
+        return Aim(self.sensitivity, self.confidence, self.review)
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,15 +91,9 @@ def usable_checklists(stored: StoredStudy, cases: Cases) -> dict[str, RuleBook]:
 def _learners(cohort: Cohort, recipe: Recipe) -> dict[str, Learner]:
     """The recipe's method, then those that give their opinion beside it."""
     settings = cohort.study.methods
-    make = partial(make_method, settings=settings, seed=recipe.seed, folder=cohort.folder)
-    aim: dict[str, Any] = {
-        "sensitivity": recipe.sensitivity,
-        "confidence": recipe.confidence,
-        "review": recipe.review,
-    }
-    learners = {recipe.method: make(recipe.method, **aim)}
-    aimed = any(value is not None for value in aim.values())
-    require_positive(cohort.cases, [recipe.method], settings, aimed)
+    make = partial(study_method, cohort=cohort, seed=recipe.seed)
+    learners = {recipe.method: make(recipe.method, aim=recipe.aim)}
+    require_positive(cohort.cases, [recipe.method], settings, bool(recipe.aim))
     for name in OTHER_OPINIONS:
         if name not in learners and (cohort.cases.positive is not None or not needs_positive(name, settings)):
             learners[name] = make(name)

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 
 from casewise import __version__
-from casewise.casebook.codec import Packed, unpack
 from casewise.casebook.database import CasebookFault, now
 from casewise.casebook.fitting import Draft, Figures, Models, Recipe
+from casewise.casebook.format.codec import Packed, unpack
 from casewise.errors import InputError
 
 

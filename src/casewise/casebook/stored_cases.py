@@ -9,12 +9,12 @@ import numpy as np
 
 from casewise.casebook.database import now
 from casewise.casebook.stored_study import StoredCase, StoredStudy
-from casewise.cases.cells import cell_text
 from casewise.cases.faults import MOST_SHOWN, refuse
 from casewise.cases.findings import Finding, FindingTable
 from casewise.cases.text import counted, listing
+from casewise.cells.cells import cell_text
 from casewise.errors import InputError, warn
-from casewise.learners.unseen import unseen_values
+from casewise.learners.explain.unseen import unseen_values
 from casewise.reading.cohort import Cohort, cohort_from
 from casewise.reading.sheet import Sheet
 

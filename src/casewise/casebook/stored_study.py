@@ -2,22 +2,20 @@
 
 import json
 import sqlite3
-import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache, cached_property, lru_cache
+from functools import cached_property, lru_cache
 from itertools import count
 from pathlib import Path, PurePath
 
-from casewise.cases.cells import unknown_keys
 from casewise.cases.text import find, spelling_key, suggestion
+from casewise.cells.cells import unknown_keys
 from casewise.errors import InputError
-from casewise.limits import MAX_STUDY_BYTES
 from casewise.methods import grammar_file
 from casewise.reading.cohort import Cohort, cohort_from, plain_sheet
-from casewise.reading.files import read_text
 from casewise.reading.sheet import Sheet
 from casewise.reading.study import Study, parse_study, study_text
+from casewise.reading.study_files import StudyFiles
 
 TABLE_NAME, STUDY_NAME, CONSULTS_NAME = "cases.csv", "study.toml", "consults.csv"  # in an export
 
@@ -53,12 +51,12 @@ class StoredStudy:
         document["subgroups"] = [name for name in document["subgroups"] if name in sheet]
         for name, entry in list(document["compare"].items()):
             if entry["rules"]:
-                entry["rules"] = _take_in(cohort.folder / entry["rules"], files)
+                entry["rules"] = _take_in(cohort.files, entry["rules"], files)
             elif entry["column"] not in sheet:
                 del document["compare"][name]
         for parameters in document["methods"].values():
             if grammar := grammar_file(parameters):
-                parameters["grammar"] = _take_in(cohort.folder / grammar, files)
+                parameters["grammar"] = _take_in(cohort.files, grammar, files)
         study = Study.model_validate(document | {"table": PurePath(document["table"]).name})
         return cls(study, study.used_columns, files)
 
@@ -78,11 +76,6 @@ class StoredStudy:
         names = (f"case {number}" if number > 1 else "case" for number in count(1))
         id_column = self.study.id or next(name for name in names if find(name, self.columns) is None)
         return self.study.for_table(TABLE_NAME).model_copy(update={"id": id_column})
-
-    @property
-    def folder(self) -> Path:
-        """Where the study's files can be read."""
-        return Path(_folder_with(tuple(self.files.items())).name) if self.files else Path()
 
     @property
     def checklists(self) -> dict[str, str]:
@@ -128,7 +121,7 @@ class StoredStudy:
         return Sheet.from_rows(header, ((case.id, *case.cells) for case in cases), source)
 
     def cohort(self, cases: Sequence[StoredCase], source: str) -> Cohort:
-        return cohort_from(self.own_study, self.sheet(cases, source), self.folder)
+        return cohort_from(self.own_study, self.sheet(cases, source), StudyFiles(texts=self.files))
 
 
 @lru_cache(maxsize=8)
@@ -138,23 +131,15 @@ def _parsed(study: str, columns: str, files: str) -> StoredStudy:
     )
 
 
-def _take_in(path: Path, files: dict[str, str]) -> str:
+def _take_in(named: StudyFiles, path: str, files: dict[str, str]) -> str:
     """Keep a file's text under a name that an export can use, and return the name."""
-    name = path.name
+    name = PurePath(path).name
     while find(name, [*files, TABLE_NAME, STUDY_NAME, CONSULTS_NAME]):
         name = f"_{name}"
-    files[name] = read_text(path, MAX_STUDY_BYTES)
+    files[name] = named.text(path)
     return name
 
 
 def write_files(files: Mapping[str, str], folder: Path) -> None:
     for name, text in files.items():
         (folder / PurePath(name).name).write_text(text, encoding="utf-8", newline="")
-
-
-@cache
-def _folder_with(files: tuple[tuple[str, str], ...]) -> tempfile.TemporaryDirectory[str]:
-    """Cached, so that it lasts until the program ends. It holds rules and grammars, never cases."""
-    folder = tempfile.TemporaryDirectory(prefix="casewise-")
-    write_files(dict(files), Path(folder.name))
-    return folder

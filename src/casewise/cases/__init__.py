@@ -1,1 +1,1 @@
-"""The vocabulary: findings, cases, conditions, rules and diagnoses."""
+"""The vocabulary: findings, cases, and the answers that can be given for them."""

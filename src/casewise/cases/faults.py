@@ -1,9 +1,9 @@
 """Several faults in one error, so that a user can mend them all in one pass."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 
-from casewise.errors import InputError
+from casewise.errors import Fault, InputError, MachineError, Pointer
 
 MOST_SHOWN = 100
 
@@ -13,11 +13,19 @@ class Faults(InputError):
         super().__init__(messages, advice)
         self.messages, self.advice = tuple(dict.fromkeys(messages)), advice
 
+    @property
+    def faults(self) -> tuple[Fault, ...]:
+        return tuple(map(Fault.of, self.messages))
+
     def __str__(self) -> str:
+        return self.worded(str)
+
+    def worded(self, name: Callable[[Pointer], str]) -> str:
+        shown = (fault.worded(name) for fault in self.faults[:MOST_SHOWN])
         count = len(self.messages)
         opening = [f"There are {count:,} things to mend."] if count > 1 else []
         rest = [f"And {count - MOST_SHOWN:,} more."] if count > MOST_SHOWN else []
-        return "\n  ".join(filter(None, [*opening, *self.messages[:MOST_SHOWN], *rest, self.advice]))
+        return "\n  ".join(filter(None, [*opening, *shown, *rest, self.advice]))
 
 
 @contextmanager
@@ -25,8 +33,10 @@ def noting(faults: list[str]) -> Iterator[None]:
     """Add the block's fault to `faults`, and carry on after the block."""
     try:
         yield
+    except MachineError:
+        raise
     except InputError as fault:
-        faults.extend(fault.messages if isinstance(fault, Faults) else [str(fault)])
+        faults.extend(fault.faults)
 
 
 def refuse(faults: Sequence[str]) -> None:

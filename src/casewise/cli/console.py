@@ -8,6 +8,8 @@ from contextlib import contextmanager
 
 import click
 
+from casewise.errors import Job, Pointer
+
 # A cell could otherwise move the cursor or retitle the window.
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
@@ -28,6 +30,14 @@ def show(text: str = "") -> None:
 
 def show_note(text: str) -> None:
     click.echo(_printable(text), err=True)
+
+
+def as_typed(pointer: Pointer) -> str:
+    """A remedy's job or setting, as a command or a flag."""
+    if isinstance(pointer, Job):
+        return f"`casewise {pointer.name}`"
+    flag = f"--{pointer.name.replace('_', '-')}"
+    return flag if pointer.value is None or pointer.value is True else f"{flag} {pointer.value}"
 
 
 def show_warning(text: str) -> None:

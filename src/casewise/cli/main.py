@@ -7,8 +7,8 @@ from typing import Any
 import click
 
 from casewise import __version__
-from casewise.cli.console import escape_unencodable, show_error, show_warning
-from casewise.errors import CasewiseWarning, InputError
+from casewise.cli.console import as_typed, escape_unencodable, show_error, show_warning
+from casewise.errors import CasewiseWarning, Fault, InputError
 
 # Each is `command` in the module of its name.
 COMMANDS = (
@@ -30,7 +30,8 @@ class _Commands(click.Group):
         def show_once(message: Warning | str, *_: Any, **__: Any) -> None:
             if str(message) not in told:
                 told.add(str(message))
-                show_warning(str(message))
+                text = message.args[0] if isinstance(message, CasewiseWarning) else message
+                show_warning(Fault.of(text).worded(as_typed))
 
         with warnings.catch_warnings():
             warnings.simplefilter("always", CasewiseWarning)
@@ -38,7 +39,7 @@ class _Commands(click.Group):
             try:
                 return super().invoke(ctx)
             except InputError as fault:
-                show_error(str(fault))
+                show_error(fault.worded(as_typed))
                 ctx.exit(2)
 
 

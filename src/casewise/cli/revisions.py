@@ -67,5 +67,5 @@ def _title(revision: "Revision") -> str:
 
 
 def _recipe(revision: "Revision") -> str:
-    aim = {name: getattr(revision.recipe, name) for name in ("sensitivity", "confidence", "review")}
-    return "\n".join([revision.method, *(f"{name} {value:g}" for name, value in aim.items() if value)])
+    asked = revision.recipe.aim.asked
+    return "\n".join([revision.method, *(f"{name} {value:g}" for name, value in asked.items())])

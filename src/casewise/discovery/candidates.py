@@ -4,9 +4,9 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from casewise.cases.conditions import Condition
 from casewise.cases.findings import Column, FindingTable
 from casewise.encoding.symbols import SymbolCoder
+from casewise.rules.conditions import Condition
 
 MOST_CONDITIONS = 64
 MOST_VALUES = 40  # of one finding: its commonest are tried

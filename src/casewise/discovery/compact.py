@@ -6,18 +6,19 @@ from typing import Any
 import numpy as np
 
 from casewise.cases.cases import Cases
-from casewise.cases.conditions import Condition, Rule, all_hold
 from casewise.cases.findings import FindingTable
+from casewise.cases.folds import assign_folds, class_order, seed_from, shuffled_rows, splits
 from casewise.cases.intervals import wilson
-from casewise.cases.precedents import Precedents
+from casewise.cases.opinions import TIE, Opinions
 from casewise.cases.text import listing
-from casewise.discovery.coverage import RuleIndex
+from casewise.diagnosis.account import Explanation
+from casewise.diagnosis.precedents import Precedents
 from casewise.discovery.rule_learner import RuleLearner
 from casewise.discovery.selection import MOST_SHORTFALL, WORTHS, RuleSearch
 from casewise.errors import warn
-from casewise.learners.folds import assign_folds, class_order, seed_from, shuffled_rows, splits
-from casewise.learners.opinions import TIE, Opinions
-from casewise.learners.parameters import require_between, require_whole
+from casewise.learners.core.parameters import require_between, require_whole
+from casewise.rules.conditions import Condition, Rule, all_hold
+from casewise.rules.coverage import RuleIndex
 
 INNER_FOLDS = 5
 MOST_SEARCHED = 5_000  # cases; a dozen rules gain nothing from more
@@ -151,7 +152,7 @@ class CompactTheoryClassifier(RuleLearner):
         counts[counts.sum(axis=1) == 0] = self.cases_.class_counts  # every past case met some rule
         return Opinions(Opinions.from_votes(counts).probabilities, self.book.judge(queries).answers)
 
-    def _explain(self, queries: FindingTable, opinions: Opinions) -> Iterator[dict[str, Any]]:
+    def _explain(self, queries: FindingTable, opinions: Opinions) -> Iterator[Explanation]:
         new = self.book.index.over(queries)
         for row, surest in enumerate(self._surest(queries)):
             met = new.rules_met(row)

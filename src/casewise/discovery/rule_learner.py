@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from casewise.cases.cases import Label
-from casewise.cases.conditions import Rule
 from casewise.cases.text import counted
-from casewise.discovery.rule_book import RuleBook
-from casewise.learners.base import Learner, Summary
+from casewise.learners.core.base import Learner, Summary
 from casewise.output.pages import render
+from casewise.rules.conditions import Rule
+from casewise.rules.rule_book import RuleBook
 
 SHOWN = 3  # rules of a class in a diagnosis
 LISTED = 50  # rules in a notebook

@@ -10,10 +10,10 @@ from functools import cache, partial, reduce
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from casewise.cases.conditions import Condition
 from casewise.cases.findings import FindingTable
 from casewise.discovery.candidates import candidate_conditions
-from casewise.learners.solvers import penalised
+from casewise.learners.linear.solvers import penalised
+from casewise.rules.conditions import Condition
 
 Conjunction = tuple[int, ...]  # positions among the candidate conditions
 Choice = list[Conjunction]

@@ -8,9 +8,9 @@ from functools import cache
 import numpy as np
 
 from casewise.cases.cases import Cases
-from casewise.cases.conditions import Condition, Rule
 from casewise.cases.findings import FindingTable
-from casewise.discovery.rule_book import RuleBook
+from casewise.rules.conditions import Condition, Rule
+from casewise.rules.rule_book import RuleBook
 
 SAME_BOUND = 0.8  # conditions on a number are the same if this share of the cases of either meet both
 SUPPORT_BANDS = (1, 3, 6, 11, 31)  # the fewest cases for a rule of each band

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import combinations
 from typing import Any
 
-from casewise.cases.conditions import Condition, Rule
+from casewise.rules.conditions import Condition, Rule
 
 _END = -1  # in a tree of conditions, marks where a rule ends
 

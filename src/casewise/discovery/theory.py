@@ -6,17 +6,18 @@ from typing import Any
 import numpy as np
 
 from casewise.cases.cases import Cases
-from casewise.cases.conditions import Rule
 from casewise.cases.findings import UNKNOWN, FindingTable
-from casewise.cases.precedents import Precedents
-from casewise.discovery.coverage import RuleIndex
+from casewise.cases.opinions import Opinions
+from casewise.diagnosis.account import Explanation
+from casewise.diagnosis.precedents import Precedents
 from casewise.discovery.rule_learner import RuleLearner
+from casewise.encoding.overlap import OverlapIndex
 from casewise.encoding.symbols import SymbolCoder
 from casewise.errors import warn
-from casewise.learners.lid import Descriptions, LIDClassifier
-from casewise.learners.opinions import Opinions
-from casewise.learners.overlap import OverlapIndex
-from casewise.learners.parameters import require_one_of
+from casewise.learners.core.parameters import require_one_of
+from casewise.learners.lazy.lid import Descriptions, LIDClassifier
+from casewise.rules.conditions import Rule
+from casewise.rules.coverage import RuleIndex
 
 NEIGHBOURS = 3  # as in `knn`
 
@@ -76,11 +77,11 @@ class LazyTheoryClassifier(RuleLearner):
     def _assess(self, queries: FindingTable) -> Opinions:
         return Opinions.from_votes(self.book.classes_met(queries))
 
-    def _explain(self, queries: FindingTable, opinions: Opinions) -> Iterator[dict[str, Any]]:
+    def _explain(self, queries: FindingTable, opinions: Opinions) -> Iterator[Explanation]:
         new, past = self.book.index.over(queries), self.book.index.over(self.cases_.table)
         for row, answer in enumerate(opinions.answers):
             met = new.rules_met(row)
-            fields: dict[str, Any] = {"reasons": self._reasons(met)}
+            fields: Explanation = {"reasons": self._reasons(met)}
             if len(met):
                 behind = np.unique(np.concatenate([past.cases_meeting(rule) for rule in met]))
                 fields["precedents"] = Precedents(self.cases_, queries, row, behind)

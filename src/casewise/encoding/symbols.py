@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from casewise.cases.conditions import Condition
 from casewise.cases.findings import UNKNOWN, Column, FindingTable, Level, level_key
+from casewise.rules.conditions import Condition
 
 INTERVALS = 5
 

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from functools import cache
 
-from casewise.cases.conditions import Condition
 from casewise.cases.findings import value_text
 from casewise.evolution.rule import (
     OPPOSITE,
@@ -15,6 +14,7 @@ from casewise.evolution.rule import (
     Readings,
     Test,
 )
+from casewise.rules.conditions import Condition
 
 
 class Account:

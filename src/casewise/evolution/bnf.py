@@ -10,12 +10,13 @@ from typing import Any
 
 from lark import Lark, Tree
 
-from casewise.cases.syntax import fault_at, language, parse
 from casewise.cases.text import listing, suggestion
 from casewise.errors import InputError, warn
 from casewise.evolution.grammar import Grammar, Phrase, Symbol
 from casewise.limits import MAX_LANGUAGE_CHARACTERS
 from casewise.reading.files import read_text
+from casewise.reading.study_files import StudyFiles
+from casewise.rules.syntax import fault_at, language, parse
 
 SHIPPED = ("paper", "vote", "findings")
 MAX_ALTERNATIVES = 10_000  # in a grammar file
@@ -53,12 +54,12 @@ def load_grammar(grammar: Any) -> Grammar:
     path = Path(grammar)
     if not path.suffix and not path.exists():
         raise InputError(f"There is no grammar or file {str(path)!r}. {suggestion(str(path), SHIPPED)}")
-    return parse_bnf(grammar_text(path), str(path))
+    return parse_bnf(read_text(path, MAX_LANGUAGE_CHARACTERS), str(path))
 
 
-def grammar_text(path: Path) -> str:
+def grammar_text(study_files: StudyFiles, name: str) -> str:
     """A grammar file as text that can take its place."""
-    return read_text(path, MAX_LANGUAGE_CHARACTERS) + _ORIGIN + path.name
+    return study_files.text(name) + _ORIGIN + Path(name).name
 
 
 def parse_bnf(text: str, source: str) -> Grammar:

@@ -8,20 +8,20 @@ from typing import Any, Self
 import numpy as np
 
 from casewise.cases.cases import Cases, Label
-from casewise.cases.diagnosis import Prior
 from casewise.cases.findings import FindingTable
-from casewise.cases.precedents import Precedents
+from casewise.cases.folds import assign_folds, seed_from
+from casewise.cases.opinions import NO_OPINION, TIE, Opinions
+from casewise.diagnosis.account import Explanation, Prior
+from casewise.diagnosis.precedents import Precedents
 from casewise.errors import warn
 from casewise.evolution.account import Account
 from casewise.evolution.pool import PAPER_POOL_SIZE, candidates, least_wrong, sensitive_pool
 from casewise.evolution.rule import Probability, Readings, branches, inputs
 from casewise.evolution.rule_syntax import RuleReader
 from casewise.evolution.training import Settings, chosen_grammar, evolve
-from casewise.learners.base import Learner, Summary
-from casewise.learners.folds import assign_folds, seed_from
-from casewise.learners.members import named_members, out_of_fold
-from casewise.learners.opinions import NO_OPINION, TIE, Opinions
-from casewise.learners.parameters import require_whole
+from casewise.learners.core.base import Learner, Summary
+from casewise.learners.core.members import named_members, out_of_fold
+from casewise.learners.core.parameters import require_whole
 
 LEAST_PRIOR_WEIGHT = 2.0  # in past cases
 
@@ -193,7 +193,7 @@ class EvolvedClassifier(Learner):
         favours_a_class = self.cases_.positive is not None or self.costs
         return Opinions(shares if favours_a_class else _levelled(shares, answers), answers)
 
-    def _explain(self, queries: FindingTable, opinions: Opinions) -> Iterator[dict[str, Any]]:
+    def _explain(self, queries: FindingTable, opinions: Opinions) -> Iterator[Explanation]:
         readings, priors = self._consult(queries)
         account = Account(readings)
         members = [

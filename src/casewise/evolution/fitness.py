@@ -9,8 +9,8 @@ from casewise.cases.cases import Cases
 from casewise.cases.text import find, suggestion
 from casewise.errors import InputError
 from casewise.evolution.search_kernel import Fitness
-from casewise.learners.cutoffs import misses_allowed
-from casewise.learners.parameters import require_between
+from casewise.learners.core.cutoffs import misses_allowed
+from casewise.learners.core.parameters import require_between
 
 MOST_COST = 1e6
 

@@ -5,19 +5,19 @@ from collections.abc import Mapping
 import numpy as np
 
 from casewise.cases.cases import Cases
-from casewise.learners.base import Learner
-from casewise.learners.bayes import BayesClassifier
-from casewise.learners.c45 import C45Classifier
-from casewise.learners.cbr import CBRClassifier
-from casewise.learners.ibk import IBkClassifier
-from casewise.learners.id3 import ID3Classifier
-from casewise.learners.knn import OverlapKNNClassifier
-from casewise.learners.lid import LIDClassifier
-from casewise.learners.logistic import LogisticClassifier
-from casewise.learners.network import NetworkClassifier
-from casewise.learners.opinions import Opinions
-from casewise.learners.part import PARTClassifier
-from casewise.learners.svm import SVMClassifier
+from casewise.cases.opinions import Opinions
+from casewise.learners.core.base import Learner
+from casewise.learners.lazy.knn import OverlapKNNClassifier
+from casewise.learners.lazy.lid import LIDClassifier
+from casewise.learners.linear.bayes import BayesClassifier
+from casewise.learners.linear.logistic import LogisticClassifier
+from casewise.learners.linear.network import NetworkClassifier
+from casewise.learners.linear.svm import SVMClassifier
+from casewise.learners.neighbours.cbr import CBRClassifier
+from casewise.learners.neighbours.ibk import IBkClassifier
+from casewise.learners.trees.c45 import C45Classifier
+from casewise.learners.trees.id3 import ID3Classifier
+from casewise.learners.trees.part import PARTClassifier
 
 PAPER_POOL_SIZE = 3
 DISTANCES = ("hamming", "euclidean", "cubic", "clark", "cosine")

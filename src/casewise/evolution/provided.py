@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from casewise.cases.cases import Cases, Label
-from casewise.cases.conditions import Condition, quoted
 from casewise.cases.findings import Column, FindingTable
+from casewise.cases.folds import class_order
 from casewise.cases.text import number_text, tidy
 from casewise.encoding.symbols import cut_points
 from casewise.evolution.rule import Probability
-from casewise.learners.folds import class_order
+from casewise.rules.conditions import Condition, spelled
 
 MOST_CONDITIONS = 2_000
 _LOW_CUTS = (0.001, 0.002, 0.005, *(step / 100 for step in range(1, 20)))
@@ -30,11 +30,11 @@ def provided_alternatives(cases: Cases, pool: Sequence[str]) -> dict[str, list[s
     positive = cases.positive_label
     at_risk = labels[:1] if len(labels) == 2 else labels
     alternatives = {
-        "<label>": [*map(quoted, labels)],
-        "<class>": [*map(quoted, labels), "noclass"],
-        "<positive>": [] if positive is None else [quoted(positive)],
-        "<negative>": [] if positive is None else [quoted(label) for label in labels if label != positive],
-        "<member>": [*map(quoted, pool)],
+        "<label>": [*map(spelled, labels)],
+        "<class>": [*map(spelled, labels), "noclass"],
+        "<positive>": [] if positive is None else [spelled(positive)],
+        "<negative>": [] if positive is None else [spelled(label) for label in labels if label != positive],
+        "<member>": [*map(spelled, pool)],
         "<prob>": [str(Probability(member, label)) for member in pool for label in labels],
         "<risk>": [str(Probability(member, label)) for member in pool for label in at_risk],
         "<cut>": [*map(number_text, CUTS)],

@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from casewise.compiled import kernel
 from casewise.evolution.search_kernel import Syntax
-from casewise.learners.compiled import kernel
 
 ANY, DEEPEN, FINISH = range(3)  # the rows of `allowed`
 DEEPEST_START = 5

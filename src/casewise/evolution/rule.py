@@ -7,9 +7,9 @@ from typing import Literal
 import numpy as np
 
 from casewise.cases.cases import Label
-from casewise.cases.conditions import COMPARISONS, Condition, Operator, quoted
 from casewise.cases.findings import FindingTable
 from casewise.cases.text import number_text
+from casewise.rules.conditions import COMPARISONS, Condition, Operator, spelled
 
 DECIMALS = 9  # to which rules read a probability, so that no comparison turns on a rounding error
 OPPOSITE: dict[str, Operator] = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "=": "!=", "!=": "="}
@@ -23,7 +23,7 @@ class Probability:
     label: Label
 
     def __str__(self) -> str:
-        return f"p({quoted(self.member)}, {quoted(self.label)})"
+        return f"p({spelled(self.member)}, {spelled(self.label)})"
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ class Answer:
     label: Label | None  # None is `noclass`
 
     def __str__(self) -> str:
-        return "noclass" if self.label is None else quoted(self.label)
+        return "noclass" if self.label is None else spelled(self.label)
 
 
 @dataclass(frozen=True)

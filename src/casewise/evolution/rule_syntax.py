@@ -10,15 +10,6 @@ from typing import Any
 from lark import Lark, Token, Tree
 
 from casewise.cases.cases import Cases
-from casewise.cases.syntax import (
-    CONDITION_NODES,
-    fault_at,
-    language,
-    parse,
-    read_class,
-    read_condition,
-    unquoted,
-)
 from casewise.cases.text import find, suggestion
 from casewise.errors import InputError
 from casewise.evolution.rule import (
@@ -32,6 +23,15 @@ from casewise.evolution.rule import (
     RuleTree,
 )
 from casewise.limits import MAX_NESTING
+from casewise.rules.syntax import (
+    CONDITION_NODES,
+    fault_at,
+    language,
+    parse,
+    read_class,
+    read_condition,
+    unquoted,
+)
 
 ADVICE = "A rule reads like: if p(svm, melanoma) >= 0.5 then melanoma else noclass endif."
 

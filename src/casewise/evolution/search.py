@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from joblib import Parallel, delayed
 
+from casewise.cases.opinions import TIE
 from casewise.evolution.grammar import MAX_RULE_WORDS
 from casewise.evolution.ramp_kernel import ramp
 from casewise.evolution.search_kernel import (
@@ -17,7 +18,6 @@ from casewise.evolution.search_kernel import (
     judge_all,
 )
 from casewise.evolution.tables import Tables
-from casewise.learners.opinions import TIE
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from casewise.learners.compiled import kernel, popcount
+from casewise.compiled import kernel, popcount
 
 # The kinds of word. The operators come first, to index `_BINDING`.
 OPEN, OR, AND, NOT, LESS, AT_MOST, MORE, AT_LEAST, EQUAL, UNEQUAL, PLUS, MINUS, TIMES, OVER = range(14)

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from casewise.cases.cases import Label
-from casewise.cases.conditions import COMPARISONS, Condition, Operator
 from casewise.cases.findings import FindingTable, level_key
 from casewise.evolution.rule import (
     DECIMALS,
@@ -21,6 +20,7 @@ from casewise.evolution.rule import (
     Test,
     inputs,
 )
+from casewise.rules.conditions import COMPARISONS, Condition, Operator
 
 Facts = tuple[tuple[Test, bool], ...]  # tests whose result is known at some place in a rule
 

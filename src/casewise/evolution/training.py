@@ -18,7 +18,7 @@ from casewise.evolution.search import Run, Search
 from casewise.evolution.search_kernel import Breeding
 from casewise.evolution.simplify import simplified
 from casewise.evolution.tables import Tables, build_tables
-from casewise.learners.parameters import require_between, require_whole
+from casewise.learners.core.parameters import require_between, require_whole
 
 MAX_POPULATION = 100_000
 MAX_CODONS = 2_000

@@ -11,16 +11,19 @@ import numpy as np
 import pandas as pd
 
 from casewise.cases.cases import Cases
-from casewise.cases.cells import merged_spellings, unknown_keys
 from casewise.cases.faults import noting, refuse
 from casewise.cases.findings import UNKNOWN, Column, Finding, FindingTable
 from casewise.cases.text import counted, listing, number_text, spelling_key
+from casewise.cells.cells import merged_spellings, unknown_keys
 from casewise.errors import InputError, warn
-from casewise.reading.outcomes import EXCLUDED, Comparator, read_comparator, read_outcomes, require_classes
+from casewise.reading.outcomes import EXCLUDED, RecordedCalls, read_calls, read_outcomes, require_classes
 from casewise.reading.sheet import Sheet
 from casewise.reading.slips import slips
-from casewise.reading.study import Study, read_study
+from casewise.reading.study import Study
+from casewise.reading.study_files import NO_FILES, AnyStudy, StudyFiles, open_study
 from casewise.reading.tables import read_sheet
+from casewise.rules.rule_book import RuleBook
+from casewise.rules.rule_file import parse_rules
 
 Table: TypeAlias = Sheet | pd.DataFrame | Path | str
 
@@ -39,36 +42,35 @@ class Flow:
 @dataclass(frozen=True, eq=False)
 class Cohort:
     study: Study
-    folder: Path  # that the study's paths are relative to
+    files: StudyFiles
     source: str  # the table's name
     checksum: str  # SHA-256 of the file, or of the cells if there is none
     cases: Cases
     rows: np.ndarray  # each case's data row, from 1, with excluded ones counted
     flow: Flow
     subgroups: FindingTable  # symbols, but for measurements and for findings, which keep their kind
-    comparators: Mapping[str, Comparator]  # those that are columns of this table
+    comparators: Mapping[str, RecordedCalls]  # those that are columns of this table
     notes: tuple[str, ...]
     sheet: Sheet  # all the rows as they were written; case `i` is its row `rows[i] - 1`
 
-
-def read_cohort(study_path: str | Path, table: Table | None = None) -> Cohort:
-    """The cases to learn from: those of the study's own table, or of one that replaces it."""
-    study, folder = read_study(study_path), Path(study_path).parent
-    sheet = own_sheet(study, folder) if table is None else sheet_for(study, table)
-    return cohort_from(study, sheet, folder, to_learn_from=True, all_columns=table is None)
+    def rule_book(self, file: str, cases: Cases | None = None) -> RuleBook:
+        """A rule file that the study names, checked against these cases or others."""
+        against = self.cases if cases is None else cases
+        return parse_rules(self.files.text(file), against, self.files.source(file))
 
 
-def load_cohort(study_path: str | Path, table: Table | None = None) -> Cohort:
-    """`read_cohort` for a command that runs no audit, and so must warn of slips itself."""
-    cohort = read_cohort(study_path, table)
-    for column in cohort.cases.table:
+def load_cohort(study: AnyStudy, table: Table | None = None, *, audited: bool = False) -> Cohort:
+    """The cases to learn from: those of the study's own table, or of one that replaces it.
+
+    It warns of slips, unless the caller has them `audited`.
+    """
+    study, files = open_study(study)
+    sheet = read_sheet(files.folder / study.table, study, study.used_columns) if table is None else table
+    cohort = cohort_from(study, sheet, files, to_learn_from=True, all_columns=table is None)
+    for column in () if audited else cohort.cases.table:
         for message in slips(column, cohort.sheet, cohort.rows - 1):
             warn(message)
     return cohort
-
-
-def own_sheet(study: Study, folder: Path) -> Sheet:
-    return read_sheet(folder / study.table, study, study.used_columns)
 
 
 def sheet_for(study: Study, table: Table) -> Sheet:
@@ -86,7 +88,7 @@ def sheet_for(study: Study, table: Table) -> Sheet:
 def cohort_from(
     study: Study,
     table: Table,
-    folder: Path = Path(),
+    files: StudyFiles = NO_FILES,
     *,
     to_learn_from: bool = False,
     all_columns: bool = False,
@@ -107,7 +109,7 @@ def cohort_from(
     sheet = whole.take(kept)
     findings = _read_findings(study, sheet, faults)
     subgroups = _read_subgroups(study, sheet, findings, faults)
-    comparators = _read_comparators(study, sheet, faults)
+    comparators = _read_calls(study, sheet, faults)
     refuse(faults)
     assert outcomes is not None  # or there was a fault
 
@@ -123,7 +125,7 @@ def cohort_from(
     patients = _patients(study, sheet)
     return Cohort(
         study=study,
-        folder=folder,
+        files=files,
         source=whole.file_name or whole.source,
         checksum=whole.checksum or _checksum(whole),
         cases=Cases(
@@ -193,12 +195,12 @@ def _read_findings(study: Study, sheet: Sheet, faults: list[str]) -> tuple[Colum
     return tuple(columns)
 
 
-def _read_comparators(study: Study, sheet: Sheet, faults: list[str]) -> dict[str, Comparator]:
+def _read_calls(study: Study, sheet: Sheet, faults: list[str]) -> dict[str, RecordedCalls]:
     comparators = {}
     for name, entry in study.compare.items():
         if entry.column and entry.column in sheet:
             with noting(faults):
-                comparators[name] = read_comparator(entry, sheet, study.unknown)
+                comparators[name] = read_calls(entry, sheet, study.unknown)
     return comparators
 
 

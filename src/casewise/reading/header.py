@@ -3,9 +3,9 @@
 from collections import Counter
 from collections.abc import Collection, Sequence
 
-from casewise.cases.cells import UNKNOWN_WORDS
-from casewise.cases.numerals import looks_like_date, readings
 from casewise.cases.text import spelling_key
+from casewise.cells.cells import UNKNOWN_WORDS
+from casewise.cells.numerals import looks_like_date, readings
 from casewise.output.spreadsheet import unguarded
 from casewise.reading.sheet import Row
 

@@ -30,7 +30,7 @@ class Outcomes:
 
 
 @dataclass(frozen=True, eq=False)
-class Comparator:
+class RecordedCalls:
     calls: np.ndarray  # 1 positive, 0 negative, -1 unknown
     scores: np.ndarray | None = None  # with NaN for unknown
 
@@ -99,10 +99,10 @@ def require_classes(outcome: Outcome, outcomes: Outcomes, source: str) -> None:
             warn(f"{where}: {listing(idle)} in `{key}` matches no case. {occurring}")
 
 
-def read_comparator(entry: Compare, sheet: Sheet, unknown: Collection[str]) -> Comparator:
+def read_calls(entry: Compare, sheet: Sheet, unknown: Collection[str]) -> RecordedCalls:
     if entry.at_least is not None:
         scores = sheet.read(Finding(str(entry.column), "number"), unknown).data
-        return Comparator(
+        return RecordedCalls(
             np.where(np.isnan(scores), UNKNOWN, scores >= entry.at_least).astype(np.int32), scores
         )
     column = sheet.read(Finding(str(entry.column)), unknown)
@@ -112,4 +112,4 @@ def read_comparator(entry: Compare, sheet: Sheet, unknown: Collection[str]) -> C
             f"{sheet.source}, column {column.name!r}: the comparator's `positive` "
             f"({listing(entry.positive)}) matches no case. The values that occur: {listing(column.words)}."
         )
-    return Comparator(column.spread([word in positives for word in column.words], UNKNOWN, np.int32))
+    return RecordedCalls(column.spread([word in positives for word in column.words], UNKNOWN, np.int32))

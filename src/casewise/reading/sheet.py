@@ -11,11 +11,11 @@ from operator import getitem
 import numpy as np
 import pandas as pd
 
-from casewise.cases.cells import COLLECTIONS, cell_text, read_column
 from casewise.cases.findings import Column, Finding
-from casewise.cases.frames import factorized
-from casewise.cases.numerals import Notation
 from casewise.cases.text import spelling_key, suggestion, tidy
+from casewise.cells.cells import COLLECTIONS, cell_text, read_column
+from casewise.cells.frames import factorized
+from casewise.cells.numerals import Notation
 from casewise.errors import InputError
 from casewise.limits import MAX_CELL_CHARACTERS, MAX_CELLS, MAX_COLUMNS, MAX_ROWS
 

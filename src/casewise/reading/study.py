@@ -11,10 +11,10 @@ from typing import Annotated, Any, Literal, Self
 import tomlkit
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
-from casewise.cases.cells import cell_text
 from casewise.cases.faults import Faults
 from casewise.cases.findings import Finding, Kind
 from casewise.cases.text import find, listing, spelling_key, tidy
+from casewise.cells.cells import cell_text
 from casewise.errors import InputError
 from casewise.limits import MAX_STUDY_BYTES, MAX_SYMBOL_VALUES
 from casewise.reading.files import read_text

@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from casewise.cases.numerals import Notation
 from casewise.cases.text import counted, find, listing, tidy
+from casewise.cells.numerals import Notation
 from casewise.errors import InputError, warn
 from casewise.limits import MAX_COLUMNS, MAX_FILE_BYTES
 from casewise.reading.arff import arff_grid

@@ -9,10 +9,10 @@ import pandas as pd
 
 from casewise.cases.cases import Cases
 from casewise.cases.intervals import wilson
-from casewise.discovery.evidence import RuleEvidence, weigh
-from casewise.discovery.rule_book import RuleBook
 from casewise.discovery.stability import Stability, band_of
 from casewise.limits import MAX_CELL_CHARACTERS
+from casewise.rules.rule_book import RuleBook
+from casewise.rules.support import RuleSupport, weigh
 from casewise.validation.estimates import Estimate, Sample
 
 COLUMNS = (
@@ -35,7 +35,7 @@ class Entry:
     """One line of a rule book. Only rules that we found, and so can seek again, have the last three."""
 
     name: str
-    evidence: RuleEvidence
+    evidence: RuleSupport
     precision: Estimate | None
     recurrence: float | None = None
     held_out: tuple[int, int] | None = None  # right and wrong
@@ -69,7 +69,7 @@ def list_rules(book: RuleBook, cases: Cases, letter: str, stability: Stability |
     return Listing(book, entries, stability)
 
 
-def _precision(evidence: RuleEvidence, cases: Cases) -> Estimate | None:
+def _precision(evidence: RuleSupport, cases: Cases) -> Estimate | None:
     hits, total = len(evidence.cases_for), len(evidence.covered)
     if not total:
         return None

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from casewise.cases.text import counted
-from casewise.cases.wording import disease
+from casewise.diagnosis.wording import disease
 from casewise.discovery.stability import SUPPORT_BANDS
 from casewise.discovery.structure import Fork, forks
 from casewise.output.pages import render

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from casewise.discovery.rule_book import Judgement
-from casewise.learners.folds import shuffled_patients
-from casewise.learners.opinions import status_of
+from casewise.cases.folds import shuffled_patients
+from casewise.cases.opinions import status_of
 from casewise.reading.cohort import Cohort
 from casewise.report.rules_listing import Listing, rules_frame
+from casewise.rules.rule_book import Judgement
 from casewise.validation import measures, risks
 from casewise.validation.answers import Answers
 from casewise.validation.estimates import Sample

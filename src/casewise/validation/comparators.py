@@ -2,15 +2,14 @@
 
 from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
 from casewise.cases.cases import Cases
-from casewise.discovery.rule_file import RuleBook, read_rule_file
+from casewise.cases.opinions import NO_OPINION
 from casewise.errors import InputError, warn
-from casewise.learners.opinions import NO_OPINION
 from casewise.reading.cohort import Cohort
+from casewise.rules.rule_book import RuleBook
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +27,7 @@ def read_comparators(cohort: Cohort, past: Cases | None = None) -> dict[str, Com
     unscored = np.full(len(cases), np.nan)
     for name, entry in cohort.study.compare.items():
         if entry.rules is not None:
-            judged = _rules(cohort.folder / entry.rules, cases, past).judge(cases.table)
+            judged = _rules(cohort, entry.rules, past).judge(cases.table)
             comparators[name] = Comparator(judged.answers, judged.scores, np.ones(len(cases), dtype=bool))
         elif cases.positive is None:
             warn(f"[compare.{name}] is left out. It needs `positive` in the study's [outcome].")
@@ -39,9 +38,9 @@ def read_comparators(cohort: Cohort, past: Cases | None = None) -> dict[str, Com
     return comparators
 
 
-def _rules(path: Path, cases: Cases, past: Cases | None) -> RuleBook:
+def _rules(cohort: Cohort, file: str, past: Cases | None) -> RuleBook:
     """Another centre's table may well lack a value that the rules name."""
     if past is not None:
         with suppress(InputError):
-            return read_rule_file(path, past)
-    return read_rule_file(path, cases)
+            return cohort.rule_book(file, past)
+    return cohort.rule_book(file)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from casewise.cases.cases import Cases
 from casewise.cases.text import counted, listing, spelling_key
-from casewise.learners.unseen import unseen_values
+from casewise.learners.explain.unseen import unseen_values
 from casewise.validation.describe import centre_differences
 
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy.special import expit, logit
 
-from casewise.learners.opinions import NO_OPINION, REVIEW, UNDECIDED, status_of
+from casewise.cases.opinions import NO_OPINION, REVIEW, UNDECIDED, status_of
 from casewise.validation.answers import Answers
 from casewise.validation.estimates import Estimate, Z
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from casewise.cases.cases import Cases
+from casewise.cases.folds import assign_folds, shuffled_patients, shuffled_rows
 from casewise.cases.text import listing
 from casewise.errors import InputError
-from casewise.learners.folds import assign_folds, shuffled_patients, shuffled_rows
-from casewise.learners.parameters import require_between, require_one_of, require_whole
+from casewise.learners.core.parameters import require_between, require_one_of, require_whole
 
 FOLDS = 10
 REPEATS = 3

@@ -6,14 +6,16 @@ import platform
 from collections.abc import Mapping
 from dataclasses import asdict
 from importlib.metadata import version
-from pathlib import Path, PurePath
+from pathlib import PurePath
 from typing import Any
 
 import numpy as np
 
 from casewise import __version__
-from casewise.learners.base import Learner
+from casewise.errors import InputError
+from casewise.learners.core.base import Learner
 from casewise.reading.cohort import Cohort
+from casewise.reading.study_files import StudyFiles
 from casewise.validation.plan import Plan
 
 LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "numba")
@@ -29,7 +31,7 @@ def versions() -> dict[str, str]:
 def settings(cohort: Cohort, methods: Mapping[str, Learner], plan: Plan) -> dict[str, Any]:
     """Files appear by name and content, and never by their place on the user's machine."""
     study = cohort.study.model_dump(mode="json", exclude_defaults=True, exclude={"table"})
-    return asdict(plan) | {"methods": _plain(methods, cohort.folder), "study": _plain(study, cohort.folder)}
+    return asdict(plan) | {"methods": _plain(methods, cohort.files), "study": _plain(study, cohort.files)}
 
 
 def fingerprint(cohort: Cohort, described_settings: Mapping[str, Any]) -> str:
@@ -44,22 +46,22 @@ def fingerprint(cohort: Cohort, described_settings: Mapping[str, Any]) -> str:
     return digest.hexdigest()[:32]
 
 
-def _plain(value: Any, folder: Path, key: str = "") -> Any:
+def _plain(value: Any, files: StudyFiles, key: str = "") -> Any:
     if hasattr(value, "get_params"):
-        return {"class": type(value).__name__} | _plain(value.get_params(deep=False), folder)
+        return {"class": type(value).__name__} | _plain(value.get_params(deep=False), files)
     if isinstance(value, Mapping):
-        return {str(name): _plain(entry, folder, str(name)) for name, entry in value.items()}
+        return {str(name): _plain(entry, files, str(name)) for name, entry in value.items()}
     if isinstance(value, list | tuple):
-        return [_plain(entry, folder) for entry in value]
+        return [_plain(entry, files) for entry in value]
     if isinstance(value, PurePath | str) and key in _FILE_SETTINGS:
-        return _file(folder / value) or str(value)
+        return _file(files, str(value)) or str(value)
     if isinstance(value, float) and not np.isfinite(value):
         return str(value)
     return value if isinstance(value, str | int | float | None) else str(value)
 
 
-def _file(path: Path) -> dict[str, str] | None:
+def _file(files: StudyFiles, name: str) -> dict[str, str] | None:
     try:
-        return {"file": path.name, "sha256": hashlib.sha256(path.read_bytes()).hexdigest()}
-    except (OSError, ValueError):  # a shipped grammar's name, or a grammar's own text
+        return {"file": PurePath(name).name, "sha256": hashlib.sha256(files.text(name).encode()).hexdigest()}
+    except InputError:  # a shipped grammar's name, or a grammar's own text
         return None

@@ -8,8 +8,8 @@ from functools import cached_property
 import numpy as np
 
 from casewise.cases.findings import Column, Finding, value_text
-from casewise.learners.folds import shuffled_patients
-from casewise.learners.opinions import status_of
+from casewise.cases.folds import shuffled_patients
+from casewise.cases.opinions import status_of
 from casewise.reading.cohort import Cohort
 from casewise.validation.answers import Answers
 from casewise.validation.comparators import Comparator

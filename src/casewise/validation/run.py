@@ -12,8 +12,8 @@ import pandas as pd
 
 from casewise.cases.cases import Cases
 from casewise.errors import InputError, warn
-from casewise.learners.base import Learner
-from casewise.learners.sensitivity import SensitivityClassifier
+from casewise.learners.core.base import Learner
+from casewise.learners.ensembles.sensitivity import SensitivityClassifier
 from casewise.reading.cohort import Cohort
 from casewise.validation import external, provenance
 from casewise.validation.comparators import read_comparators

@@ -8,12 +8,12 @@ import numpy as np
 from sklearn.base import clone
 from threadpoolctl import ThreadpoolController
 
-from casewise.cases import wording
 from casewise.cases.cases import Cases
-from casewise.cases.diagnosis import Diagnosis
+from casewise.cases.opinions import NO_OPINION
+from casewise.diagnosis import wording
+from casewise.diagnosis.diagnosis import Diagnosis
 from casewise.errors import InputError, collected_warnings
-from casewise.learners.base import Learner
-from casewise.learners.opinions import NO_OPINION
+from casewise.learners.core.base import Learner
 from casewise.validation.plan import Split
 
 PRECEDENTS_SHOWN = 3

@@ -9,7 +9,7 @@ from joblib import Parallel, cpu_count, delayed
 
 from casewise.cases.cases import Cases
 from casewise.errors import InputError
-from casewise.learners.parameters import require_whole
+from casewise.learners.core.parameters import require_whole
 from casewise.validation.cluster import run_on_cluster
 from casewise.validation.trial import Finished, Trial, run_trial
 

@@ -8,11 +8,12 @@ from casewise.casebook.fitting import Figures, usable_checklists
 from casewise.casebook.revisions import Revision, load_models, versions_of
 from casewise.casebook.stored_cases import cases_in
 from casewise.casebook.stored_study import StoredCase, StoredStudy
-from casewise.cases import wording
 from casewise.cases.cases import Label
-from casewise.cases.diagnosis import Change, Diagnosis
 from casewise.cases.findings import FindingTable, value_text
 from casewise.cases.text import find, number_text
+from casewise.diagnosis import wording
+from casewise.diagnosis.account import Change
+from casewise.diagnosis.diagnosis import Diagnosis
 from casewise.reading.cohort import read_new_cases
 from casewise.web.comparison import Comparer, Comparison
 from casewise.web.form import Field, Form, readable

@@ -6,8 +6,8 @@ import numpy as np
 from flask import Blueprint, request
 
 from casewise.cases.cases import Cases
-from casewise.cases.conditions import Rule
 from casewise.errors import InputError
+from casewise.rules.conditions import Rule
 from casewise.web.desk import current_desk
 from casewise.web.layout import page, paged
 from casewise.web.search import matching_cases, starts_a_word, terms_of

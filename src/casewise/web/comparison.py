@@ -7,11 +7,11 @@ from typing import Literal
 import numpy as np
 
 from casewise.cases.cases import Cases, Label
-from casewise.cases.diagnosis import Diagnosis
 from casewise.cases.findings import FindingTable, Value, value_text
-from casewise.cases.precedents import Precedent, Precedents
+from casewise.diagnosis.diagnosis import Diagnosis
+from casewise.diagnosis.precedents import Precedent, Precedents
+from casewise.encoding.overlap import OverlapIndex
 from casewise.encoding.symbols import SymbolCoder
-from casewise.learners.overlap import OverlapIndex
 
 CASES_A_SIDE = 2
 NOTABLE = 0.5  # standard deviations; a smaller difference in a number is not marked

@@ -6,8 +6,8 @@ from flask import Blueprint, request
 from werkzeug.exceptions import BadRequest
 
 from casewise.casebook.revisions import Revision
-from casewise.cases.cells import cell_text
 from casewise.cases.text import find, suggestion
+from casewise.cells.cells import cell_text
 from casewise.errors import InputError
 from casewise.web.desk import current_desk
 from casewise.web.form import Field, Form

@@ -6,9 +6,9 @@ from typing import Any, TypeVar
 
 from flask import get_flashed_messages, request
 
-from casewise.cases import wording
 from casewise.cases.findings import value_text
 from casewise.cases.text import counted
+from casewise.diagnosis import wording
 from casewise.output.pages import render
 from casewise.web.desk import current_desk
 from casewise.web.form import readable

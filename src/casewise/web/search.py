@@ -5,8 +5,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from casewise.cases.cells import members_of
 from casewise.cases.text import find, spelling_key, suggestion
+from casewise.cells.cells import members_of
 from casewise.errors import InputError
 from casewise.reading.cohort import Cohort
 from casewise.reading.sheet import Cells

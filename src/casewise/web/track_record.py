@@ -19,7 +19,7 @@ class Share:
 
 
 @dataclass(frozen=True)
-class Record:
+class TrackRecord:
     """An answer that was neither class, such as "review", counts as neither found nor cleared."""
 
     found: Share  # of the positive cases
@@ -30,7 +30,7 @@ class Record:
 
 def track_record(
     consults: Sequence[Consult], truths: Mapping[int, str], positive: str | None
-) -> dict[str, Record]:
+) -> dict[str, TrackRecord]:
     """casewise on every confirmed consult, and the clinicians on those where they made a call."""
     confirmed = [(consult, truths[consult.number]) for consult in consults if consult.number in truths]
     return {
@@ -39,8 +39,8 @@ def track_record(
     }
 
 
-def _record(pairs: Sequence[tuple[str | None, str]], positive: str | None) -> Record:
+def _record(pairs: Sequence[tuple[str | None, str]], positive: str | None) -> TrackRecord:
     ill = [answer == truth for answer, truth in pairs if truth == positive]
     well = [answer == truth for answer, truth in pairs if truth != positive]
     found, cleared, right = (Share(sum(hits), len(hits)) for hits in (ill, well, ill + well))
-    return Record(found, cleared, right, sum(answer is None for answer, _ in pairs))
+    return TrackRecord(found, cleared, right, sum(answer is None for answer, _ in pairs))

@@ -3,10 +3,9 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from casewise.cases import wording
 from casewise.cases.cases import Cases, Label
-from casewise.cases.diagnosis import Status
-from casewise.learners.opinions import status_of
+from casewise.cases.opinions import Status, status_of
+from casewise.diagnosis import wording
 
 
 @dataclass(frozen=True)
@@ -18,7 +17,7 @@ class Verdict:
     def of(cls, answer: Label | None, status: Status, positive: Label | None) -> "Verdict":
         words = wording.verdict(answer, status, positive)
         if status != "answered":
-            return cls("none" if status == "no opinion" else "caution", words.partition(":")[0])
+            return cls("none" if status == "no opinion" else "caution", words)
         if positive is None:
             return cls("plain", words)
         return cls("alarm" if answer == positive else "calm", words)

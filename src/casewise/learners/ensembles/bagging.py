@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from casewise.cases.cases import Cases
-from casewise.learners.canonical import canonical_rows
+from casewise.cases.folds import seed_from, shuffled_patients
+from casewise.cases.opinions import Opinions
+from casewise.learners.core.canonical import canonical_rows
+from casewise.learners.core.parameters import require_whole
 from casewise.learners.ensembles.committee import MOST_ESTIMATORS, Committee
-from casewise.learners.folds import seed_from, shuffled_patients
-from casewise.learners.opinions import Opinions
-from casewise.learners.parameters import require_whole
 
 
 class BaggedClassifier(Committee):

@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 
 from casewise.cases.cases import Cases
-from casewise.learners.canonical import canonical_rows
+from casewise.cases.folds import seed_from
+from casewise.cases.opinions import TIE, Opinions, leaders
+from casewise.learners.core.canonical import canonical_rows
+from casewise.learners.core.parameters import require_whole
 from casewise.learners.ensembles.committee import MOST_ESTIMATORS, Committee
-from casewise.learners.folds import seed_from
-from casewise.learners.knn import OverlapKNNClassifier
+from casewise.learners.lazy.knn import OverlapKNNClassifier
 from casewise.learners.neighbours.voting import NeighbourLearner
-from casewise.learners.opinions import TIE, Opinions, leaders
-from casewise.learners.parameters import require_whole
 
 
 class BoostedClassifier(Committee):

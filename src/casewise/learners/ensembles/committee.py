@@ -8,17 +8,18 @@ from typing import Any, ClassVar
 import numpy as np
 
 from casewise.cases.cases import Cases, Label
-from casewise.cases.conditions import all_hold
-from casewise.cases.diagnosis import Diagnosis, Evidence
 from casewise.cases.findings import FindingTable
-from casewise.cases.precedents import Precedents
+from casewise.cases.opinions import NO_OPINION, TIE, Opinions
 from casewise.cases.text import counted
-from casewise.learners.base import Learner
-from casewise.learners.c45 import C45Classifier
-from casewise.learners.members import unfitted_copy
-from casewise.learners.opinions import NO_OPINION, TIE, Opinions
-from casewise.learners.scoring import strongest_first
-from casewise.learners.sensitivity import AimedLearner
+from casewise.diagnosis.account import Evidence, Explanation
+from casewise.diagnosis.diagnosis import Diagnosis
+from casewise.diagnosis.precedents import Precedents
+from casewise.learners.core.aimed import AimedLearner
+from casewise.learners.core.base import Learner
+from casewise.learners.core.members import unfitted_copy
+from casewise.learners.linear.scoring import strongest_first
+from casewise.learners.trees.c45 import C45Classifier
+from casewise.rules.conditions import all_hold
 
 MOST_ESTIMATORS = 1000
 MOST_DRAWS = 20  # to get two classes, after which a member has all the cases
@@ -61,7 +62,7 @@ class Committee(Learner):
             votes += weight * self._ballots(opinions) * (opinions.answers != NO_OPINION)[:, np.newaxis]
         return Opinions.from_votes(votes)
 
-    def _explain(self, queries: FindingTable, opinions: Opinions) -> Iterator[dict[str, Any]]:
+    def _explain(self, queries: FindingTable, opinions: Opinions) -> Iterator[Explanation]:
         """The members' evidence and precedents are pooled. Of conditions, one member's are given."""
         accounts = zip(*(member.explain(queries) for member in self.members_), strict=True)
         for row, members in enumerate(accounts):
@@ -70,7 +71,7 @@ class Committee(Learner):
             reason = f"{len(agreeing)} of {counted(len(members), 'model')} favoured {likeliest}."
             if np.ptp(self.weights_):
                 reason += " Those that erred less on past cases count for more."
-            fields = {"reasons": (reason,), "evidence": self._mean_evidence(members)}
+            fields: Explanation = {"reasons": (reason,), "evidence": self._mean_evidence(members)}
             speakers = [member for member in agreeing if member.conditions]
             if not speakers:
                 yield fields | {"precedents": self._pooled_precedents(queries, row, members)}

@@ -6,19 +6,20 @@ from typing import Any
 
 import numpy as np
 
-from casewise.cases import wording
 from casewise.cases.cases import Cases
 from casewise.cases.findings import Column, Finding, FindingTable
-from casewise.learners.base import Learner, Summary
-from casewise.learners.canonical import present_classes
-from casewise.learners.folds import assign_folds, seed_from
-from casewise.learners.ibk import IBkClassifier
-from casewise.learners.logistic import LogisticClassifier
-from casewise.learners.members import named_members, out_of_fold, unfitted_copy
-from casewise.learners.network import NetworkClassifier
-from casewise.learners.opinions import Opinions
-from casewise.learners.parameters import require_whole
-from casewise.learners.svm import SVMClassifier
+from casewise.cases.folds import assign_folds, seed_from
+from casewise.cases.opinions import Opinions
+from casewise.diagnosis import wording
+from casewise.diagnosis.account import Explanation
+from casewise.learners.core.base import Learner, Summary
+from casewise.learners.core.canonical import present_classes
+from casewise.learners.core.members import named_members, out_of_fold, unfitted_copy
+from casewise.learners.core.parameters import require_whole
+from casewise.learners.linear.logistic import LogisticClassifier
+from casewise.learners.linear.network import NetworkClassifier
+from casewise.learners.linear.svm import SVMClassifier
+from casewise.learners.neighbours.ibk import IBkClassifier
 
 DECIMALS = 6  # of a member's probability, so that rounding error cannot break a tie
 
@@ -93,7 +94,7 @@ class StackedClassifier(Learner):
     def _assess(self, queries: FindingTable) -> Opinions:
         return self.estimator_.assess(self._opinions_of(queries))
 
-    def _explain(self, queries: FindingTable, opinions: Opinions) -> Iterator[dict[str, Any]]:
+    def _explain(self, queries: FindingTable, opinions: Opinions) -> Iterator[Explanation]:
         """The meta-classifier's conditions are on probabilities, not findings, so they are told in words."""
         accounts = [
             [replace(diagnosis, method=name) for diagnosis in member.explain(queries)]

@@ -6,8 +6,8 @@ For a number or a two-valued finding and two classes, each measure is the size o
 import numpy as np
 
 from casewise.cases.findings import Column
+from casewise.cases.opinions import TIE
 from casewise.encoding.inputs import indicators
-from casewise.learners.opinions import TIE
 
 
 def correlation(column: Column, outcomes: np.ndarray) -> float:

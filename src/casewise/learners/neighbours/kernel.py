@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from casewise.learners.compiled import kernel
+from casewise.compiled import kernel
 
 BLOCK = 512
 HAMMING, EUCLIDEAN, CUBIC, CLARK, COSINE = range(5)

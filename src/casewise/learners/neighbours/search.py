@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from casewise.cases.findings import UNKNOWN, Column, FindingTable
+from casewise.cases.opinions import TIE
 from casewise.encoding.inputs import indicators, level_indicators
 from casewise.encoding.scales import Scale
 from casewise.learners.neighbours import kernel
 from casewise.learners.neighbours.kernel import BLOCK, Asked, Stored, block_minima, block_totals
-from casewise.learners.opinions import TIE
 
 # Each distance's code in the kernel, and the power to which it raises a difference.
 DISTANCES = {

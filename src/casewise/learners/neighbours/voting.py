@@ -1,15 +1,15 @@
 """Answering by the votes of the nearest past cases."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 
 from casewise.cases.findings import FindingTable
-from casewise.cases.precedents import Precedents
-from casewise.learners.base import Learner
+from casewise.cases.opinions import Opinions
+from casewise.diagnosis.account import Explanation
+from casewise.diagnosis.precedents import Precedents
+from casewise.learners.core.base import Learner
 from casewise.learners.neighbours.search import Neighbours, NeighbourSearch
-from casewise.learners.opinions import Opinions
 
 
 class NeighbourLearner(Learner):
@@ -28,7 +28,7 @@ class NeighbourLearner(Learner):
             np.add.at(votes, cells, self._votes(batch))
         return Opinions.from_votes(votes)
 
-    def _explain(self, queries: FindingTable, opinions: Opinions) -> Iterator[dict[str, Any]]:
+    def _explain(self, queries: FindingTable, opinions: Opinions) -> Iterator[Explanation]:
         """A precedent's weight is its share of the vote."""
         for batch in self._search.nearest(queries, int(self.n_neighbors)):
             votes = self._votes(batch)

@@ -6,16 +6,16 @@ from typing import Any
 import numpy as np
 
 from casewise.cases.cases import Cases
-from casewise.cases.diagnosis import Evidence, Prior
 from casewise.cases.findings import FindingTable
 from casewise.cases.intervals import wilson
-from casewise.cases.precedents import Precedent, Precedents
-from casewise.learners.opinions import REVIEW, Opinions
+from casewise.cases.opinions import REVIEW, Opinions
+from casewise.diagnosis.account import Evidence, Explanation, Prior
+from casewise.diagnosis.precedents import Precedent, Precedents
+from casewise.learners.core.aimed import AimedLearner, HeldOut
 from casewise.learners.precedent.evidence import EvidenceFitter
 from casewise.learners.precedent.short_rule import CANDIDATES, shortest_rule
 from casewise.learners.precedent.space import Axes, EvidenceSpace
 from casewise.learners.precedent.tuning import blend, neighbourhood, tune
-from casewise.learners.sensitivity import AimedLearner, HeldOut
 
 
 class PrecedentClassifier(AimedLearner):
@@ -70,7 +70,7 @@ class PrecedentClassifier(AimedLearner):
         votes = self._space.votes(queries, [self.n_precedents_])[:, 0]
         return Opinions.from_votes(blend(votes, self.axes_.model.probabilities(queries), self.prior_share_))
 
-    def _explain(self, queries: FindingTable, opinions: Opinions) -> Iterator[dict[str, Any]]:
+    def _explain(self, queries: FindingTable, opinions: Opinions) -> Iterator[Explanation]:
         cases, positive = self.cases_, self.cases_.positive
         priors = self.axes_.model.probabilities(queries)
         by_term = list(self.axes_.model.evidence(queries))
@@ -123,7 +123,7 @@ class PrecedentClassifier(AimedLearner):
 
     def _short_rule(
         self, queries: FindingTable, row: int, weights: np.ndarray, leaning: int, probability: float
-    ) -> dict[str, Any]:
+    ) -> Explanation:
         strongest = [
             self.axes_.model.terms[at] for at in np.argsort(-weights)[:CANDIDATES] if weights[at] > 0
         ]

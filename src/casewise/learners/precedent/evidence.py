@@ -8,7 +8,7 @@ from scipy.special import softmax
 
 from casewise.cases.cases import Cases
 from casewise.cases.findings import FindingTable
-from casewise.learners.folds import class_order, shuffled_rows
+from casewise.cases.folds import class_order, shuffled_rows
 from casewise.learners.precedent.ridge import ridge_path
 from casewise.learners.precedent.terms import Term, terms_of
 

@@ -5,7 +5,7 @@ Evidence is held in whole units, so that ties are exact on every machine and 16 
 
 import numpy as np
 
-from casewise.learners.compiled import kernel, lowest_bit
+from casewise.compiled import kernel, lowest_bit
 
 BLOCK = 512  # cases that stay in the nearest cache while many queries pass over them
 QUERIES = 16

@@ -7,7 +7,7 @@ from scipy.linalg import cho_factor, cho_solve
 from scipy.special import expit
 from sklearn.linear_model import LogisticRegression
 
-from casewise.learners.solvers import fit_quietly, penalised
+from casewise.learners.linear.solvers import fit_quietly, penalised
 
 NEWTON_COLUMNS = 200  # beyond this many, L-BFGS is quicker
 MOST_STEPS = 100

@@ -7,9 +7,9 @@ from itertools import combinations
 import numpy as np
 
 from casewise.cases.cases import Cases
-from casewise.cases.conditions import Condition
 from casewise.cases.findings import FindingTable
 from casewise.cases.intervals import wilson
+from casewise.rules.conditions import Condition
 
 CANDIDATES = 6  # the case's strongest evidence for its answer
 LONGEST = 3

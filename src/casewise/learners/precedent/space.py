@@ -7,7 +7,7 @@ import numpy as np
 
 from casewise.cases.cases import Cases
 from casewise.cases.findings import FindingTable
-from casewise.learners.folds import shuffled_rows
+from casewise.cases.folds import shuffled_rows
 from casewise.learners.precedent.evidence import EvidenceModel
 from casewise.learners.precedent.kernel import BLANK, BLOCK, all_distances, weighted_votes
 

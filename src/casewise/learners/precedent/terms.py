@@ -7,10 +7,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from casewise.cases.conditions import Condition
 from casewise.cases.findings import UNKNOWN, Column, FindingTable, Value
 from casewise.cases.text import spelling_key
 from casewise.encoding.symbols import round_between
+from casewise.rules.conditions import Condition
 
 KNOTS = (0.01, 0.2, 0.4, 0.6, 0.8, 0.99)  # quantiles; evidence is flat beyond the outer two
 SLOPE = 0.5  # a scale's standard deviation counts as much as an evenly split symbol's

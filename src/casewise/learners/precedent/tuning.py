@@ -8,11 +8,11 @@ from itertools import product
 import numpy as np
 
 from casewise.cases.cases import Cases
-from casewise.learners.folds import assign_folds, splits
-from casewise.learners.opinions import NO_OPINION, Opinions
+from casewise.cases.folds import assign_folds, splits
+from casewise.cases.opinions import NO_OPINION, Opinions
+from casewise.learners.explain.unseen import has_usable_finding
 from casewise.learners.precedent.evidence import EvidenceFitter, EvidenceModel
 from casewise.learners.precedent.space import Axes, EvidenceSpace
-from casewise.learners.unseen import has_usable_finding
 
 FOLDS = 5
 ENOUGH_HELD_OUT = 4_000  # cases; in a large table, fewer and smaller folds reach this

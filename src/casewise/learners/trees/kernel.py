@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from casewise.learners.compiled import kernel
+from casewise.compiled import kernel
 
 SMALL = 1e-6  # weights, gains and ratios closer than this are equal
 MOST_REQUIRED = 25.0  # of the cases that each side of a threshold must have

@@ -2,18 +2,19 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from casewise.cases.cases import Label
-from casewise.cases.conditions import Condition
 from casewise.cases.findings import FindingTable
-from casewise.cases.precedents import Precedents
+from casewise.cases.opinions import TIE, Opinions, leaders
 from casewise.cases.text import counted
-from casewise.cases.wording import in_hundred
-from casewise.learners.base import Learner
-from casewise.learners.opinions import TIE, Opinions, leaders
+from casewise.diagnosis.account import Explanation
+from casewise.diagnosis.precedents import Precedents
+from casewise.diagnosis.wording import in_hundred
+from casewise.learners.core.base import Learner
+from casewise.rules.conditions import Condition
 
 PATHS_SHOWN = 3
 TESTS_KEPT = 256
@@ -83,7 +84,7 @@ class PathLearner(Learner):
             votes[rows] += np.outer(weights, self._shares(end))
         return Opinions.from_votes(votes)
 
-    def _explain(self, queries: FindingTable, opinions: Opinions) -> Iterator[dict[str, Any]]:
+    def _explain(self, queries: FindingTable, opinions: Opinions) -> Iterator[Explanation]:
         reached: list[dict[int, float]] = [{} for _ in range(len(queries))]
         for end, rows, weights in self._arrivals(queries):
             for row, weight in zip(rows.tolist(), weights.tolist(), strict=True):
@@ -94,7 +95,7 @@ class PathLearner(Learner):
 
     def _account(
         self, queries: FindingTable, row: int, ends: dict[int, float], probabilities: np.ndarray, past: Tester
-    ) -> dict[str, Any]:
+    ) -> Explanation:
         """Of several ends, the one that adds most to the likeliest class speaks."""
         speaker = max(ends, key=lambda end: round(ends[end] * self._shares(end)[probabilities.argmax()], 9))
         unknown = {column.name for column in queries if column.value(row) is None}

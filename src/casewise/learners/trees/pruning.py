@@ -4,7 +4,7 @@ import math
 
 from scipy.special import ndtri
 
-from casewise.learners.parameters import require_between
+from casewise.learners.core.parameters import require_between
 from casewise.learners.trees.kernel import SMALL
 
 SLACK = 0.1 + SMALL  # errors by which a simpler tree may be worse and still be chosen

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from casewise.cases.conditions import Condition
 from casewise.cases.findings import UNKNOWN, Column, FindingTable
+from casewise.cases.opinions import TIE
 from casewise.encoding.inputs import indicators
 from casewise.encoding.symbols import SymbolCoder
-from casewise.learners.opinions import TIE
+from casewise.rules.conditions import Condition
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,12 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from casewise.cases.conditions import Condition, Rule, quoted
 from casewise.cases.findings import FindingTable
-from casewise.learners.base import Summary
+from casewise.learners.core.base import Summary
 from casewise.learners.trees.kernel import SMALL
 from casewise.learners.trees.paths import Arrival, PathLearner, Tester, tightest
 from casewise.learners.trees.splitting import Node
+from casewise.rules.conditions import Condition, Rule, spelled
 
 ROOT = -1
 
@@ -60,7 +60,7 @@ class TreeLearner(PathLearner):
         lines, depths = [], {ROOT: -1}
         for end, branch in enumerate(self.branches_):
             depths[end] = depths[branch.parent] + 1
-            answer = "" if end in self._children else f": {quoted(self._outcome(end))} ({self._tally(end)})"
+            answer = "" if end in self._children else f": {spelled(self._outcome(end))} ({self._tally(end)})"
             lines.append(f"{'|   ' * depths[end]}{branch.condition}{answer}")
         return Summary("\n".join(lines))
 

@@ -1,4 +1,4 @@
-"""The verdict on one column: a finding of some kind, or left out for a reason."""
+"""The ruling on one column: a finding of some kind, or left out for a reason."""
 
 from contextlib import suppress
 from dataclasses import dataclass, replace
@@ -18,7 +18,7 @@ MOST_VALUES_SHOWN = 6
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Ruling:
     profile: Profile
     entry: FindingEntry  # how it is read, or would be
     left_out: str = ""  # why, if it is
@@ -39,21 +39,21 @@ class Judge:
     classes: tuple[str, ...]
     unknown: tuple[str, ...]
 
-    def verdict(self, profile: Profile, entry: FindingEntry, remark: str = "") -> Verdict:
+    def ruling(self, profile: Profile, entry: FindingEntry, remark: str = "") -> Ruling:
         """Raises InputError if the column would be a finding and some of its cells cannot be read."""
-        verdict = Verdict(profile, entry, remark=remark)
+        ruling = Ruling(profile, entry, remark=remark)
         if reason := why_not_a_finding(profile, entry.kind):
             if is_id(profile) and self._id_follows_outcome(profile):
                 reason += ", and gives the outcome away because the table is in order of outcome"
-                return replace(verdict, left_out=reason, warning=reason)
-            return replace(verdict, left_out=reason)
+                return replace(ruling, left_out=reason, warning=reason)
+            return replace(ruling, left_out=reason)
         column = self.sheet.read(entry.finding(profile.name), self.unknown)
         leak = find_leak(profile, column, self.outcomes, self.classes)
         if leak and leak.is_sure:
-            return replace(verdict, left_out=leak.reason, warning=leak.reason)
+            return replace(ruling, left_out=leak.reason, warning=leak.reason)
         if len(np.unique(column.data[column.known])) < 2:
-            return replace(verdict, left_out="it has only one value")
-        return replace(verdict, remark=leak.reason, warning=leak.reason) if leak else verdict
+            return replace(ruling, left_out="it has only one value")
+        return replace(ruling, remark=leak.reason, warning=leak.reason) if leak else ruling
 
     def _id_follows_outcome(self, profile: Profile) -> bool:
         ranks = np.unique(

@@ -4,9 +4,9 @@ import math
 import re
 from collections import Counter
 
-from casewise.cases.cells import members_of
 from casewise.cases.findings import Finding
-from casewise.cases.numerals import looks_like_date
+from casewise.cells.cells import members_of
+from casewise.cells.numerals import looks_like_date
 from casewise.reading.audit.profile import Profile
 from casewise.reading.study import FindingEntry
 

@@ -8,9 +8,9 @@ from functools import cached_property
 
 import numpy as np
 
-from casewise.cases.cells import COLLECTIONS, UNKNOWN_NUMBERS, cell_text, unknown_keys
-from casewise.cases.numerals import looks_like_date, readings
 from casewise.cases.text import spelling_key
+from casewise.cells.cells import COLLECTIONS, UNKNOWN_NUMBERS, cell_text, unknown_keys
+from casewise.cells.numerals import looks_like_date, readings
 from casewise.reading.sheet import Cells
 
 MOST_VALUES_SEEN = 5_000  # enough to tell any kind

@@ -7,7 +7,7 @@ from typing import Any
 import tomlkit
 
 from casewise.cases.text import listing
-from casewise.reading.audit.columns import Verdict, values_summary
+from casewise.reading.audit.columns import Ruling, values_summary
 from casewise.reading.audit.result import counted_as
 from casewise.reading.audit.roles import is_call
 from casewise.reading.cohort import Cohort
@@ -16,7 +16,7 @@ from casewise.reading.study import Layout, entry_toml
 _WIDTH = 108
 
 
-def proposal_text(cohort: Cohort, verdicts: Sequence[Verdict]) -> str:
+def proposal_text(cohort: Cohort, rulings: Sequence[Ruling]) -> str:
     lines = [
         *_comment(
             "Proposed by `casewise check`. Correct what is wrong, then run `casewise check` on this file."
@@ -26,8 +26,8 @@ def proposal_text(cohort: Cohort, verdicts: Sequence[Verdict]) -> str:
         "",
         *_outcome(cohort),
         "",
-        *_findings(verdicts),
-        *_comparators(verdicts),
+        *_findings(rulings),
+        *_comparators(rulings),
     ]
     return "\n".join(lines) + "\n"
 
@@ -79,30 +79,30 @@ def _outcome(cohort: Cohort) -> Iterator[str]:
         yield from _comment(sentence)
 
 
-def _findings(verdicts: Sequence[Verdict]) -> Iterator[str]:
+def _findings(rulings: Sequence[Ruling]) -> Iterator[str]:
     yield "[findings]  # only these are learned from; each must be known before the diagnosis"
-    for verdict in verdicts:
-        if not verdict.left_out:
-            if verdict.warning:
-                yield from _comment(f"Look at the next one: {verdict.warning}.")
-            remark = "" if verdict.warning else verdict.remark
+    for ruling in rulings:
+        if not ruling.left_out:
+            if ruling.warning:
+                yield from _comment(f"Look at the next one: {ruling.warning}.")
+            remark = "" if ruling.warning else ruling.remark
             yield _setting(
-                verdict.name,
-                entry_toml(verdict.entry),
-                remark or values_summary(verdict.profile, verdict.entry.kind),
+                ruling.name,
+                entry_toml(ruling.entry),
+                remark or values_summary(ruling.profile, ruling.entry.kind),
             )
-    for verdict in verdicts:
-        if verdict.left_out:
+    for ruling in rulings:
+        if ruling.left_out:
             yield ""
-            yield from _comment(f"Left out, as {verdict.left_out}.")
-            yield "# " + _setting(verdict.name, entry_toml(verdict.entry))
+            yield from _comment(f"Left out, as {ruling.left_out}.")
+            yield "# " + _setting(ruling.name, entry_toml(ruling.entry))
 
 
-def _comparators(verdicts: Sequence[Verdict]) -> Iterator[str]:
-    for verdict in verdicts:
-        if verdict.left_out and is_call(verdict.profile):
-            values = [verdict.profile.spellings[key] for key in sorted(verdict.profile.counts)]
+def _comparators(rulings: Sequence[Ruling]) -> Iterator[str]:
+    for ruling in rulings:
+        if ruling.left_out and is_call(ruling.profile):
+            values = [ruling.profile.spellings[key] for key in sorted(ruling.profile.counts)]
             yield ""
-            yield f"# [compare.{tomlkit.key(verdict.name).as_string()}]"
-            yield "# " + _setting("column", verdict.name)
+            yield f"# [compare.{tomlkit.key(ruling.name).as_string()}]"
+            yield "# " + _setting("column", ruling.name)
             yield "# " + _setting("positive", ["VALUE"], f"from {listing(values)}; or: at_least = NUMBER")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from casewise.cases.findings import Finding
 from casewise.cases.text import listing
-from casewise.reading.audit.columns import Verdict, values_summary
+from casewise.reading.audit.columns import Ruling, values_summary
 from casewise.reading.audit.profile import Profile
 from casewise.reading.cohort import Cohort
 
@@ -19,11 +19,11 @@ class ColumnAudit:
     remark: str = ""
 
     @classmethod
-    def of(cls, verdict: Verdict, use: str | None = None) -> "ColumnAudit":
-        profile, entry = verdict.profile, verdict.entry
+    def of(cls, ruling: Ruling, use: str | None = None) -> "ColumnAudit":
+        profile, entry = ruling.profile, ruling.entry
         unknown = profile.unknown - (profile.blank if entry.blank else 0)
-        remark = verdict.left_out or verdict.remark
-        use = use or ("left out" if verdict.left_out else entry.kind)
+        remark = ruling.left_out or ruling.remark
+        use = use or ("left out" if ruling.left_out else entry.kind)
         return cls(profile.name, use, values_summary(profile, entry.kind), unknown, remark)
 
     @classmethod
@@ -58,13 +58,13 @@ def counted_as(cohort: Cohort) -> list[str]:
     ]
 
 
-def column_warnings(verdicts: Iterable[Verdict], if_left_out: str) -> list[str]:
+def column_warnings(rulings: Iterable[Ruling], if_left_out: str) -> list[str]:
     """One warning for all the columns that have the same thing wrong."""
     names: dict[tuple[str, str], list[str]] = {}
-    for verdict in verdicts:
-        if verdict.warning:
-            fate = if_left_out if verdict.left_out else "needs a look"
-            names.setdefault((fate, verdict.warning), []).append(verdict.name)
+    for ruling in rulings:
+        if ruling.warning:
+            fate = if_left_out if ruling.left_out else "needs a look"
+            names.setdefault((fate, ruling.warning), []).append(ruling.name)
     return [
         f"{'Column' if len(columns) == 1 else 'Each of'} {listing(columns, 40)} {fate}, as {reason}."
         for (fate, reason), columns in names.items()

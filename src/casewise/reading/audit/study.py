@@ -20,16 +20,16 @@ def audit_study(cohort: Cohort) -> Audit:
         *[(study.patient, "patient"), (study.id, "id"), (study.outcome.column, "outcome")],
     ]
     uses = {spelling_key(name): use for name, use in named if name}
-    verdicts, columns = [], []
+    rulings, columns = [], []
     for name, cells in zip(judge.sheet.names, judge.sheet.columns, strict=True):
         profile, key = Profile.of(name, cells, study.unknown), spelling_key(name)
         if key in entries:
-            verdict = judge.verdict(profile, entries[key])
-            verdicts.append(replace(verdict, warning=verdict.warning or verdict.left_out))
-            columns.append(ColumnAudit.of(verdict, verdict.entry.kind))
+            ruling = judge.ruling(profile, entries[key])
+            rulings.append(replace(ruling, warning=ruling.warning or ruling.left_out))
+            columns.append(ColumnAudit.of(ruling, ruling.entry.kind))
         else:
             columns.append(ColumnAudit.for_use(profile, uses.get(key, "left out")))
-    warnings = (*column_warnings(verdicts, "should be removed from [findings]"), *doubts(cohort))
+    warnings = (*column_warnings(rulings, "should be removed from [findings]"), *doubts(cohort))
     return Audit(
         len(cohort.sheet),
         tuple(columns),

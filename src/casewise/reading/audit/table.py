@@ -7,7 +7,7 @@ import numpy as np
 from casewise.cases.faults import Faults, noting, refuse
 from casewise.cases.text import find, listing, spelling_key
 from casewise.errors import InputError, warn
-from casewise.reading.audit.columns import Judge, Verdict
+from casewise.reading.audit.columns import Judge, Ruling
 from casewise.reading.audit.doubts import doubts
 from casewise.reading.audit.kinds import LIKELY_UNKNOWN, propose_kind
 from casewise.reading.audit.profile import Profile
@@ -38,7 +38,7 @@ def survey(sheet: Sheet, unknown: Sequence[str]) -> Audit:
     for profile in profiles:
         entry, remark = propose_kind(profile, sheet.declared.get(profile.name))
         columns.append(
-            ColumnAudit.of(Verdict(profile, entry, why_not_a_finding(profile, entry.kind) or "", remark))
+            ColumnAudit.of(Ruling(profile, entry, why_not_a_finding(profile, entry.kind) or "", remark))
         )
     likely = tuple(profile.name for profile in likely_outcomes(profiles))
     return Audit(len(sheet), tuple(columns), tuple(reading_notes(sheet, ())), likely_outcomes=likely)
@@ -67,17 +67,17 @@ def audit_table(
     assert judge is not None
 
     profiles = _profiles(judge.sheet, unknown)
-    verdicts = []
+    rulings = []
     for profile in profiles:
         if profile.name != outcome.column:
             with noting(faults):
-                verdicts.append(_verdict(profile, judge, skip))
+                rulings.append(_verdict(profile, judge, skip))
     if faults:
-        for warning in column_warnings(verdicts, "is left out"):
+        for warning in column_warnings(rulings, "is left out"):
             warn(warning)
         raise Faults(faults, _WAYS_ROUND)
     id_column, patient_column = _id_and_patient(
-        verdict.profile for verdict in verdicts if find(verdict.name, skip) is None
+        ruling.profile for ruling in rulings if find(ruling.name, skip) is None
     )
     study = Study(
         **dict(layout.model_copy(update={"sheet": layout.sheet or sheet.tab})),
@@ -86,7 +86,7 @@ def audit_table(
         patient=patient_column,
         unknown=unknown,
         outcome=outcome,
-        findings=_findings(verdicts, sheet.source),
+        findings=_findings(rulings, sheet.source),
     )
     cohort = cohort_from(study, sheet)
     notes = [
@@ -95,14 +95,14 @@ def audit_table(
         *([f"Taken to mean unknown: {listing(proposed_unknown)}."] if proposed_unknown else []),
     ]
     uses = {study.patient: "patient", study.id: "id"}
-    columns = {verdict.name: ColumnAudit.of(verdict, uses.get(verdict.name)) for verdict in verdicts}
+    columns = {ruling.name: ColumnAudit.of(ruling, uses.get(ruling.name)) for ruling in rulings}
     return Audit(
         len(sheet),
         tuple(columns.get(profile.name) or ColumnAudit.for_use(profile, "outcome") for profile in profiles),
         tuple(notes),
-        (*column_warnings(verdicts, "is left out"), *_repeated_ids(study, verdicts), *doubts(cohort)),
+        (*column_warnings(rulings, "is left out"), *_repeated_ids(study, rulings), *doubts(cohort)),
         class_counts(cohort),
-        proposal=proposal_text(cohort, verdicts),
+        proposal=proposal_text(cohort, rulings),
     )
 
 
@@ -123,20 +123,20 @@ def _unknown_words(sheet: Sheet, taken: Iterable[str]) -> tuple[str, ...]:
     return tuple(words[key] for key in sorted(words.keys() - values))
 
 
-def _verdict(profile: Profile, judge: Judge, skip: Collection[str]) -> Verdict:
+def _verdict(profile: Profile, judge: Judge, skip: Collection[str]) -> Ruling:
     entry, remark = propose_kind(profile, judge.sheet.declared.get(profile.name))
     if find(profile.name, skip) is not None:
-        return Verdict(profile, entry, "it was skipped")
+        return Ruling(profile, entry, "it was skipped")
     judge.sheet.position(profile.name)  # refuses two columns of one name
     if is_call(profile) and len(profile.counts) > 1:
-        return Verdict(profile, entry, "it is an existing call or score, better measured under [compare]")
-    return judge.verdict(profile, entry, remark)
+        return Ruling(profile, entry, "it is an existing call or score, better measured under [compare]")
+    return judge.ruling(profile, entry, remark)
 
 
-def _findings(verdicts: Sequence[Verdict], source: str) -> dict[str, FindingEntry]:
-    findings = {verdict.name: verdict.entry for verdict in verdicts if not verdict.left_out}
+def _findings(rulings: Sequence[Ruling], source: str) -> dict[str, FindingEntry]:
+    findings = {ruling.name: ruling.entry for ruling in rulings if not ruling.left_out}
     if not findings:
-        reasons = "".join(f" {verdict.name!r}: {verdict.left_out}." for verdict in verdicts[:20])
+        reasons = "".join(f" {ruling.name!r}: {ruling.left_out}." for ruling in rulings[:20])
         raise InputError(
             f"{source} has no column to learn from.{reasons} Add findings that are known before the "
             "diagnosis."
@@ -156,10 +156,8 @@ def _id_and_patient(profiles: Iterable[Profile]) -> tuple[str | None, str | None
     return best.name if best else None, patient.name if patient else None
 
 
-def _repeated_ids(study: Study, verdicts: Sequence[Verdict]) -> list[str]:
-    if not any(
-        verdict.name == study.id == study.patient and verdict.profile.variety < 1 for verdict in verdicts
-    ):
+def _repeated_ids(study: Study, rulings: Sequence[Ruling]) -> list[str]:
+    if not any(ruling.name == study.id == study.patient and ruling.profile.variety < 1 for ruling in rulings):
         return []
     return [
         f"Some ids in {study.id!r} are repeated, which would flatter nearest neighbours. The study names "

@@ -1,0 +1,113 @@
+"""DataFrames and arrays as tables of findings."""
+
+from collections.abc import Sequence
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from casewise.cases.faults import noting, refuse
+from casewise.cases.findings import Column, Finding, FindingTable
+from casewise.cases.text import spelling_key, suggestion
+from casewise.cells.cells import COLLECTIONS, cell_text, read_column
+from casewise.errors import InputError
+
+
+def as_frame(X: Any) -> pd.DataFrame:
+    if isinstance(X, pd.DataFrame):
+        if X.empty:
+            raise InputError(
+                f"The table has {X.shape[0]} rows and {X.shape[1]} columns; it needs some of each."
+            )
+        return X
+    from sklearn.utils.validation import (
+        check_array,  # slow, and reading a file has no need of it
+    )
+
+    if isinstance(X, list | tuple):
+        X = np.array(X, dtype=object)  # or numbers beside text would become text
+    return pd.DataFrame(check_array(X, dtype=None, ensure_all_finite=False))
+
+
+def has_names(frame: pd.DataFrame) -> bool:
+    return all(isinstance(name, str) for name in frame.columns)
+
+
+def infer_table(frame: pd.DataFrame) -> FindingTable:
+    """Read past cases, taking each finding's kind from its column's type."""
+    names = list(frame.columns) if has_names(frame) else [f"x{index}" for index in range(frame.shape[1])]
+    columns = [frame.iloc[:, index] for index in _positions(names, names)]
+    return _read(frame, [*map(_infer_finding, names, columns)], columns)
+
+
+def read_frame(frame: pd.DataFrame, findings: Sequence[Finding], by_name: bool = True) -> FindingTable:
+    """Read cases by findings that are already settled. Other columns are passed over."""
+    wanted = [finding.name for finding in findings]
+    positions = _positions(wanted, [*map(str, frame.columns)]) if by_name else range(len(wanted))
+    return _read(frame, findings, [frame.iloc[:, index] for index in positions])
+
+
+def _positions(wanted: Sequence[str], present: Sequence[str]) -> list[int]:
+    found: dict[str, list[int]] = {}
+    for index, name in enumerate(present):
+        found.setdefault(spelling_key(name), []).append(index)
+    for name in wanted:
+        matches = found.get(spelling_key(name), [])
+        if not matches:
+            raise InputError(f"The table has no column {name!r}. {suggestion(name, present)}")
+        if len(matches) > 1:
+            raise InputError(f"The table has {len(matches)} columns named {name!r}. Rename one.")
+    return [found[spelling_key(name)][0] for name in wanted]
+
+
+def _infer_finding(name: str, cells: pd.Series) -> Finding:
+    if isinstance(cells.dtype, pd.CategoricalDtype):
+        if cells.dtype.ordered:
+            return Finding(name, "order", tuple(map(cell_text, cells.dtype.categories)))
+        return Finding(name)
+    if cells.dtype.kind in "iuf":
+        return Finding(name, "number")
+    if cells.dtype != object:
+        return Finding(name)
+    known = cells.dropna().tolist()
+    if any(isinstance(cell, COLLECTIONS) for cell in known):
+        return Finding(name, "set")
+    # Mostly numbers: stray text such as "<5" is then named, instead of turning the column into symbols.
+    numbers = sum(isinstance(cell, Real) and not isinstance(cell, bool) for cell in known)
+    texts = sum(isinstance(cell, str) for cell in known)
+    return Finding(name, "number" if numbers > texts and numbers + texts == len(known) else "symbol")
+
+
+def _read(frame: pd.DataFrame, findings: Sequence[Finding], columns: Sequence[pd.Series]) -> FindingTable:
+    read = []
+    faults: list[str] = []
+    for finding, cells in zip(findings, columns, strict=True):
+        with noting(faults):
+            read.append(_read_series(finding, cells))
+    refuse(faults)
+    return FindingTable(tuple(read), frame.index.to_numpy(copy=True))
+
+
+def _read_series(finding: Finding, cells: pd.Series) -> Column:
+    if finding.kind == "number" and finding.blank is None and cells.dtype.kind in "iuf":
+        numbers = cells.to_numpy(dtype=np.float64, na_value=np.nan, copy=True)
+        if not np.isinf(numbers).any():
+            return Column(finding, numbers)
+    return read_column(
+        finding, *factorized(cells), lambda row: f"Row {cells.index[row]}, column {finding.name!r}"
+    )
+
+
+def factorized(cells: pd.Series) -> tuple[np.ndarray, list[object]]:
+    """Each row's position among the column's different cells, with -1 for a missing one; and those cells."""
+    if isinstance(cells.dtype, pd.CategoricalDtype):
+        return cells.array.codes.astype(np.int32), cells.dtype.categories.tolist()
+    codes, distinct = pd.factorize(cells.map(_hashable) if cells.dtype == object else cells)
+    return codes, distinct.tolist()
+
+
+def _hashable(cell: object) -> object:
+    if isinstance(cell, COLLECTIONS):
+        return frozenset(map(cell_text, cell))
+    return str(cell) if isinstance(cell, dict) else cell

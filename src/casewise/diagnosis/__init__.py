@@ -1,0 +1,1 @@
+"""An answer with everything behind it, and its wording."""

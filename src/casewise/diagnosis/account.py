@@ -1,0 +1,87 @@
+"""An answer with everything behind it, as data."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self, TypedDict
+
+from casewise.cases.cases import Label
+from casewise.cases.findings import Value
+from casewise.cases.opinions import Status
+from casewise.diagnosis.precedents import Precedent
+from casewise.rules.conditions import Condition
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """How far a finding's value moves the log odds of a class from those of an average case."""
+
+    finding: str
+    value: Value
+    weight: float
+    towards: Label
+
+
+@dataclass(frozen=True)
+class Prior:
+    """The probabilities that count beside the precedents, and their weight on the precedents' scale."""
+
+    probabilities: Mapping[Label, float]
+    weight: float
+
+
+@dataclass(frozen=True)
+class Change:
+    """What the answer would be if one finding had another value."""
+
+    finding: str
+    value: Value
+    answer: Label | None
+    status: Status
+    risk: float | None
+
+
+@dataclass(frozen=True)
+class Account:
+    """The fields of a `Diagnosis`, which describes them."""
+
+    id: str
+    method: str
+    answer: Label | None
+    status: Status
+    probabilities: Mapping[Label, float]
+    positive: Label | None = None
+    interval: tuple[float, float] | None = None
+    threshold: float | None = None
+    conditions: tuple[Condition, ...] = ()
+    support: Mapping[Label, float] | None = None
+    precedents: Sequence[Precedent] = ()
+    prior: Prior | None = None
+    contrast: Precedent | None = None
+    evidence: tuple[Evidence, ...] = ()
+    reversals: tuple[Change, ...] = ()
+    worth_assessing: tuple[str, ...] = ()
+    reasons: tuple[str, ...] = ()
+    members: tuple[Self, ...] = ()
+    warnings: tuple[str, ...] = ()
+
+    @property
+    def risk(self) -> float | None:
+        if self.positive is None or self.status == "no opinion":
+            return None
+        return self.probabilities[self.positive]
+
+
+class Explanation(TypedDict, total=False):
+    """The fields of an account that a method fills in for itself."""
+
+    interval: tuple[float, float] | None
+    threshold: float | None
+    conditions: tuple[Condition, ...]
+    support: Mapping[Label, float] | None
+    precedents: Sequence[Precedent]
+    prior: Prior | None
+    contrast: Precedent | None
+    evidence: tuple[Evidence, ...]
+    reasons: tuple[str, ...]
+    members: tuple[Any, ...]  # diagnoses
+    warnings: tuple[str, ...]

@@ -1,0 +1,70 @@
+"""An account of an answer, with its views: text, HTML and JSON."""
+
+from dataclasses import asdict, dataclass
+from typing import Any
+
+from casewise.diagnosis import wording
+from casewise.diagnosis.account import Account
+from casewise.diagnosis.precedents import Precedents
+from casewise.output.pages import render
+
+DETAILED_PRECEDENTS = 25  # in JSON, the rest are listed without their differences
+
+
+@dataclass(frozen=True)
+class Diagnosis(Account):
+    """A method's opinion of one case.
+
+    Attributes
+    ----------
+    answer, status
+        The class, or None with the reason in `status`.
+    probabilities, positive, risk, interval, threshold
+        `risk` is the probability of the class `positive`. From `threshold` up the suspicion is not low.
+    conditions, support
+        Conditions that the case meets, and the past cases of each class that meet them too.
+    precedents, prior, contrast
+        The past cases behind the answer, closest first; what else counted; the nearest case of another class.
+    evidence, reversals, worth_assessing
+        Each finding's weight; single changes that reverse the answer; unknown findings, most useful first.
+    reasons, members
+        Sentences particular to the method, and the diagnoses of the methods that it combines.
+    """
+
+    @property
+    def headline(self) -> str:
+        return wording.headline(self)
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain data that `json.dumps` accepts."""
+        precedents = [asdict(precedent) for precedent in self.precedents[:DETAILED_PRECEDENTS]]
+        if isinstance(self.precedents, Precedents):
+            precedents += self.precedents.brief()[DETAILED_PRECEDENTS:]
+        return {
+            "id": self.id,
+            "method": self.method,
+            "answer": self.answer,
+            "status": self.status,
+            "headline": self.headline,
+            "risk": self.risk,
+            "interval": self.interval,
+            "threshold": self.threshold,
+            "probabilities": dict(self.probabilities),
+            "conditions": [str(condition) for condition in self.conditions],
+            "support": self.support and dict(self.support),
+            "precedents": precedents,
+            "prior": self.prior and asdict(self.prior),
+            "contrast": self.contrast and asdict(self.contrast),
+            "evidence": [asdict(evidence) for evidence in self.evidence],
+            "reversals": [asdict(change) for change in self.reversals],
+            "worth_assessing": list(self.worth_assessing),
+            "reasons": wording.reasons(self),
+            "members": [member.to_dict() for member in self.members],
+            "warnings": list(self.warnings),
+        }
+
+    def __str__(self) -> str:
+        return "\n".join(wording.lines(self))
+
+    def _repr_html_(self) -> str:
+        return render("diagnosis/templates/diagnosis.html", diagnosis=self, wording=wording)

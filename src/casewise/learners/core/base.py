@@ -1,0 +1,210 @@
+"""What every method shares: scikit-learn's contract, and the frame of a diagnosis."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.utils.validation import check_is_fitted
+
+from casewise.cases.cases import Cases
+from casewise.cases.findings import FindingTable
+from casewise.cases.intervals import wilson
+from casewise.cases.opinions import NO_OPINION, TIE, Opinions, leaders, status_of
+from casewise.cases.text import counted, listing
+from casewise.cells.frames import as_frame, has_names, infer_table, read_frame
+from casewise.diagnosis.account import Explanation
+from casewise.diagnosis.diagnosis import Diagnosis
+from casewise.diagnosis.precedents import Precedents
+from casewise.errors import InputError, warn
+from casewise.learners.core.labels import labelled_cases, position_of
+from casewise.learners.explain.probes import Prober
+from casewise.learners.explain.unseen import has_usable_finding, unseen_values
+
+FEW_CASES = 5
+
+
+@dataclass(frozen=True)
+class Summary:
+    """What a fitted model has to show in a report."""
+
+    text: str = ""  # the tree, the rules or the evolved rule, as printed
+    curves: tuple[tuple[float, ...], ...] = ()  # a search's best fitness by generation, a curve a run
+
+
+class Learner(ClassifierMixin, BaseEstimator):
+    """The base of every method. A method writes `_fit`, `_assess` and, if it can explain itself, `_explain`.
+
+    Attributes that end in an underscore are the fitted model, and are plain data that a casebook can store:
+    numbers, text, arrays, tuples, dicts, frozen dataclasses and other learners. Whatever can be derived from
+    them starts with an underscore and is built in `_prepare`.
+    """
+
+    method_name: ClassVar[str]
+    pos_label: Any
+    cases_: Cases
+
+    def _fit(self, cases: Cases) -> None:
+        """Learn from cases of at least two classes; a class may have no case. Check parameters here."""
+        raise NotImplementedError
+
+    def _prepare(self) -> None:
+        """Build what is derived from the fitted model, after fitting and after opening."""
+
+    def _assess(self, queries: FindingTable) -> Opinions:
+        """Answer for cases whose columns are those of `cases_`, though their levels may be others."""
+        raise NotImplementedError
+
+    def _explain(self, queries: FindingTable, opinions: Opinions) -> Iterator[Explanation]:
+        """For each case, the fields of its `Diagnosis` that are particular to the method."""
+        return ({} for _ in range(len(queries)))
+
+    def summary(self) -> Summary:
+        return Summary()
+
+    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
+        """Learn from past cases.
+
+        Parameters
+        ----------
+        X : DataFrame or array
+            Text and categories are symbols, ordered categories are orders, and cells that hold sets or lists
+            are sets. NaN and None are unknown. The index gives the precedents' ids.
+        y : array
+            The outcomes.
+        groups : array, optional
+            Each case's patient, so that inner validation keeps a patient's rows together.
+        """
+        frame = as_frame(X)
+        self.fit_cases(labelled_cases(infer_table(frame), y, groups, type(self).__name__))
+        if not has_names(frame):
+            del self.feature_names_in_
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Always a class. Without an answer: the positive one if declared, else the commonest of the tied."""
+        opinions = self.assess(self._read(X, warn_of_unseen=True))
+        tied_counts = np.where(leaders(opinions.probabilities), self.cases_.class_counts, -1)
+        fallback = tied_counts.argmax(axis=1) if self.cases_.positive is None else self.cases_.positive
+        return self.classes_[np.where(opinions.answers >= 0, opinions.answers, fallback)]
+
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """Each class's probability, in the order of `classes_`."""
+        return self.assess(self._read(X, warn_of_unseen=True)).probabilities
+
+    def diagnose(self, X: Any) -> list[Diagnosis]:
+        """An explained answer for each case."""
+        queries = self._read(X, warn_of_unseen=False)
+        return self._prober.probe(queries, self.explain(queries), self.assess)
+
+    def fit_cases(self, cases: Cases) -> Self:
+        """`fit`, for cases that are already read. Without a `pos_label`, theirs is the positive class."""
+        present = [label for label, count in zip(cases.classes, cases.class_counts, strict=True) if count]
+        if len(present) < 2:
+            raise InputError(
+                f"The cases have only one class, {listing(present)}. Add cases of another outcome."
+            )
+        if self.pos_label is not None:
+            cases = replace(cases, positive=position_of(self.pos_label, cases.classes))
+        self.n_features_in_ = len(cases.table.columns)
+        self.feature_names_in_ = np.array(cases.table.names, dtype=object)
+        self.classes_ = np.array(cases.classes)
+        self.cases_ = cases.for_learning()
+        self._fit(self.cases_)
+        return self.ready()
+
+    def ready(self) -> Self:
+        """Make a model whose fitted attributes are set able to answer."""
+        self._prober = Prober(self.cases_)
+        self._prepare()
+        return self
+
+    def assess(self, queries: FindingTable) -> Opinions:
+        """Answers and probabilities. With no opinion, the probabilities are the classes' shares."""
+        queries = queries.select(self.cases_.table.names)
+        opinions = self._assess(queries)
+        answers = np.where(has_usable_finding(queries, self.cases_.table), opinions.answers, NO_OPINION)
+        silent = (answers == NO_OPINION)[:, np.newaxis]
+        return Opinions(np.where(silent, self.cases_.class_shares, opinions.probabilities), answers)
+
+    def explain(self, queries: FindingTable) -> list[Diagnosis]:
+        """`diagnose` without asking what else might have been found."""
+        queries = queries.select(self.cases_.table.names)
+        opinions = self.assess(queries)
+        unseen = unseen_values(queries, self.cases_.table)
+        usable = has_usable_finding(queries, self.cases_.table)
+        diagnoses = []
+        for row, fields in enumerate(self._explain(queries, opinions)):
+            answer = int(opinions.answers[row])
+            diagnosis = Diagnosis(
+                id=str(queries.ids[row]),
+                method=self.name,
+                answer=self.cases_.classes[answer] if answer >= 0 else None,
+                status=status_of(answer),
+                probabilities=self._by_class(opinions.probabilities[row]),
+                positive=self.cases_.positive_label,
+                **(fields if usable[row] else {"reasons": ("No finding of this case is known.",)}),
+            )
+            diagnosis = _with_interval(diagnosis)
+            warnings = (*unseen.get(row, ()), *diagnosis.warnings, *_cautions(diagnosis))
+            diagnoses.append(replace(diagnosis, warnings=tuple(dict.fromkeys(warnings))))
+        return diagnoses
+
+    @property
+    def name(self) -> str:
+        return self.method_name
+
+    def _by_class(self, amounts: np.ndarray) -> dict[Any, Any]:
+        return dict(zip(self.cases_.classes, amounts.tolist(), strict=True))
+
+    def _read(self, X: Any, warn_of_unseen: bool) -> FindingTable:
+        check_is_fitted(self)
+        queries = X if isinstance(X, FindingTable) else self._read_frame(as_frame(X))
+        if warn_of_unseen and (unseen := unseen_values(queries, self.cases_.table)):
+            row = min(unseen)
+            more = f" {len(unseen) - 1} more rows have such values." if len(unseen) > 1 else ""
+            warn(f"Row {queries.ids[row]}: {unseen[row][0]}{more}")
+        return queries
+
+    def _read_frame(self, frame: pd.DataFrame) -> FindingTable:
+        by_name = hasattr(self, "feature_names_in_") and has_names(frame)
+        if not by_name and frame.shape[1] != self.n_features_in_:
+            raise InputError(
+                f"X has {frame.shape[1]} features, but {type(self).__name__} is expecting "
+                f"{self.n_features_in_} features as input."
+            )
+        names = getattr(self, "feature_names_in_", [f"x{index}" for index in range(self.n_features_in_)])
+        return read_frame(frame, self.cases_.table.select(names).findings, by_name)
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string = tags.input_tags.categorical = tags.input_tags.allow_nan = True
+        return tags
+
+
+def _with_interval(diagnosis: Diagnosis) -> Diagnosis:
+    """Where the risk is the plain share among the precedents, its interval follows from their number."""
+    precedents = diagnosis.precedents
+    if (
+        diagnosis.interval
+        or diagnosis.risk is None
+        or not isinstance(precedents, Precedents)
+        or not precedents
+    ):
+        return diagnosis
+    hits = precedents.counts()[diagnosis.positive]
+    if abs(hits / len(precedents) - diagnosis.risk) > TIE:
+        return diagnosis
+    return replace(diagnosis, interval=wilson(hits, len(precedents)))
+
+
+def _cautions(diagnosis: Diagnosis) -> Iterator[str]:
+    if 0 < len(diagnosis.precedents) <= FEW_CASES:
+        yield f"This answer rests on only {counted(len(diagnosis.precedents), 'past case')}."
+    if diagnosis.threshold and 0.5 < (diagnosis.risk or 0) < diagnosis.threshold - TIE:
+        yield (
+            f"The risk is under the threshold for the asked sensitivity, yet {diagnosis.positive} is more "
+            "likely than not. Do not take this answer as reassurance."
+        )

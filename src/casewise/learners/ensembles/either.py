@@ -1,0 +1,84 @@
+"""Positive if any member says so (Armengol and Puig 2011, rule R1)."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from casewise.cases.cases import Cases
+from casewise.cases.findings import FindingTable
+from casewise.cases.opinions import NO_OPINION, REVIEW, UNDECIDED, Opinions
+from casewise.diagnosis.account import Explanation
+from casewise.errors import warn
+from casewise.learners.core.base import Learner
+from casewise.learners.core.members import named_members
+from casewise.learners.core.parameters import require_one_of
+from casewise.learners.lazy.knn import OverlapKNNClassifier
+from casewise.learners.lazy.lid import LIDClassifier
+
+
+class EitherClassifier(Learner):
+    """Answers the positive class if any member does, and otherwise the likeliest of the other classes.
+
+    The risk is the highest that a member gives.
+
+    Parameters
+    ----------
+    members : list of classifiers or of (name, classifier), optional
+        By default `knn` and `lid`.
+    undecided : {"negative", "positive"}
+        How an undecided member counts.
+    pos_label
+        The class that must not be missed. It is never guessed: without one, `fit` warns and the members'
+        probabilities are averaged.
+    """
+
+    method_name = "either"
+
+    def __init__(
+        self, members: Sequence[Any] | None = None, undecided: str = "negative", pos_label: Any = None
+    ) -> None:
+        self.members = members
+        self.undecided = undecided
+        self.pos_label = pos_label
+
+    def _fit(self, cases: Cases) -> None:
+        require_one_of("undecided", self.undecided, ("negative", "positive"))
+        if cases.positive is None:
+            warn("either needs pos_label to favour a class. Without it, the members are averaged.")
+        members = [OverlapKNNClassifier(), LIDClassifier()] if self.members is None else self.members
+        self.members_ = {name: member.fit_cases(cases) for name, member in named_members(members).items()}
+
+    def _assess(self, queries: FindingTable) -> Opinions:
+        opinions = [member.assess(queries) for member in self.members_.values()]
+        probabilities = np.array([opinion.probabilities for opinion in opinions])
+        answers = np.array([opinion.answers for opinion in opinions])
+        positive = self.cases_.positive
+        if positive is None:
+            return Opinions.from_votes(probabilities.mean(axis=0))
+        risk = probabilities[:, :, positive].max(axis=0)
+        alarms = [positive, UNDECIDED, REVIEW] if self.undecided == "positive" else [positive]
+        combined = Opinions.from_risk(
+            probabilities.mean(axis=0), positive, risk, np.isin(answers, alarms).sum(axis=0) > 0
+        )
+        combined.answers[(answers == NO_OPINION).all(axis=0)] = NO_OPINION
+        return combined
+
+    def _explain(self, queries: FindingTable, opinions: Opinions) -> Iterator[Explanation]:
+        accounts = [
+            [replace(diagnosis, method=name) for diagnosis in member.explain(queries)]
+            for name, member in self.members_.items()
+        ]
+        for answer, members in zip(opinions.answers, zip(*accounts, strict=True), strict=True):
+            agreeing = [
+                m for m in members if answer >= 0 and m.answer == self.cases_.classes[answer]
+            ] or members
+            # The member that speaks for the answer: one that agrees, with conditions if possible.
+            speaker = max(agreeing, key=lambda member: bool(member.conditions))
+            yield {
+                "conditions": speaker.conditions,
+                "support": speaker.support,
+                "precedents": speaker.precedents,
+                "members": members,
+            }

@@ -1,0 +1,75 @@
+"""Any method that gives a risk, held to an asked sensitivity."""
+
+from collections.abc import Iterator
+from typing import Any, cast
+
+from casewise.cases.cases import Cases
+from casewise.cases.findings import FindingTable
+from casewise.cases.folds import assign_folds
+from casewise.cases.opinions import Opinions
+from casewise.diagnosis.account import Explanation
+from casewise.learners.core.aimed import AimedLearner, HeldOut
+from casewise.learners.core.base import Learner, Summary
+from casewise.learners.core.members import out_of_fold, unfitted_copy
+from casewise.learners.lazy.knn import OverlapKNNClassifier
+
+INNER_FOLDS = 10
+
+
+class SensitivityClassifier(AimedLearner):
+    """Answers positive from the risk that gives an asked sensitivity on out-of-fold training cases.
+
+    Parameters
+    ----------
+    estimator : classifier with `predict_proba`, optional
+        By default `knn`.
+    sensitivity : float
+        The share of positive cases to find, on average.
+    confidence : float, optional
+        Guarantee the sensitivity at this confidence, from positive cases that are set aside.
+    review : float, optional
+        The specificity asked of a positive answer. Risks between the two thresholds get "review".
+    random_state : int, optional
+        Seeds the inner folds.
+    pos_label
+        The class that must not be missed. Without one, there is no threshold.
+    """
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        sensitivity: float | None = 0.95,
+        confidence: float | None = None,
+        review: float | None = None,
+        random_state: Any = 0,
+        pos_label: Any = None,
+    ) -> None:
+        self.estimator = estimator
+        self.sensitivity = sensitivity
+        self.confidence = confidence
+        self.review = review
+        self.random_state = random_state
+        self.pos_label = pos_label
+
+    @property
+    def name(self) -> str:
+        return self._unfitted().name
+
+    def summary(self) -> Summary:
+        return self.estimator_.summary()
+
+    def _unfitted(self) -> Learner:
+        return OverlapKNNClassifier() if self.estimator is None else unfitted_copy(self.estimator)
+
+    def _fit_risk(self, cases: Cases, seed: int) -> HeldOut:
+        self.estimator_ = self._unfitted().fit_cases(cases)
+        folds = assign_folds(cases, INNER_FOLDS, seed)
+        return lambda: (cases.outcomes, out_of_fold(self._unfitted(), cases, folds))
+
+    def _risk(self, queries: FindingTable) -> Opinions:
+        return self.estimator_.assess(queries)
+
+    def _explain(self, queries: FindingTable, opinions: Opinions) -> Iterator[Explanation]:
+        for diagnosis in self.estimator_.explain(queries):
+            own = {name: getattr(diagnosis, name) for name in Explanation.__annotations__}
+            yield cast(Explanation, own) | {"threshold": self.threshold_}

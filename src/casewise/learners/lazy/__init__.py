@@ -1,0 +1,1 @@
+"""The lazy methods of Armengol and Puig (2011)."""

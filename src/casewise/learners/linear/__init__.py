@@ -1,0 +1,1 @@
+"""Methods that add up a score for each class."""

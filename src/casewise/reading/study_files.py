@@ -1,0 +1,46 @@
+"""The rule and grammar files that a study names, on disk or in hand."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple, TypeAlias
+
+from casewise.limits import MAX_LANGUAGE_CHARACTERS
+from casewise.reading.files import read_text
+from casewise.reading.study import Study, read_study
+
+
+@dataclass(frozen=True)
+class StudyFiles:
+    """A name is looked up in `texts` first, and otherwise read from `folder`, as the study's table is."""
+
+    folder: Path = Path()
+    texts: Mapping[str, str] = field(default_factory=dict)
+
+    def text(self, name: str) -> str:
+        if name in self.texts:
+            return self.texts[name]
+        return read_text(self.folder / name, MAX_LANGUAGE_CHARACTERS)
+
+    def source(self, name: str) -> str:
+        """The file, as a message names it."""
+        return name if name in self.texts else str(self.folder / name)
+
+
+NO_FILES = StudyFiles()
+
+
+class OpenStudy(NamedTuple):
+    study: Study
+    files: StudyFiles = NO_FILES
+
+
+AnyStudy: TypeAlias = str | Path | Study | OpenStudy
+
+
+def open_study(study: AnyStudy) -> OpenStudy:
+    if isinstance(study, OpenStudy):
+        return study
+    if isinstance(study, Study):
+        return OpenStudy(study)
+    return OpenStudy(read_study(study), StudyFiles(Path(study).parent))

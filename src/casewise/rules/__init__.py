@@ -1,0 +1,1 @@
+"""Conditions, their syntax, rule files and point scores."""

@@ -1,0 +1,88 @@
+"""Rules and point scores, applied to cases."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from casewise.cases.cases import Label
+from casewise.cases.findings import Column, Finding, FindingTable
+from casewise.cases.opinions import NO_OPINION, UNDECIDED, Opinions
+from casewise.rules.conditions import Rule, spelled
+from casewise.rules.coverage import RuleIndex
+from casewise.rules.points import Item, score_range, telling_values
+
+SCORE = Finding("score", "number")  # what a cutoff tests
+
+
+@dataclass(frozen=True)
+class Judgement:
+    answers: np.ndarray  # a class's position, UNDECIDED or NO_OPINION
+    low: np.ndarray | None = None  # the ends of a point score, equal where no finding in it is unknown
+    high: np.ndarray | None = None
+
+    @property
+    def scores(self) -> np.ndarray:
+        """Each case's point score; NaN where it is a range, or there are no points."""
+        if self.low is None:
+            return np.full(len(self.answers), np.nan)
+        return np.where(self.low == self.high, self.low, np.nan)
+
+
+class RuleBook:
+    """Rules in no order. A case gets the class of those that it meets, and is undecided if they disagree.
+
+    A case that meets none gets the class `otherwise`, if there is one. `cutoffs` are rules on `SCORE`, the
+    total of the `items`.
+    """
+
+    def __init__(
+        self,
+        classes: tuple[Label, ...],
+        rules: Sequence[Rule],
+        otherwise: Label | None = None,
+        items: Sequence[Item] = (),
+        cutoffs: Sequence[Rule] = (),
+    ) -> None:
+        self.classes, self.rules, self.otherwise = classes, tuple(rules), otherwise
+        self.items, self.cutoffs = tuple(items), tuple(cutoffs)
+        self.index = RuleIndex(self.rules)
+        self.outcomes = np.array([classes.index(rule.outcome) for rule in self.rules], dtype=np.int64)
+
+    def classes_met(self, table: FindingTable) -> np.ndarray:
+        """For each case and class, whether the case meets a rule for the class."""
+        return self.index.over(table).groups_met(self.outcomes, len(self.classes))
+
+    def judge(self, table: FindingTable) -> Judgement:
+        """With a range of scores, a case is undecided unless the whole range gives one answer."""
+        met = self.classes_met(table)
+        blank = ~np.any([column.known for column in table], axis=0)
+        if not self.items:
+            return Judgement(np.where(blank, NO_OPINION, self._answers(met)))
+        low, high = score_range(self.items, table)
+        by_score = RuleBook(self.classes, self.cutoffs)
+        turns = telling_values(SCORE, [cutoff.conditions[0] for cutoff in self.cutoffs])[SCORE.name].data
+        answers = np.array(
+            [self._answers(met | by_score.classes_met(score_table(turn.clip(low, high)))) for turn in turns]
+        )
+        agreed = np.where((answers == answers[0]).all(axis=0), answers[0], UNDECIDED)
+        return Judgement(np.where(blank, NO_OPINION, agreed), low, high)
+
+    def _answers(self, met: np.ndarray) -> np.ndarray:
+        answers = Opinions.from_votes(met).answers
+        if self.otherwise is not None:
+            answers[answers == NO_OPINION] = self.classes.index(self.otherwise)
+        return answers
+
+    def __str__(self) -> str:
+        last = [] if self.otherwise is None else [Rule((), self.otherwise)]
+        return "\n".join(map(str, (*self.items, *map(cutoff_text, self.cutoffs), *self.rules, *last)))
+
+
+def cutoff_text(cutoff: Rule) -> str:
+    """In quotes, `score` would be a finding of that name."""
+    return str(cutoff).replace(spelled(SCORE.name), SCORE.name, 1)
+
+
+def score_table(scores: np.ndarray) -> FindingTable:
+    return FindingTable((Column(SCORE, scores),), np.arange(len(scores)))

@@ -1,0 +1,103 @@
+"""Reading a unit's own rules and point scores, and ours as we print them."""
+
+from functools import cache
+from importlib.resources import files
+from typing import Any
+
+import numpy as np
+from lark import Lark, Token, Tree
+
+from casewise.cases.cases import Cases
+from casewise.errors import InputError
+from casewise.rules.conditions import Condition, Rule, spelled
+from casewise.rules.points import Item
+from casewise.rules.rule_book import SCORE, RuleBook, score_table
+from casewise.rules.syntax import fault_at, language, parse, read_class, read_condition, subject_of
+
+MOST_POINTS = 1_000_000
+ADVICE = (
+    "A line reads `if FINDING = VALUE and FINDING in (VALUE, VALUE) then CLASS`, `otherwise CLASS` or "
+    "`2 points if FINDING >= VALUE`. Put double quotes around a name with `and`, `or`, a comma or a sign."
+)
+
+
+def parse_rules(text: str, cases: Cases, source: str) -> RuleBook:
+    """The rules in `text`, checked against the findings, values and classes of `cases`."""
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    statements = parse(_parser(), text + "\n", source, ADVICE).children
+    if not statements:
+        raise InputError(f"{source} holds no rule. {ADVICE}")
+    return _Reader(cases, source, statements).book()
+
+
+@cache
+def _parser() -> Lark:
+    return language(files("casewise.rules").joinpath("rule_file.lark").read_text(encoding="utf-8"))
+
+
+class _Reader:
+    def __init__(self, cases: Cases, source: str, statements: list[Any]) -> None:
+        self._cases, self._source = cases, source
+        self._rules, self._points, self._otherwise = (
+            [statement.children for statement in statements if statement.data == kind]
+            for kind in ("rule", "points", "otherwise")
+        )
+
+    def book(self) -> RuleBook:
+        items = tuple(self._item(*parts) for parts in self._points)
+        rules, cutoffs = [], []
+        for test, outcome in self._rules:
+            if self._tests_score(test):
+                cutoffs.append(self._cutoff(test, outcome))
+            else:
+                rules += self._alternatives(test, outcome)
+        if items and not cutoffs:
+            label = self._cases.positive_label
+            example = f"if score >= 3 then {'CLASS' if label is None else spelled(label)}"
+            raise self._fault(self._points[-1][0], f"nothing uses the points. Add a line like `{example}`.")
+        if len(self._otherwise) > 1:
+            raise self._fault(self._otherwise[1][0], "this is a second `otherwise`. Keep one.")
+        otherwise = read_class(self._otherwise[0][0], self._cases, self._source) if self._otherwise else None
+        return RuleBook(self._cases.classes, [*dict.fromkeys(rules)], otherwise, items, cutoffs)
+
+    def _item(self, points: Token, test: Tree) -> Item:
+        if abs(float(points)) > MOST_POINTS:
+            raise self._fault(points, f"a line can give at most {MOST_POINTS:,} points.")
+        if self._tests_score(test):
+            raise self._fault(points, "points cannot depend on the score. Test a finding.")
+        return Item(float(points), self._conditions(test), self._is_any_of(test))
+
+    def _alternatives(self, test: Tree, outcome: Token) -> list[Rule]:
+        conditions, label = self._conditions(test), read_class(outcome, self._cases, self._source)
+        if self._is_any_of(test):
+            return [Rule((condition,), label) for condition in conditions]
+        return [Rule(conditions, label)]
+
+    def _cutoff(self, test: Any, outcome: Token) -> Rule:
+        if not self._points:
+            raise self._fault(outcome, "there is no score. Add lines like `2 points if FINDING = VALUE`.")
+        if len(test.children) > 1:
+            raise self._fault(outcome, "test the score alone, as in `score >= 3` or `1 <= score < 3`.")
+        condition = read_condition(test.children[0], score_table(np.empty(0)), self._source)
+        return Rule((condition,), read_class(outcome, self._cases, self._source))
+
+    def _conditions(self, test: Any) -> tuple[Condition, ...]:
+        return tuple(read_condition(node, self._cases.table, self._source) for node in test.children[::2])
+
+    def _is_any_of(self, test: Any) -> bool:
+        joints = {joint.lower() for joint in test.children[1::2]}
+        if len(joints) > 1:
+            raise self._fault(
+                test.children[1],
+                "`and` beside `or` can be read in two ways. Write several lines, or `FINDING in (a, b)`.",
+            )
+        return joints == {"or"}
+
+    def _tests_score(self, test: Any) -> bool:
+        """A bare `score` is the total of the points, unless there are none and a finding has that name."""
+        if not self._points and SCORE.name in map(str.lower, self._cases.table.names):
+            return False
+        return any(subject_of(node).lower() == SCORE.name for node in test.children[::2])
+
+    def _fault(self, token: Token, message: str) -> InputError:
+        return fault_at(token, self._source, message)

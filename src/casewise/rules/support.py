@@ -1,0 +1,55 @@
+"""The cases for and against each line of a rule book."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from casewise.cases.cases import Cases, Label
+from casewise.cases.opinions import NO_OPINION
+from casewise.rules.conditions import Condition, Rule
+from casewise.rules.rule_book import RuleBook, cutoff_text
+
+
+@dataclass(frozen=True, eq=False)
+class RuleSupport:
+    """The positions of the cases that meet a line and have its outcome, and of those that have another."""
+
+    text: str
+    conditions: tuple[Condition, ...]
+    outcome: Label
+    cases_for: np.ndarray
+    cases_against: np.ndarray
+
+    @property
+    def covered(self) -> np.ndarray:
+        return np.concatenate([self.cases_for, self.cases_against])
+
+
+def weigh(book: RuleBook, cases: Cases) -> list[RuleSupport]:
+    """The evidence for each line, in the order of printing. Points count towards the positive class."""
+
+    def line(
+        text: object, conditions: tuple[Condition, ...], outcome: Label, rows: np.ndarray
+    ) -> RuleSupport:
+        agrees = cases.outcomes[rows] == cases.classes.index(outcome)
+        return RuleSupport(str(text), conditions, outcome, rows[agrees], rows[~agrees])
+
+    lines = []
+    for item in book.items:
+        towards = book.cutoffs[0].outcome if cases.positive is None else cases.positive_label
+        lines.append(line(item, item.conditions, towards, np.flatnonzero(item.covers(cases.table))))
+    for cutoff in book.cutoffs:
+        answers = RuleBook(book.classes, (), None, book.items, [cutoff]).judge(cases.table).answers
+        lines.append(line(cutoff_text(cutoff), (), cutoff.outcome, np.flatnonzero(answers >= 0)))
+    coverage = book.index.over(cases.table)
+    lines += [
+        line(rule, rule.conditions, rule.outcome, coverage.cases_meeting(at))
+        for at, rule in enumerate(book.rules)
+    ]
+    if book.otherwise is not None:
+        without = RuleBook(book.classes, book.rules, None, book.items, book.cutoffs)
+        falls_through = (without.judge(cases.table).answers == NO_OPINION) & (
+            book.judge(cases.table).answers >= 0
+        )
+        lines.append(line(Rule((), book.otherwise), (), book.otherwise, np.flatnonzero(falls_through)))
+    return lines
