@@ -12,9 +12,28 @@ from casewise.validation.run import Progress, Validation
 
 @dataclass(frozen=True)
 class Demo:
+    """What `demo` made.
+
+    Attributes
+    ----------
+    validation : Validation
+        How the methods did on held-out cases.
+    casebook : Casebook
+        The saved casebook, ready for consults.
+    diagnosis : Diagnosis
+        Its second opinion on a made-up new case.
+
+    Examples
+    --------
+    >>> import casewise, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     print(casewise.demo("wdbc", folder).diagnosis.answer)
+    malignant
+    """
+
     validation: Validation
     casebook: Casebook
-    diagnosis: Diagnosis  # of a made-up new case
+    diagnosis: Diagnosis
 
 
 def demo(
