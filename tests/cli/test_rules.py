@@ -5,8 +5,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from casewise import LazyTheoryClassifier, find_rules, make_method, score_rules
+from casewise import InputError, LazyTheoryClassifier, find_rules, make_method, score_rules
 from casewise.api import rules as api
+from casewise.reading.study import read_study
+from casewise.reading.study_files import OpenStudy, StudyFiles
 from casewise.report.rules_files import write_found
 from casewise.report.rules_listing import in_one_cell
 from casewise.rules.rule_file import parse_rules
@@ -107,6 +109,25 @@ def test_a_checklist_is_scored_and_serves_as_a_comparator(tmp_path):
     assert results["comparators"]["ours"]["sensitivity"]["value"] == pytest.approx(sensitivity)
 
 
+def test_a_study_a_table_and_rules_are_taken_as_values(tmp_path):
+    file = write_study(tmp_path)
+    (tmp_path / "ours.txt").write_text(CHECKLIST, encoding="utf-8-sig")
+    expected, study = score_rules(file, tmp_path / "ours.txt").answers, read_study(file)
+    in_hand = OpenStudy(study, StudyFiles(texts={"ours.txt": CHECKLIST}))
+    for scored in (
+        score_rules(study, CHECKLIST, lesion_sheet(0)),
+        score_rules(in_hand, "ours.txt", lesion_sheet(0)),
+    ):
+        pd.testing.assert_frame_equal(scored.answers, expected)
+
+
+@pytest.mark.parametrize("line", ["if veil = presnt then melanoma", "if veil = = then"])
+def test_a_fault_has_its_line_as_data(unit, line):
+    with pytest.raises(InputError) as refusal:
+        score_rules(unit / "study.toml", f"# ours\n\n{line}")
+    assert refusal.value.faults[0].place.line == 3
+
+
 def test_rules_are_scored_on_a_table_that_lacks_some_of_their_values(unit):
     other = lesion_sheet(5).query("histology == 'nevus' and streaks == 'absent'")
     scored = score_rules(unit / "study.toml", unit / "out" / "theory.txt", other)
@@ -158,8 +179,8 @@ def test_the_page_sorts_and_filters_and_keeps_text_as_text(found, unit):
         theory.get_by_role("button", name="Recurs").click()
         assert names.all_inner_texts() == [e.name for e in sorted(entries, key=lambda e: -e.recurrence)]
 
-        case = entries[0].evidence.cases_for[0]
+        case = entries[0].support.cases_for[0]
         theory.get_by_label("Covers the case").fill(found.cohort.cases.table.ids[case])
-        covering = {entry.name for entry in entries if case in entry.evidence.covered}
+        covering = {entry.name for entry in entries if case in entry.support.covered}
         assert set(names.all_inner_texts()) == covering
         assert theory.locator(".picture .dimmed").count() == len(entries) - len(covering)

@@ -10,7 +10,7 @@ from casewise.rules.rule_file import parse_rules
 CLEAN = 'if site = "lower limb" and diameter >= 6 then melanoma\notherwise nevus'
 TYPED = [
     CLEAN + "\n",
-    "\ufeff" + CLEAN.replace("\n", "\r\n"),
+    CLEAN.replace("\n", "\r\n"),
     CLEAN.replace("\n", "\r"),
     CLEAN.upper(),
     "# Our rules\n\n  " + CLEAN.replace("\n", "  # why\n\t\n# more\n"),

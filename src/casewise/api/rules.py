@@ -1,5 +1,6 @@
 """`casewise.find_rules` and `casewise.score_rules`."""
 
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -11,10 +12,11 @@ from sklearn.base import clone
 from casewise.cases.cases import Cases
 from casewise.cases.findings import FindingTable
 from casewise.discovery.compact import CompactTheoryClassifier
+from casewise.discovery.rule_learner import RuleLearner
 from casewise.discovery.stability import stability
 from casewise.discovery.structure import without_redundant
 from casewise.discovery.theory import LazyTheoryClassifier
-from casewise.errors import InputError
+from casewise.errors import InputError, MachineError, collected_warnings
 from casewise.learners.core.aim import Aim
 from casewise.learners.core.base import Learner
 from casewise.methods import require_positive, study_method
@@ -49,12 +51,12 @@ def find_rules(
     jobs: int | None = None,
     progress: Progress | None = None,
 ) -> FoundRules:
-    """Find the compact and the full theory of a study, with the evidence for every rule.
+    """Find the compact and the full theory of a study, with the support for every rule.
 
     Parameters
     ----------
     study, table
-        The study file, and a file or DataFrame that replaces its table.
+        The study or its file, and a file or DataFrame that replaces its table.
     out
         The folder for rules.html, rules.txt, theory.txt and rules.csv. Without one, nothing is written.
     sensitivity
@@ -107,25 +109,30 @@ def score_rules(
 
     Parameters
     ----------
-    study, rules
-        The study file and the rule file.
+    study
+        The study or its file.
+    rules
+        The rule file, or the rules themselves as text with a line break in it.
     table
         A file or DataFrame that replaces the study's table. Its cases may be few, or all of one class.
     out
         The folder for test.html, test.csv and test-answers.csv. Without one, nothing is written.
     """
-    text = StudyFiles().text(str(rules))
+    opened, source = open_study(study), str(rules)
+    if "\n" in source:
+        text, source = source, "The rules"
+    else:
+        text = StudyFiles(texts=opened.files.texts).text(source)
     if table is None:
-        cohort = load_cohort(study)
+        cohort = load_cohort(opened)
         known = cohort.cases
     else:
-        opened = open_study(study)
         cohort = cohort_from(opened.study, table, opened.files)
         cohort, known = _beside_the_studys_own(cohort)
     if not len(cohort.cases):
         raise InputError(f"{cohort.source} has no case with an outcome. Add the confirmed outcomes.")
-    listing = list_rules(parse_rules(text, known, str(rules)), cohort.cases, "R")
-    scored = ScoredRules(Path(rules).name, origin_mark(cohort) in text, cohort, listing)
+    listing = list_rules(parse_rules(text, known, source), cohort.cases, "R")
+    scored = ScoredRules(Path(source).name, origin_mark(cohort) in text, cohort, listing)
     if out is not None:
         write_scored(scored, Path(out))
     return scored
@@ -141,25 +148,26 @@ def _plain(kind: type[_Kind], learner: Learner) -> _Kind:
 
 
 def _full_listing(theory: LazyTheoryClassifier, record: Record) -> tuple[Listing, int]:
-    """And how many rules were redundant. Fitting again is quicker than reading each fold's rules back."""
+    """And how many rules were redundant."""
     cases = record.cohort.cases
     rules = clone(theory).fit_cases(cases).rules_
     book = RuleBook(cases.classes, without_redundant(rules))
-    resamples = (
-        (clone(theory).fit_cases(cases.take(np.flatnonzero(split.training))).book, split.held_out)
-        for split in record.splits
-    )
-    return list_rules(book, cases, "T", stability(book.rules, cases, resamples)), len(rules) - len(book.rules)
+    resampled = stability(book.rules, cases, _resamples(theory, record))
+    return list_rules(book, cases, "T", resampled), len(rules) - len(book.rules)
 
 
 def _compact_listing(compact: CompactTheoryClassifier, record: Record) -> Listing:
     cases = record.cohort.cases
     book = clone(compact).fit_cases(cases).book
-    resamples = (
-        (parse_rules(trial.text, cases, trial.key), split.held_out)
-        for trial, split in zip(record.trials["compact"], record.splits, strict=True)
-    )
-    return list_rules(book, cases, "C", stability(book.rules, cases, resamples))
+    return list_rules(book, cases, "C", stability(book.rules, cases, _resamples(compact, record)))
+
+
+def _resamples(learner: RuleLearner, record: Record) -> Iterator[tuple[RuleBook, np.ndarray]]:
+    """The rules of each split, and its held-out cases. Validation has already told the fits' warnings."""
+    for split in record.splits:
+        with collected_warnings():
+            model = clone(learner).fit_cases(record.cohort.cases.take(np.flatnonzero(split.training)))
+        yield model.book, split.held_out
 
 
 def _beside_the_studys_own(cohort: Cohort) -> tuple[Cohort, Cases]:
@@ -172,7 +180,9 @@ def _beside_the_studys_own(cohort: Cohort) -> tuple[Cohort, Cases]:
         own = cohort_from(
             study, read_sheet(cohort.files.folder / study.table, study, study.used_columns)
         ).cases
-    except InputError:  # a study that is only ever used with --table
+    except MachineError:
+        raise
+    except InputError:  # a study that is only ever used with other tables
         return cohort, cohort.cases
     cases = in_classes_of(own, cohort.cases)
     empty = cases.take(np.arange(0))

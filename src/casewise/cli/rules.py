@@ -67,6 +67,7 @@ def _show_found(found: FoundRules) -> None:
     rules = counted(len(found.theory.entries), "rule")
     besides = f", besides {found.redundant:,} that a shorter one makes redundant" if found.redundant else ""
     show(f"The full theory has {rules}{besides}.")
+    show("To score a rule file that you have edited: casewise rules STUDY --test FILE")
 
 
 def _show_scored(scored: ScoredRules) -> None:
@@ -77,7 +78,7 @@ def _show_scored(scored: ScoredRules) -> None:
     _show_figures({scored.source: scored.figures}, title)
     if scored.figures["counts"]["no opinion"] and scored.listing.book.otherwise is None:
         show("A case that meets no rule gets no opinion. A last line `otherwise CLASS` would answer it.")
-    show(scored.caveat)
+    show(f"{scored.caveat} Name it with --table." if scored.found_here else scored.caveat)
 
 
 def _show_rules(listing: Listing, title: str) -> None:
@@ -86,9 +87,9 @@ def _show_rules(listing: Listing, title: str) -> None:
     rows: list[tuple[object, ...]] = [
         (
             e.name,
-            e.evidence.text,
-            len(e.evidence.cases_for),
-            len(e.evidence.cases_against),
+            e.support.text,
+            len(e.support.cases_for),
+            len(e.support.cases_against),
             formats.estimate(e.precision),
         )
         for e in listing.entries[:SHOWN]

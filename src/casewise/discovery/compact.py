@@ -51,6 +51,16 @@ class CompactTheoryClassifier(RuleLearner):
         The surest first, by the lower end of the interval of its precision.
     otherwise_
         The class of a case that meets no rule.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from casewise import CompactTheoryClassifier
+    >>> past = pd.DataFrame({"veil": ["present", "absent"] * 20, "site": ["back"] * 40})
+    >>> outcomes = ["melanoma", "nevus"] * 20
+    >>> model = CompactTheoryClassifier(pos_label="melanoma").fit(past, outcomes)
+    >>> print(*model.rules_)
+    if veil = present then melanoma
     """
 
     method_name = "compact"

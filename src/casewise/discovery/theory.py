@@ -42,6 +42,15 @@ class LazyTheoryClassifier(RuleLearner):
     ----------
     rules_ : list of Rule
         Those with most cases behind them come first, and LID's before `knn`'s. Conditions are in name order.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from casewise import LazyTheoryClassifier
+    >>> past = pd.DataFrame({"veil": ["present", "absent"] * 20, "site": ["back"] * 40})
+    >>> outcomes = ["melanoma", "nevus"] * 20
+    >>> sorted(map(str, LazyTheoryClassifier().fit(past, outcomes).rules_))
+    ['if veil = absent then nevus', 'if veil = present then melanoma']
     """
 
     method_name = "theory"

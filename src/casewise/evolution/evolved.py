@@ -76,6 +76,16 @@ class EvolvedClassifier(Learner):
         The individuals that were mapped and scored, over all runs.
     members_ : dict
         The fitted pool, by name.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from casewise import EvolvedClassifier, make_method
+    >>> past = pd.DataFrame({"veil": ["present", "absent"] * 20, "site": ["back"] * 40})
+    >>> outcomes = ["melanoma", "nevus"] * 20
+    >>> model = EvolvedClassifier([make_method("bayes")], population=50, n_runs=1, random_state=0)
+    >>> model.fit(past, outcomes).predict(past[:2]).tolist()
+    ['melanoma', 'nevus']
     """
 
     method_name = "evolved"

@@ -9,6 +9,7 @@ from scipy.sparse.csgraph import connected_components
 
 from casewise.errors import InputError
 from casewise.limits import MAX_LANGUAGE_CHARACTERS, MAX_NESTING
+from casewise.rules.syntax import fault_in_line
 
 MAX_RULE_WORDS = 5_000  # a derivation that grows longer is invalid
 
@@ -35,7 +36,7 @@ class Grammar:
         return next(iter(self.productions))
 
     def fault(self, line: int, message: str) -> InputError:
-        return InputError(f"{self.source}, line {line}: {message}")
+        return fault_in_line(line, self.source, message)
 
     @cached_property
     def uses(self) -> dict[str, tuple[str, Phrase, int] | None]:

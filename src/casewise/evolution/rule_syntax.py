@@ -11,7 +11,6 @@ from lark import Lark, Token, Tree
 
 from casewise.cases.cases import Cases
 from casewise.cases.text import find, suggestion
-from casewise.errors import InputError
 from casewise.evolution.rule import (
     Answer,
     Arithmetic,
@@ -26,6 +25,7 @@ from casewise.limits import MAX_NESTING
 from casewise.rules.syntax import (
     CONDITION_NODES,
     fault_at,
+    fault_in_line,
     language,
     parse,
     read_class,
@@ -52,7 +52,7 @@ class RuleReader:
     def parse(self, text: str) -> RuleTree:
         rule = self.read(parse(rule_parser(), text, self.source, ADVICE))
         if not isinstance(rule, RuleTree):
-            raise InputError(f"{self.source}, line 1: this is only a part of a rule. {ADVICE}")
+            raise fault_in_line(1, self.source, f"this is only a part of a rule. {ADVICE}")
         return rule
 
     def read(self, node: Tree | Token, depth: int = 0) -> Any:
@@ -60,9 +60,8 @@ class RuleReader:
         if isinstance(node, Token):
             return self._constant(node)
         if depth > MAX_NESTING:
-            raise InputError(
-                f"{self.source}, line {node.meta.line}: "
-                f"the rule is nested deeper than the limit of {MAX_NESTING}."
+            raise fault_in_line(
+                node.meta.line, self.source, f"the rule is nested deeper than the limit of {MAX_NESTING}."
             )
         parts: list[Any] = node.children
 

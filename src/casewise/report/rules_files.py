@@ -1,4 +1,4 @@
-"""The files that `casewise rules` writes."""
+"""The files that finding and scoring rules write."""
 
 import hashlib
 from collections.abc import Iterator
@@ -28,7 +28,7 @@ def write_found(found: FoundRules, folder: Path) -> None:
         title = f"The compact theory, asked for a sensitivity of {found.sensitivity:g}"
         texts["rules.txt"] = _rule_file(title, found.compact, found.cohort)
     if len(theory.encode()) > MAX_LANGUAGE_CHARACTERS:
-        warn(f"theory.txt is past --test's limit of {MAX_LANGUAGE_CHARACTERS:,} bytes. Test a part of it.")
+        warn(f"theory.txt is past the limit of {MAX_LANGUAGE_CHARACTERS:,} bytes. Score a part of it.")
     with staged(folder) as scratch:
         (scratch / FOUND_PAGE).write_text(found_page(found), encoding="utf-8")
         _write_frame(scratch / "rules.csv", found.rules)
@@ -46,7 +46,7 @@ def write_scored(scored: ScoredRules, folder: Path) -> None:
 
 
 def origin_mark(cohort: Cohort) -> str:
-    """Stands in a file of discovered rules, so that `--test` can tell when it is given the same table."""
+    """Stands in a file of discovered rules, so that scoring can tell when it is given the same table."""
     return f"checksum {cohort.checksum[:16]}"
 
 
@@ -57,11 +57,11 @@ def _rule_file(title: str, listing: Listing, cohort: Cohort) -> str:
 def _rule_lines(title: str, listing: Listing, cohort: Cohort) -> Iterator[str]:
     yield f"# {title}."
     yield f"# Found in the {len(cohort.cases):,} cases of {tidy(cohort.source)} ({origin_mark(cohort)})."
-    yield "# Edit the rules freely, and score them with: casewise rules STUDY --test FILE"
+    yield "# Edit the rules freely, and score them again."
     yield "# The counts are of the cases that the rules came from, so they are not held out."
     yield ""
     for entry in listing.entries:
-        line = entry.evidence
+        line = entry.support
         yield f"{line.text}  # {entry.name}: {len(line.cases_for)} for, {len(line.cases_against)} against"
 
 

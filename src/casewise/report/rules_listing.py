@@ -1,4 +1,4 @@
-"""Rules with their evidence, as the page, the CSV files and the terminal list them."""
+"""Rules with their support, as the page, the CSV files and the terminal list them."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -35,7 +35,7 @@ class Entry:
     """One line of a rule book. Only rules that we found, and so can seek again, have the last three."""
 
     name: str
-    evidence: RuleSupport
+    support: RuleSupport
     precision: Estimate | None
     recurrence: float | None = None
     held_out: tuple[int, int] | None = None  # right and wrong
@@ -52,14 +52,14 @@ class Listing:
 def list_rules(book: RuleBook, cases: Cases, letter: str, stability: Stability | None = None) -> Listing:
     """Lines are named by the letter and their number, but `otherwise` is "else"."""
     entries = [
-        Entry(f"{letter}{number}", evidence, _precision(evidence, cases))
-        for number, evidence in enumerate(weigh(book, cases), 1)
+        Entry(f"{letter}{number}", support, _precision(support, cases))
+        for number, support in enumerate(weigh(book, cases), 1)
     ]
     if book.otherwise is not None:
         entries[-1] = replace(entries[-1], name="else")
     if stability is not None:
         for at, outcome in enumerate(book.outcomes):
-            right, wrong = stability.by_band[outcome, band_of(len(entries[at].evidence.cases_for))].tolist()
+            right, wrong = stability.by_band[outcome, band_of(len(entries[at].support.cases_for))].tolist()
             entries[at] = replace(
                 entries[at],
                 recurrence=float(stability.recurrence[at]),
@@ -69,13 +69,13 @@ def list_rules(book: RuleBook, cases: Cases, letter: str, stability: Stability |
     return Listing(book, entries, stability)
 
 
-def _precision(evidence: RuleSupport, cases: Cases) -> Estimate | None:
-    hits, total = len(evidence.cases_for), len(evidence.covered)
+def _precision(support: RuleSupport, cases: Cases) -> Estimate | None:
+    hits, total = len(support.cases_for), len(support.covered)
     if not total:
         return None
     if cases.patients is None:
         return dict(zip(("value", "low", "high"), (hits / total, *wilson(hits, total)), strict=True))
-    sample = Sample(np.arange(total), pd.factorize(cases.patients[evidence.covered])[0])
+    sample = Sample(np.arange(total), pd.factorize(cases.patients[support.covered])[0])
     return sample.share(np.arange(total) < hits, np.ones(total, dtype=bool))
 
 
@@ -84,7 +84,7 @@ def rules_frame(entries: Iterable[Entry], cases: Cases, resampled: bool) -> pd.D
     ids = cases.table.ids.astype(str)
     rows = []
     for entry in entries:
-        line, precision = entry.evidence, entry.precision or {}
+        line, precision = entry.support, entry.precision or {}
         row: list[Any] = [entry.name, line.text, line.outcome, len(line.conditions)]
         row += [len(line.cases_for), len(line.cases_against), *map(precision.get, ("value", "low", "high"))]
         if resampled:

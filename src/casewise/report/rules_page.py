@@ -99,7 +99,7 @@ def _shared(cohort: Cohort) -> dict[str, Any]:
 def _forks(theory: Listing) -> list[tuple[Fork, Sequence[Entry]]]:
     """Those whose weaker rule has most cases come first."""
     pairs = [(fork, [theory.entries[at] for at in fork.rules]) for fork in forks(theory.book.rules)]
-    return sorted(pairs, key=lambda pair: sorted(-len(entry.evidence.cases_for) for entry in pair[1])[::-1])
+    return sorted(pairs, key=lambda pair: sorted(-len(entry.support.cases_for) for entry in pair[1])[::-1])
 
 
 def _usage(found: FoundRules) -> list[tuple[str, int, int]]:

@@ -24,7 +24,7 @@ def panels(entries: Sequence[Entry], cases: Cases) -> list[Panel]:
     """The positive class first. Cases that meet the same rules stand together."""
     covers = np.zeros((len(entries), len(cases)), dtype=bool)
     for row, entry in zip(covers, entries, strict=True):
-        row[entry.evidence.covered] = True
+        row[entry.support.covered] = True
     order = np.lexsort((np.arange(len(cases)), *~covers[::-1]))
     step = -(-len(cases) // MOST_COLUMNS)
     drawn = []

@@ -91,7 +91,7 @@ class ScoredRules:
         cases, judged = self.cohort.cases, self.judgement
         met: list[list[str]] = [[] for _ in range(len(cases))]
         for entry in self.listing.entries:
-            for case in entry.evidence.covered.tolist():
+            for case in entry.support.covered.tolist():
                 met[case].append(entry.name)
         return pd.DataFrame(
             {
@@ -111,6 +111,6 @@ class ScoredRules:
         if self.found_here:
             return (
                 f"These rules were found in {self.cohort.source}, so the figures are not held out and "
-                "flatter them. Score them on other cases with --table."
+                "flatter them. Score them on a table of other cases."
             )
         return "The figures are held out only if the rules were made without looking at these cases."

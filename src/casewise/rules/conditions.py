@@ -56,6 +56,18 @@ class Condition:
 
     `value` is a float for a number, text for a symbol, an order's value or a set's member, and a tuple for a
     whole set (`=`, `!=`), for alternatives (`in`, `not in`) and for `between` (low <= x < high).
+
+    Attributes
+    ----------
+    finding, operator, value
+        The three parts of the test, as it is printed.
+
+    Examples
+    --------
+    >>> from casewise import Condition
+    >>> condition = Condition("diameter", ">=", 6.0)
+    >>> print(condition, "/", condition.in_words())
+    diameter >= 6 / diameter is at least 6
     """
 
     finding: str
@@ -115,7 +127,20 @@ def all_hold(conditions: Iterable[Condition], table: FindingTable) -> np.ndarray
 
 @dataclass(frozen=True)
 class Rule:
-    """Conditions that together point to a class. With none, it is the last rule of a list."""
+    """Conditions that together point to a class. With none, it is the last rule of a list.
+
+    Attributes
+    ----------
+    conditions : tuple of Condition
+    outcome
+        The class.
+
+    Examples
+    --------
+    >>> from casewise import Condition, Rule
+    >>> print(Rule((Condition("veil", "=", "present"),), "melanoma"))
+    if veil = present then melanoma
+    """
 
     conditions: tuple[Condition, ...]
     outcome: Label

@@ -8,7 +8,7 @@ import numpy as np
 from lark import Lark, Token, Tree
 
 from casewise.cases.cases import Cases
-from casewise.errors import InputError
+from casewise.errors import Fault, InputError
 from casewise.rules.conditions import Condition, Rule, spelled
 from casewise.rules.points import Item
 from casewise.rules.rule_book import SCORE, RuleBook, score_table
@@ -23,10 +23,10 @@ ADVICE = (
 
 def parse_rules(text: str, cases: Cases, source: str) -> RuleBook:
     """The rules in `text`, checked against the findings, values and classes of `cases`."""
-    text = text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    text = text.replace("\r\n", "\n").replace("\r", "\n")
     statements = parse(_parser(), text + "\n", source, ADVICE).children
     if not statements:
-        raise InputError(f"{source} holds no rule. {ADVICE}")
+        raise InputError(Fault(f"{source} holds no rule.", ADVICE))
     return _Reader(cases, source, statements).book()
 
 

@@ -26,7 +26,7 @@ class RuleSupport:
 
 
 def weigh(book: RuleBook, cases: Cases) -> list[RuleSupport]:
-    """The evidence for each line, in the order of printing. Points count towards the positive class."""
+    """The support for each line, in the order of printing. Points count towards the positive class."""
 
     def line(
         text: object, conditions: tuple[Condition, ...], outcome: Label, rows: np.ndarray

@@ -10,7 +10,7 @@ from lark import Lark, Token, Tree, UnexpectedInput
 from casewise.cases.cases import Cases, Label
 from casewise.cases.findings import Column, FindingTable
 from casewise.cases.text import find, spelling_key, suggestion
-from casewise.errors import InputError
+from casewise.errors import Fault, InputError, Place
 from casewise.limits import MAX_LANGUAGE_CHARACTERS
 from casewise.rules.conditions import Condition, Operator
 
@@ -38,7 +38,8 @@ def parse(parser: Lark, text: str, source: str, advice: str) -> Tree:
     except UnexpectedInput as fault:
         found = str(getattr(fault, "token", None) or getattr(fault, "char", "")).strip()
         what = f"{found[:40]!r} is not expected here" if found else "it ends too soon"
-        raise InputError(f"{source}, line {fault.line}, column {fault.column}: {what}. {advice}") from None
+        place = Place(f"{source}, line {fault.line}, column {fault.column}", fault.line)
+        raise InputError(Fault(f"{what}.", advice, place=place)) from None
 
 
 def unquoted(token: Token) -> str:
@@ -46,7 +47,11 @@ def unquoted(token: Token) -> str:
 
 
 def fault_at(token: Token, source: str, message: str) -> InputError:
-    return InputError(f"{source}, line {token.line}: {message}")
+    return fault_in_line(token.line, source, message)
+
+
+def fault_in_line(line: int | None, source: str, message: str) -> InputError:
+    return InputError(Fault(message, place=Place(f"{source}, line {line}", line)))
 
 
 def read_class(token: Token, cases: Cases, source: str) -> Label:

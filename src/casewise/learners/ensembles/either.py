@@ -32,6 +32,21 @@ class EitherClassifier(Learner):
     pos_label
         The class that must not be missed. It is never guessed: without one, `fit` warns and the members'
         probabilities are averaged.
+
+    Attributes
+    ----------
+    members_ : dict
+        The fitted members, by name.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from casewise import EitherClassifier
+    >>> past = pd.DataFrame({"veil": ["present", "absent"] * 20, "site": ["back"] * 40})
+    >>> outcomes = ["melanoma", "nevus"] * 20
+    >>> model = EitherClassifier(pos_label="melanoma").fit(past, outcomes)
+    >>> [(member.method, member.answer) for member in model.diagnose(past[:1])[0].members]
+    [('knn', 'melanoma'), ('lid', 'melanoma')]
     """
 
     method_name = "either"
