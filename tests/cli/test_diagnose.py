@@ -50,6 +50,17 @@ def test_a_casebook_answers_as_its_study_does(folder):
         assert saved == fitted
 
 
+def test_a_study_a_casebook_and_a_table_may_be_given_as_values(folder, tmp_path):
+    new, past = (pd.read_csv(folder / name) for name in ("new.csv", "lesions.csv"))
+    casebook = casewise.Casebook.create(folder / "study.toml", tmp_path / "b", method="lid", validate=False)
+    expected = casewise.diagnose(folder / "study.toml", folder / "new.csv", method="lid")
+    assert casewise.diagnose(casebook, new) == expected
+    assert casewise.diagnose(casebook.study, new, table=past, method="lid") == expected
+    with pytest.raises(casewise.InputError, match="Leave out `table`"):
+        casewise.diagnose(casebook, new, table=past)
+    assert "Leave out --table" in run("diagnose", casebook.path, "new.csv", "--table", "past.csv").stderr
+
+
 def test_a_misspelt_value_is_named_with_its_row_and_the_nearest_value(folder, tmp_path):
     lesion_sheet(1, 2).assign(veil=["absent", "presnt"]).to_csv(tmp_path / "new.csv", index=False)
     result = run("diagnose", folder / "study.toml", tmp_path / "new.csv")

@@ -2,7 +2,7 @@ import pandas as pd
 import pytest
 from statsmodels.stats.proportion import proportion_confint
 
-from casewise import OverlapKNNClassifier
+from casewise import LIDClassifier, OverlapKNNClassifier
 from casewise.cases.intervals import wilson
 
 PAST = pd.DataFrame(
@@ -41,3 +41,12 @@ def test_intervals_agree_with_statsmodels(hits, total):
 def test_an_adjective_class_reads_as_a_disease():
     model = OverlapKNNClassifier(1, pos_label="malignant").fit(PAST, ["benign", "benign", "malignant"])
     assert model.diagnose(PAST[2:])[0].headline == "Suspicious of malignant disease"
+
+
+def test_a_class_with_a_colon_in_its_name_is_never_cut():
+    past = pd.DataFrame({"vessels": ["arborizing"] * 3 + ["short"] * 3})
+    model = LIDClassifier().fit(past, ["BCC: nodular"] * 3 + ["BCC: superficial"] * 3)
+    diagnosis = model.diagnose(past[:1])[0]
+    for view in (str(diagnosis), diagnosis._repr_html_()):
+        assert "most like BCC: superficial" in view
+        assert view.count("BCC") == view.count("BCC: ")

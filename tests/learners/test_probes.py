@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from casewise import LIDClassifier, OverlapKNNClassifier, PrecedentClassifier
-from casewise.learners import probes
+from casewise.learners.explain import probes
 from tests.support import lesions
 
 GRID = pd.DataFrame(

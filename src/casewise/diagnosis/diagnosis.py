@@ -29,6 +29,20 @@ class Diagnosis(Account):
         Each finding's weight; single changes that reverse the answer; unknown findings, most useful first.
     reasons, members
         Sentences particular to the method, and the diagnoses of the methods that it combines.
+    warnings
+        Cautions, to be shown to whoever reads the answer.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from casewise import LIDClassifier
+    >>> past = pd.DataFrame({"veil": ["present"] * 3 + ["absent"] * 3, "site": ["back", "face"] * 3})
+    >>> model = LIDClassifier(pos_label="melanoma").fit(past, ["melanoma"] * 3 + ["nevus"] * 3)
+    >>> diagnosis = model.diagnose(pd.DataFrame({"veil": ["present"], "site": ["back"]}))[0]
+    >>> diagnosis.headline, diagnosis.risk
+    ('Suspicious of melanoma', 1.0)
+    >>> [(change.finding, change.value, change.answer) for change in diagnosis.reversals]
+    [('veil', 'absent', 'nevus')]
     """
 
     @property

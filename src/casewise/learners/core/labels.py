@@ -11,7 +11,7 @@ from sklearn.utils.validation import check_consistent_length, column_or_1d
 from casewise.cases.cases import Cases, Label
 from casewise.cases.findings import FindingTable
 from casewise.cases.text import listing
-from casewise.errors import InputError
+from casewise.errors import InputError, warn
 
 
 def labelled_cases(table: FindingTable, y: Any, groups: Any, estimator: str) -> Cases:
@@ -33,7 +33,17 @@ def patient_numbers(patients: np.ndarray) -> np.ndarray:
     return np.where(numbers < 0, len(numbers) + np.arange(len(numbers)), numbers)
 
 
-def position_of(pos_label: Label, classes: Sequence[Label]) -> int:
-    if pos_label not in classes:
-        raise InputError(f"pos_label={pos_label!r} is not one of the outcomes: {listing(classes)}.")
-    return classes.index(pos_label)
+def position_of(pos_label: Label, classes: Sequence[Label]) -> int | None:
+    """None where the outcomes arrive as numbers in place of their names, which cannot be told from them."""
+    if pos_label in classes:
+        return classes.index(pos_label)
+    problem = f"pos_label={pos_label!r} is not one of the outcomes: {listing(classes)}."
+    are_numbered = all(type(label) is int for label in classes) and classes[0] == 0
+    if not are_numbered or str(pos_label) in map(str, classes):
+        raise InputError(problem)
+    warn(
+        f"{problem} Some of scikit-learn's tools number the outcomes from 0, in sorted order. This model has "
+        "no positive class, so it gives probabilities but aims at no sensitivity. To keep one, set pos_label "
+        "to that outcome's number."
+    )
+    return None

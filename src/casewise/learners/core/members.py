@@ -14,7 +14,7 @@ from casewise.learners.core.base import Learner
 
 
 class ForeignLearner(Learner):
-    """Any scikit-learn classifier with `predict_proba`. It is given the findings as a DataFrame."""
+    """Any scikit-learn classifier with `predict_proba`. It is given a DataFrame, and the user's labels."""
 
     def __init__(self, estimator: Any = None, pos_label: Any = None) -> None:
         self.estimator = estimator
@@ -26,12 +26,13 @@ class ForeignLearner(Learner):
 
     def _fit(self, cases: Cases) -> None:
         frame = cases.table.select(self.feature_names_in_.tolist()).to_frame()
-        self.estimator_ = clone(self.estimator).fit(frame, cases.outcomes)
+        self.estimator_ = clone(self.estimator).fit(frame, self.classes_[cases.outcomes])
 
     def _assess(self, queries: FindingTable) -> Opinions:
         votes = np.zeros((len(queries), len(self.classes_)))
         frame = queries.select(self.feature_names_in_.tolist()).to_frame()
-        votes[:, self.estimator_.classes_] = self.estimator_.predict_proba(frame)
+        positions = [self.cases_.classes.index(label) for label in self.estimator_.classes_]
+        votes[:, positions] = self.estimator_.predict_proba(frame)
         return Opinions.from_votes(votes)
 
 

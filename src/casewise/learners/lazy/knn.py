@@ -25,6 +25,22 @@ class OverlapKNNClassifier(Learner):
         k.
     pos_label : optional
         The class that must not be missed.
+
+    Attributes
+    ----------
+    classes_ : array
+        The outcomes, in the order of `predict_proba`.
+    feature_names_in_ : array
+        The findings, if `X` named them.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> past = pd.DataFrame({"veil": ["present"] * 3 + ["absent"] * 3, "site": ["back", "face"] * 3})
+    >>> model = OverlapKNNClassifier(pos_label="melanoma").fit(past, ["melanoma"] * 3 + ["nevus"] * 3)
+    >>> diagnosis = model.diagnose(pd.DataFrame({"veil": ["present"], "site": ["back"]}))[0]
+    >>> diagnosis.answer, [precedent.id for precedent in diagnosis.precedents]
+    ('melanoma', ['0', '2', '1', '4'])
     """
 
     method_name = "knn"

@@ -59,6 +59,22 @@ class LIDClassifier(Learner):
         Findings to try before any other, in this order.
     pos_label : optional
         The class that must not be missed.
+
+    Attributes
+    ----------
+    classes_ : array
+        The outcomes, in the order of `predict_proba`.
+    feature_names_in_ : array
+        The findings, if `X` named them.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> past = pd.DataFrame({"veil": ["present"] * 3 + ["absent"] * 3, "site": ["back", "face"] * 3})
+    >>> model = LIDClassifier(pos_label="melanoma").fit(past, ["melanoma"] * 3 + ["nevus"] * 3)
+    >>> diagnosis = model.diagnose(pd.DataFrame({"veil": ["present"], "site": ["back"]}))[0]
+    >>> diagnosis.answer, str(diagnosis.conditions[0]), diagnosis.support
+    ('melanoma', 'veil = present', {'melanoma': 3, 'nevus': 0})
     """
 
     method_name = "lid"

@@ -30,8 +30,20 @@ class CBRClassifier(NeighbourLearner):
 
     Attributes
     ----------
+    classes_ : array
+        The outcomes, in the order of `predict_proba`.
+    feature_names_in_ : array
+        The findings, if `X` named them.
     weights_ : dict
         Each finding's w.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> past = pd.DataFrame({"veil": ["present"] * 3 + ["absent"] * 3, "site": ["back", "face"] * 3})
+    >>> model = CBRClassifier(pos_label="melanoma").fit(past, ["melanoma"] * 3 + ["nevus"] * 3)
+    >>> {finding: round(weight, 2) for finding, weight in model.weights_.items()}
+    {'site': 0.33, 'veil': 1.0}
     """
 
     def __init__(self, distance: str = "euclidean", n_neighbors: int = 3, pos_label: Any = None) -> None:

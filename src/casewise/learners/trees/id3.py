@@ -21,6 +21,22 @@ class ID3Classifier(TreeLearner):
         The cases that at least two branches of a split must have.
     pos_label : optional
         The class that must not be missed.
+
+    Attributes
+    ----------
+    classes_ : array
+        The outcomes, in the order of `predict_proba`.
+    feature_names_in_ : array
+        The findings, if `X` named them.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> past = pd.DataFrame({"veil": ["present"] * 3 + ["absent"] * 3, "site": ["back", "face"] * 3})
+    >>> model = ID3Classifier(pos_label="melanoma").fit(past, ["melanoma"] * 3 + ["nevus"] * 3)
+    >>> print(model)
+    veil = absent: nevus (3 of 3)
+    veil = present: melanoma (3 of 3)
     """
 
     method_name = "id3"

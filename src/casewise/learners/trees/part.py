@@ -50,6 +50,24 @@ class PARTClassifier(PathLearner):
         C4.5's confidence factor, at most 0.5. Lower prunes more.
     pos_label : optional
         The class that must not be missed.
+
+    Attributes
+    ----------
+    classes_ : array
+        The outcomes, in the order of `predict_proba`.
+    feature_names_in_ : array
+        The findings, if `X` named them.
+    rules_ : tuple of Rule
+        In the order in which they are tried.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> past = pd.DataFrame({"veil": ["present"] * 3 + ["absent"] * 3, "site": ["back", "face"] * 3})
+    >>> model = PARTClassifier(pos_label="melanoma").fit(past, ["melanoma"] * 3 + ["nevus"] * 3)
+    >>> print(model)
+    if veil = absent then nevus  # 3 of 3
+    otherwise melanoma  # 3 of 3
     """
 
     method_name = "part"

@@ -72,11 +72,14 @@ class PathLearner(Learner):
             return self.cases_.positive_label
         return self.cases_.classes[np.where(leading, self.cases_.class_counts, -1).argmax()]
 
-    def _tally(self, end: int) -> str:
+    def _majority(self, end: int) -> str:
         counts = self._counts(end)
         size, right = (f"{weight:.2f}".rstrip("0").rstrip(".") for weight in (sum(counts), max(counts)))
+        return f"{right} of {size}"
+
+    def _tally(self, end: int) -> str:
         is_tied = leaders(self._shares(end)[np.newaxis]).sum() > 1
-        return f"{right} of {size}{', a tie' if is_tied else ''}"
+        return self._majority(end) + (", a tie" if is_tied else "")
 
     def _assess(self, queries: FindingTable) -> Opinions:
         votes = np.zeros((len(queries), len(self.classes_)))
@@ -130,7 +133,7 @@ class PathLearner(Learner):
             path = " and ".join(condition.in_words() for condition in self._conditions(end))
             sentences.append(
                 f"Weight {in_hundred(ends[end])}: {f'if {path}' if path else 'otherwise'}, "
-                f"{self._tally(end).removesuffix(', a tie')} past cases were {self._likeliest(end)}."
+                f"{self._majority(end)} past cases were {self._likeliest(end)}."
             )
         return tuple(sentences)
 
