@@ -1,11 +1,13 @@
 import hashlib
 import json
+import warnings
 
 import pandas as pd
 import pytest
 
-from casewise import Casebook, validate
-from tests.support import lesion_sheet, real_table, run, write_study
+from casewise import Casebook, InputError, validate
+from casewise.reading.study import parse_study
+from tests.support import STUDY, lesion_sheet, real_table, run, write_study
 
 QUICK = ("--folds", 3, "--repeats", 1, "--jobs", 1, "--no-learning-curve")
 
@@ -87,3 +89,33 @@ def test_on_derm7pt_either_finds_more_melanomas_than_its_members():
     found = [figures["answered_only"]["sensitivity"]["value"] for figures in results["methods"].values()]
     assert found == pytest.approx([0.67, 0.62, 0.75], abs=0.03)
     assert results["comparators"]["seven_point_checklist"]["sensitivity"]["value"] == pytest.approx(234 / 252)
+
+
+def test_a_study_and_a_table_may_be_values(tmp_path):
+    quick = {"methods": "knn", "folds": 3, "repeats": 1, "jobs": 1, "learning_curve": False}
+    from_values = validate(parse_study(STUDY), lesion_sheet(0, 80), **quick)
+    assert from_values.predictions.equals(validate(write_study(tmp_path, n=80), **quick).predictions)
+
+
+def test_bad_jobs_are_refused_before_anything_is_read(tmp_path):
+    with pytest.raises(InputError, match="jobs must be"):
+        validate(tmp_path / "absent.toml", jobs=-1)
+
+
+def test_a_remedy_names_a_setting_that_each_front_words(tmp_path):
+    with pytest.raises(InputError, match="number with `repeats`"):
+        validate(parse_study(STUDY), protocol="splits", folds=3)
+    assert (
+        "number with --repeats"
+        in run("validate", "x", "--out", tmp_path, "--protocol", "splits", *QUICK).stderr
+    )
+
+
+def test_a_casebook_with_no_model_is_refused(tmp_path):
+    casebook = Casebook.create(
+        write_study(tmp_path, n=20), tmp_path / "unit.casewise", method="knn", validate=False
+    )
+    with warnings.catch_warnings(action="ignore"):
+        casebook.erase(*lesion_sheet(0, 20).query("histology == 'melanoma'").lesion, jobs=1)
+    with pytest.raises(InputError, match="has no model"):
+        validate(casebook, lesion_sheet(1, 20))

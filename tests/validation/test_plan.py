@@ -44,7 +44,7 @@ def test_the_papers_protocol_has_100_splits_of_38_to_85_per_cent():
 
 def test_more_answers_than_memory_holds_are_refused():
     Plan(repeats=1).require_room(2_000_000, 6)
-    with pytest.raises(InputError, match="fewer --repeats"):
+    with pytest.raises(InputError, match="fewer `repeats`"):
         Plan("splits", repeats=100).require_room(1_000_000, 6)
 
 

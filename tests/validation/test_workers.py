@@ -12,6 +12,7 @@ from threadpoolctl import threadpool_info, threadpool_limits
 
 from casewise import InputError, LIDClassifier
 from casewise.cases.cases import Cases
+from casewise.errors import MachineError
 from casewise.learners.core.base import Summary
 from casewise.validation import cluster
 from casewise.validation.plan import Plan
@@ -96,7 +97,7 @@ def test_a_cluster_gets_the_table_once_outlives_a_worker_and_reports_a_lost_sche
         patch.setattr("casewise.__version__", "99")
         cross_validate(cohort(), methods("knn"), QUICK, scheduler=address)
 
-    with pytest.raises(InputError, match="The scheduler was lost"):
+    with pytest.raises(MachineError, match="The scheduler was lost"):
         cross_validate(
             cohort(), METHODS, PLAN, killing(scheduler), scheduler=address, resume_in=tmp_path / "out"
         )
@@ -113,3 +114,13 @@ def test_an_unreachable_scheduler_is_a_clear_error(monkeypatch, tmp_path):
         with pytest.raises(InputError, match=f"No Dask scheduler answers at {address}"):
             cross_validate(cohort(), METHODS, PLAN, scheduler=address, resume_in=tmp_path / "out")
     assert not (tmp_path / "out").exists()
+
+
+class FillsTheDisk(LIDClassifier):
+    def _fit(self, cases):
+        raise MachineError("The disk is full.")
+
+
+def test_a_fault_of_the_machine_is_not_a_methods_refusal():
+    with pytest.raises(MachineError, match=r"^The disk is full"):
+        cross_validate(cohort(), {"full": FillsTheDisk()}, QUICK)

@@ -4,26 +4,26 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from casewise.casebook.casebook import Casebook, is_casebook
-from casewise.errors import InputError
+from casewise.errors import Fault, InputError, Job, Setting
 from casewise.learners.core.aim import Aim
 from casewise.learners.core.base import Learner
 from casewise.methods import needs_positive, require_positive, study_method
 from casewise.output.files import require_writable
-from casewise.reading.cohort import Cohort, load_cohort
+from casewise.reading.cohort import Cohort, Table, load_cohort
+from casewise.reading.study_files import AnyStudy
 from casewise.report.validation_files import write_validation
 from casewise.validation.journal import remove_journals
 from casewise.validation.plan import Plan
 from casewise.validation.run import Progress, Validation, cross_validate, validate_frozen
+from casewise.validation.workers import Workers
 
 DEFAULT_METHODS = ("precedent", "knn", "lid", "either", "c45", "logistic")
 
 
 def validate(
-    source: str | Path | Casebook,
-    table: str | Path | pd.DataFrame | None = None,
+    source: AnyStudy | Casebook,
+    table: Table | None = None,
     *,
     out: str | Path | None = None,
     methods: str | Sequence[str] | None = None,
@@ -45,7 +45,7 @@ def validate(
     Parameters
     ----------
     source, table
-        A study file, whose table `table` may replace; or a casebook, and the cases to test it on.
+        A study or its file, whose table `table` may replace; or a casebook, and the cases to test it on.
     out
         The folder for report.html, results.json and predictions.csv. An interrupted run resumes from it.
     methods
@@ -69,16 +69,18 @@ def validate(
     Validation
         `results` is the content of results.json, and `predictions` that of predictions.csv.
     """
+    Workers(jobs, scheduler)  # refused now, not after a large table is read
     folder = None if out is None else Path(out)
     if folder is not None:
         require_writable(folder)
     names = [methods] if isinstance(methods, str) else list(methods or ())
     aim = Aim(sensitivity, confidence, review)
     plan = Plan(protocol or "cv", folds, repeats, seed, prevalence, learning_curve)
-    if isinstance(source, Casebook) or is_casebook(source):
-        casebook = source if isinstance(source, Casebook) else Casebook(source)
+    if isinstance(source, str | Path) and is_casebook(source):
+        source = Casebook(source)
+    if isinstance(source, Casebook):
         resampling = {"protocol": protocol, "folds": folds, "repeats": repeats, "scheduler": scheduler}
-        validation = _external(casebook, table, plan, {"method": names or None, **resampling, **aim.asked})
+        validation = _external(source, table, plan, {"method": names or None, **resampling, **aim.asked})
     else:
         cohort = load_cohort(source, table)
         learners = _learners(cohort, names, aim, seed)
@@ -99,27 +101,33 @@ def _learners(cohort: Cohort, names: Sequence[str], aim: Aim, seed: int) -> dict
     return {name: study_method(name, cohort, aim, seed=seed) for name in names}
 
 
-def _external(casebook: Casebook, table: Any, plan: Plan, out_of_place: dict[str, Any]) -> Validation:
+def _external(
+    casebook: Casebook, table: Table | None, plan: Plan, out_of_place: dict[str, Any]
+) -> Validation:
     if table is None:
         raise InputError(
-            f"{casebook.path} is a casebook. Name a table of other cases to test its model on, or run "
-            "`casewise export` and validate the study that it writes."
+            Fault(
+                f"{casebook.path} is a casebook.",
+                "Name a table of other cases to test its model on, or run ",
+                Job("export"),
+                " and validate the study that it writes.",
+            )
         )
-    if given := [f"--{name}" for name, value in out_of_place.items() if value is not None]:
+    if given := [Setting(name) for name, value in out_of_place.items() if value is not None]:
+        listed = [part for setting in given for part in (", ", setting)][1:]
         raise InputError(
-            f"The model in {casebook.path} is tested as it was saved. Leave out {', '.join(given)}."
+            Fault(f"The model in {casebook.path} is tested as it was saved.", "Leave out ", *listed, ".")
         )
+    model = casebook.model()  # refused if there is none
     revision = next(revision for revision in casebook.revisions() if revision.in_use)
     validation = validate_frozen(
-        casebook.model(),
+        model,
         casebook.read(table),
         name=revision.method,
         prevalence=plan.prevalence,
         seed=plan.seed,
     )
-    validation.results["development"] |= {
-        "casebook": casebook.path.name,
-        "revision": revision.number,
-        "cross_validated": dict(revision.figures),
-    }
+    if development := validation.results["development"]:
+        development["casebook"], development["revision"] = casebook.path.name, revision.number
+        development["cross_validated"] = dict(revision.figures)
     return validation

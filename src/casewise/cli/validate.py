@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -74,6 +75,7 @@ def show_summary(validation: Validation) -> None:
     if results["cohort"]["positive"] is None:
         measures = {"Accuracy": "share"}
     rows = []
+    entry: Mapping[str, Any]
     for name, entry in (*results["methods"].items(), *results["comparators"].items()):
         figures = [(entry[title.lower()], style) for title, style in measures.items()]
         answers = sum(entry["counts"].values())

@@ -8,7 +8,7 @@ from typing import Any
 
 import casewise
 from casewise.cases.cases import Cases
-from casewise.errors import InputError, warn
+from casewise.errors import Fault, InputError, MachineError, Setting, warn
 from casewise.validation.trial import Finished, Trial, run_trial
 
 CONNECT_SECONDS = 4
@@ -19,7 +19,14 @@ def run_on_cluster(cases: Cases, trials: Sequence[Trial], address: str) -> Itera
         from distributed import KilledWorker, as_completed
         from distributed.utils import silence_logging_cmgr
     except ImportError:
-        raise InputError("--scheduler needs Dask, which comes with casewise's `cluster` extra.") from None
+        raise InputError(
+            Fault(
+                "A cluster needs Dask.",
+                "Install casewise's `cluster` extra, or leave out ",
+                Setting("scheduler"),
+                ".",
+            )
+        ) from None
     # Dask logs a traceback for each fault that we report in a sentence.
     with silence_logging_cmgr(logging.CRITICAL), _connect(address) as client:
         try:
@@ -41,7 +48,14 @@ def _connect(address: str) -> Any:
     from distributed import Client
 
     if not address.strip():  # Dask would fall back on its own configuration
-        raise InputError("--scheduler is empty. Give the scheduler's address, such as tcp://HOST:8786.")
+        raise InputError(
+            Fault(
+                "The scheduler's address is empty.",
+                "Give ",
+                Setting("scheduler"),
+                " one such as tcp://HOST:8786.",
+            )
+        )
     try:
         return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError, TypeError) as fault:
@@ -62,8 +76,8 @@ def _submit(client: Any, cases: Cases, trials: Sequence[Trial]) -> list[Any]:
     ]
 
 
-def _unfinished(address: str, cause: str) -> InputError:
-    return InputError(
+def _unfinished(address: str, cause: str) -> MachineError:
+    return MachineError(
         f"The cluster at {address} could not finish. {cause} Check that its scheduler and workers are "
         f"running, with casewise {casewise.__version__}, and run again."
     )

@@ -1,13 +1,13 @@
 """Paired comparisons: of methods with each other, and with the unit's own calls and scores."""
 
 from collections.abc import Collection, Mapping
-from typing import Any
 
 import numpy as np
 
 from casewise.validation.answers import Answers
-from casewise.validation.estimates import Estimate, corrected_t_test
+from casewise.validation.estimates import corrected_t_test
 from casewise.validation.matched import at_its_sensitivity
+from casewise.validation.result_types import Comparison, ErrorSpread, Estimate, Verdict
 from casewise.validation.risks import auroc_difference
 
 SIGNIFICANT = 0.05
@@ -15,7 +15,7 @@ SIGNIFICANT = 0.05
 
 def error_spreads(
     accuracies: Mapping[str, np.ndarray], singles: Collection[str], held_out_per_training: float
-) -> dict[str, dict[str, Any]]:
+) -> dict[str, ErrorSpread]:
     """Each method's error over the splits, tested against that of the best single method."""
     errors = {name: 1 - accuracy for name, accuracy in accuracies.items()}
     best = min(singles, key=lambda name: errors[name].mean(), default=None)
@@ -32,32 +32,31 @@ def error_spreads(
     }
 
 
-def against(method: Answers, comparator: Answers, seed: int) -> dict[str, Any]:
+def against(method: Answers, comparator: Answers, seed: int) -> Comparison:
     """The method's figures minus the comparator's, on the same cases."""
     paired, ill = method.sample.paired, method.ill
-    differences = {
-        "sensitivity": paired(method.alarmed, comparator.alarmed, ill),
-        "specificity": paired(method.cleared, comparator.cleared, ~ill),
-        "accuracy": paired(method.correct, comparator.correct, method.everyone),
-        "auroc": auroc_difference(method, comparator),
-        "at_its_sensitivity": at_its_sensitivity(method, comparator, seed),
-    }
-    matched = differences["at_its_sensitivity"]
-    if method.positive is None:
-        return differences | {"verdict": _verdict([differences["accuracy"]])}
-    pair = [differences["sensitivity"], differences["specificity"]]
+    pair = [paired(method.alarmed, comparator.alarmed, ill), paired(method.cleared, comparator.cleared, ~ill)]
+    accuracy = paired(method.correct, comparator.correct, method.everyone)
+    matched = at_its_sensitivity(method, comparator, seed)
     decider = matched["difference"] if matched else pair[0] or pair[1]
-    return differences | {"verdict": _verdict(pair, [decider])}
+    return {
+        "sensitivity": pair[0],
+        "specificity": pair[1],
+        "accuracy": accuracy,
+        "auroc": auroc_difference(method, comparator),
+        "at_its_sensitivity": matched,
+        "verdict": _verdict([accuracy]) if method.positive is None else _verdict(pair, [decider]),
+    }
 
 
-def _verdict(*rounds: list[Any]) -> str:
+def _verdict(*rounds: list[Estimate | None]) -> Verdict:
     """The first round settles it in which one side is clearly ahead on some test, and behind on none."""
     for tests in rounds:
-        for word, sign in (("better", 1), ("worse", -1)):
+        for sign in (1, -1):
             if all(test and sign * test["value"] >= 0 for test in tests) and any(map(is_clear, tests)):
-                return word
+                return "better" if sign > 0 else "worse"
     return "too close to tell"
 
 
 def is_clear(test: Estimate | None) -> bool:
-    return test is not None and test["p"] is not None and test["p"] < SIGNIFICANT
+    return test is not None and (p := test["p"]) is not None and p < SIGNIFICANT

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 
@@ -10,41 +9,45 @@ from casewise.cases.cases import Cases
 from casewise.cases.findings import Column, FindingTable, value_text
 from casewise.cases.text import spelling_key
 from casewise.encoding.symbols import Symbols, cut_points
+from casewise.validation.result_types import Contrast, FindingContrast, FindingCounts, ValueCounts
 
 MOST_VALUES = 12  # of one finding or subgroup; the rarer ones are counted together
 OTHERS, UNKNOWN = "(rarer values)", "(unknown)"
 
 
-def findings_by_class(cases: Cases) -> list[dict[str, Any]]:
+def findings_by_class(cases: Cases) -> list[FindingCounts]:
     """For each finding, a count for each value and class, or a number's quartiles in each class."""
     classes = [cases.outcomes == at for at in range(len(cases.classes))]
-    described = []
+    described: list[FindingCounts] = []
     for column in cases.table:
-        entry: dict[str, Any] = {"name": column.name, "kind": column.kind}
-        if column.kind == "number":
-            entry["quartiles"] = [_quartiles(column.data[members]) for members in classes]
-        entry["values"] = [
+        values: list[ValueCounts] = [
             {"value": value, "counts": np.bincount(cases.outcomes[has], minlength=len(classes)).tolist()}
             for value, has in _values(column, _commonest([column])).items()
             if has.any()
         ]
-        described.append(entry)
+        if column.kind == "number":
+            quartiles = [_quartiles(column.data[members]) for members in classes]
+            described.append(
+                {"name": column.name, "kind": "number", "quartiles": quartiles, "values": values}
+            )
+        else:
+            described.append({"name": column.name, "kind": column.kind, "values": values})
     return described
 
 
-def centre_differences(development: FindingTable, external: FindingTable) -> list[dict[str, Any]]:
+def centre_differences(development: FindingTable, external: FindingTable) -> list[FindingContrast]:
     """Each finding in both tables, with standardised differences. The most changed comes first."""
-    described = []
+    described: list[FindingContrast] = []
     for here in external:
         there = development[here.name]
-        rows: list[dict[str, Any]] = []
+        rows: list[Contrast] = []
         if here.kind == "number":
             numbers = [column.data[column.known] for column in (there, here)]
-            rows.append({"value": None, **_contrast(*numbers), "quartiles": [*map(_quartiles, numbers)]})
+            rows.append({**_contrast(None, *numbers), "quartiles": [*map(_quartiles, numbers)]})
         words = _commonest([there, here])
         before, now = _values(there, words), _values(here, words)
         rows += [
-            {"value": value, **_contrast(before[value], now[value])}
+            _contrast(value, before[value], now[value])
             for value in before
             if before[value].any() or now[value].any()
         ]
@@ -101,11 +104,11 @@ def _quartiles(numbers: np.ndarray) -> list[float] | None:
     return np.quantile(numbers, [0.25, 0.5, 0.75]).tolist() if len(numbers) else None
 
 
-def _contrast(before: np.ndarray, now: np.ndarray) -> dict[str, float | None]:
+def _contrast(value: str | None, before: np.ndarray, now: np.ndarray) -> Contrast:
     """Two means or shares, and their difference in pooled standard deviations."""
     first, second = (float(values.mean()) if len(values) else None for values in (before, now))
     difference = None
     if first is not None and second is not None:
         spread = math.sqrt((before.var() + now.var()) / 2)
         difference = (second - first) / spread if spread else 0.0 if first == second else None
-    return {"development": first, "external": second, "difference": difference}
+    return {"value": value, "development": first, "external": second, "difference": difference}

@@ -12,8 +12,7 @@ import numpy as np
 from scipy.special import betainc, ndtr, ndtri, stdtr
 
 from casewise.cases.intervals import wilson
-
-Estimate = dict[str, float | None]  # "value", and "low" and "high" of its 95% interval; a test adds "p"
+from casewise.validation.result_types import Estimate
 
 Z = float(ndtri(0.975))
 _NEGLIGIBLE = 1e-18  # a variance that is only rounding

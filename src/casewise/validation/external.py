@@ -1,7 +1,6 @@
 """Another centre's cases beside those that a model learned from."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -10,6 +9,7 @@ from casewise.cases.cases import Cases
 from casewise.cases.text import counted, listing, spelling_key
 from casewise.learners.explain.unseen import unseen_values
 from casewise.validation.describe import centre_differences
+from casewise.validation.result_types import Development
 
 
 def in_classes_of(past: Cases, cases: Cases) -> Cases:
@@ -25,7 +25,7 @@ def in_classes_of(past: Cases, cases: Cases) -> Cases:
     )
 
 
-def development(past: Cases, cases: Cases) -> dict[str, Any]:
+def development(past: Cases, cases: Cases) -> Development:
     return {
         "cases": len(past),
         "classes": dict(zip(map(str, past.classes), past.class_counts.tolist(), strict=True)),

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from casewise.errors import InputError
+from casewise.errors import MachineError
 from casewise.validation.trial import Finished
 
 _NAME = ".unfinished-{}.jsonl"
@@ -45,7 +45,7 @@ class Journal:
         try:
             yield
         except OSError as fault:
-            raise InputError(
+            raise MachineError(
                 f"Cannot keep finished folds in {self._path.parent}: {fault.strerror}. Choose another place."
             ) from fault
 

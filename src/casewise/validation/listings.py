@@ -7,6 +7,7 @@ import numpy as np
 from casewise.cases.findings import value_text
 from casewise.validation.answers import Answers
 from casewise.validation.record import Record
+from casewise.validation.result_types import DiagnosisRow, Disagreement, Fitness, FoldModel, Missed
 
 MOST_MISSED = 500
 MOST_DISAGREEMENTS = 50
@@ -18,7 +19,7 @@ MOST_MODELS = 100
 CURVE_POINTS = 100
 
 
-def missed_cases(record: Record, name: str) -> dict[str, Any]:
+def missed_cases(record: Record, name: str) -> Missed:
     """The positive cases that a method failed to find at least once, those most often missed first."""
     lead, table = record.methods[name], record.cohort.cases.table
     held_out, missed = _tally(record, lead, lead.ill), _tally(record, lead, lead.ill & ~lead.alarmed)
@@ -47,7 +48,7 @@ def missed_cases(record: Record, name: str) -> dict[str, Any]:
     }
 
 
-def disagreement(record: Record) -> dict[str, Any] | None:
+def disagreement(record: Record) -> Disagreement | None:
     """Where `knn` and `lid` part ways or, without them, the first two methods."""
     names = ["knn", "lid"] if {"knn", "lid"} <= record.methods.keys() else list(record.methods)[:2]
     if len(names) < 2:
@@ -84,7 +85,7 @@ def disagreement(record: Record) -> dict[str, Any] | None:
     }
 
 
-def by_diagnosis(record: Record, name: str) -> list[dict[str, Any]]:
+def by_diagnosis(record: Record, name: str) -> list[DiagnosisRow]:
     """How often each of the commoner diagnoses, as written, was called positive."""
     column, cases, answers = record.diagnoses, record.cohort.cases, record.methods[name]
     if column is None:
@@ -94,7 +95,7 @@ def by_diagnosis(record: Record, name: str) -> list[dict[str, Any]]:
     commonest = np.argsort(-counts, kind="stable")[:MOST_DIAGNOSES].tolist()
     return [
         {
-            "diagnosis": column.levels[code],
+            "diagnosis": column.words[code],
             "class": cases.classes[outcomes[code]],
             "cases": int(counts[code]),
             "called_positive": answers.sample.share(
@@ -105,9 +106,9 @@ def by_diagnosis(record: Record, name: str) -> list[dict[str, Any]]:
     ]
 
 
-def fold_models(record: Record, name: str) -> list[dict[str, Any]]:
+def fold_models(record: Record, name: str) -> list[FoldModel]:
     """The tree or rules of each split, and a search's fitness by generation, as far as there is room."""
-    models: list[dict[str, Any]] = []
+    models: list[FoldModel] = []
     room = METHOD_CHARACTERS
     for split, trial in zip(record.splits, record.trials[name], strict=True):
         if (trial.text or trial.curves) and room > 0 and len(models) < MOST_MODELS:
@@ -125,7 +126,7 @@ def fold_models(record: Record, name: str) -> list[dict[str, Any]]:
     return models
 
 
-def _best_fitness(runs: list[list[float]]) -> dict[str, list[Any]] | None:
+def _best_fitness(runs: list[list[float]]) -> Fitness | None:
     """The best of the runs by generation. A run that stopped early keeps its last fitness."""
     if not runs:
         return None

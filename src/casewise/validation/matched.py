@@ -4,19 +4,18 @@ The threshold that matches the two is itself uncertain, and a jackknife fails fo
 bootstrap of the patients finds it anew in each resample.
 """
 
-from typing import Any
-
 import numpy as np
 from scipy.sparse import coo_array
 
 from casewise.validation.answers import Answers
+from casewise.validation.result_types import Matched
 
 RESAMPLES = 1_000
 MOST_BUNDLES = 2_000  # more patients than this are resampled in random bundles
 MOST_THRESHOLDS = 500  # in a resample
 
 
-def at_its_sensitivity(method: Answers, comparator: Answers, seed: int) -> dict[str, Any] | None:
+def at_its_sensitivity(method: Answers, comparator: Answers, seed: int) -> Matched | None:
     """None if the method cannot find as many, or there is nothing to match."""
     ill = method.ill
     if ill.all() or not 0 < (comparator.alarmed & ill).sum() <= (method.rated & ill).sum():

@@ -9,12 +9,21 @@ from scipy.special import expit, logit
 
 from casewise.cases.opinions import NO_OPINION, REVIEW, UNDECIDED, status_of
 from casewise.validation.answers import Answers
-from casewise.validation.estimates import Estimate, Z
+from casewise.validation.estimates import Z
+from casewise.validation.result_types import (
+    AnsweredOnly,
+    ClassFigures,
+    Estimate,
+    IfReferred,
+    OpenEstimate,
+    PredictiveValues,
+    Shares,
+)
 
 UNANSWERED = (UNDECIDED, NO_OPINION, REVIEW)
 
 
-def headline(answers: Answers, among: np.ndarray | None = None) -> dict[str, Estimate | None]:
+def headline(answers: Answers, among: np.ndarray | None = None) -> Shares:
     """Every case counts, and an unanswered one is not a correct one."""
     among = answers.everyone if among is None else among
     share, two_sided = answers.sample.share, answers.positive is not None
@@ -25,14 +34,14 @@ def headline(answers: Answers, among: np.ndarray | None = None) -> dict[str, Est
     }
 
 
-def answered_only(answers: Answers) -> dict[str, Any]:
+def answered_only(answers: Answers) -> AnsweredOnly:
     """Armengol and Puig's measures. What they call AUC is the mean of sensitivity and specificity."""
     figures = headline(answers, answers.answered)
     values = [figure and figure["value"] for figure in (figures["sensitivity"], figures["specificity"])]
     return {**figures, "balanced_accuracy": None if None in values else float(np.mean(np.array(values)))}
 
 
-def if_referred(answers: Answers) -> dict[str, Estimate | None]:
+def if_referred(answers: Answers) -> IfReferred:
     """As if every case without an answer went on to biopsy with the positive ones."""
     share = answers.sample.share
     return {
@@ -56,7 +65,7 @@ def confusion(answers: Answers, n_classes: int) -> list[list[int]]:
     return cells.reshape(n_classes, width).tolist()
 
 
-def by_class(answers: Answers, classes: Sequence[str]) -> dict[str, dict[str, Estimate | None]]:
+def by_class(answers: Answers, classes: Sequence[str]) -> dict[str, ClassFigures]:
     """For each class, the share of its cases found, and the share of its answers that were right."""
     return {
         label: {
@@ -87,7 +96,7 @@ def by_split(answers: Answers, n_splits: int) -> list[dict[str, Any]]:
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
-def predictive_values(answers: Answers, prevalence: float | None) -> dict[str, Estimate | None]:
+def predictive_values(answers: Answers, prevalence: float | None) -> PredictiveValues:
     """At the stated prevalence, or else at the table's own."""
     ill = answers.ill
     if prevalence is None:
@@ -114,8 +123,8 @@ def _posterior(answers: Answers, said: np.ndarray, so: np.ndarray, prior: float)
     return {"value": value, "low": min(low, value), "high": max(high, value)}
 
 
-def _reciprocal(share: Estimate | None) -> Estimate | None:
+def _reciprocal(share: Estimate | None) -> OpenEstimate | None:
     if share is None or not share["value"]:
         return None
-    opposite = {"value": share["value"], "low": share["high"], "high": share["low"]}
-    return {key: 1 / end if end else None for key, end in opposite.items()}
+    high = 1 / share["low"] if share["low"] else None
+    return {"value": 1 / share["value"], "low": 1 / share["high"], "high": high}

@@ -7,7 +7,7 @@ import numpy as np
 from casewise.cases.cases import Cases
 from casewise.cases.folds import assign_folds, shuffled_patients, shuffled_rows
 from casewise.cases.text import listing
-from casewise.errors import InputError
+from casewise.errors import Fault, InputError, Setting
 from casewise.learners.core.parameters import require_between, require_one_of, require_whole
 
 FOLDS = 10
@@ -39,7 +39,9 @@ class Plan:
         if self.folds is not None:
             require_whole("folds", self.folds, 2, MOST_SPLITS)
             if self.protocol == "splits":
-                raise InputError("Random splits have no folds. Set their number with --repeats.")
+                raise InputError(
+                    Fault("Random splits have no folds.", "Set their number with ", Setting("repeats"), ".")
+                )
         if self.repeats is not None:
             folds = 1 if self.protocol == "splits" else self.folds or FOLDS
             require_whole("repeats", self.repeats, 1, MOST_SPLITS // folds)
@@ -67,10 +69,9 @@ class Plan:
 
     def require_room(self, n_cases: int, n_methods: int) -> None:
         if n_cases * n_methods * (self.repeats or 1) > MOST_ANSWERS:
-            raise InputError(
-                f"{n_cases:,} cases × {n_methods} methods × {self.repeats} repeats is past the limit of "
-                f"{MOST_ANSWERS:,}. Ask for fewer --repeats or methods."
-            )
+            asked = f"{n_cases:,} cases × {n_methods} methods × {self.repeats} repeats"
+            problem = f"{asked} is past the limit of {MOST_ANSWERS:,}."
+            raise InputError(Fault(problem, "Ask for fewer ", Setting("repeats"), " or methods."))
 
     def cautions(self, cases: Cases) -> list[str]:
         """Where the folds outnumber a class's patients. Only the two commonest classes reduce the folds."""
@@ -130,7 +131,10 @@ def curve_splits(cases: Cases, plan: Plan) -> list[Split]:
 
 
 def in_order_of_ids(cases: Cases) -> tuple[Cases, np.ndarray]:
-    """The cases sorted, and the way back. Else the rows' order would part identical cases."""
+    """The cases sorted by id, and the positions that restore the table's order.
+
+    Splits are drawn on the sorted cases, or the order of the rows would decide between identical ones.
+    """
     order = np.argsort(cases.table.ids.astype(str), kind="stable")
     return cases.take(order), np.argsort(order)
 

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from dataclasses import asdict
-from typing import Any
 
 import numpy as np
 
@@ -12,22 +11,32 @@ from casewise.validation.answers import Answers
 from casewise.validation.comparators import Comparator
 from casewise.validation.plan import Plan, Split
 from casewise.validation.record import Record
+from casewise.validation.result_types import (
+    ComparatorResults,
+    CurvePoint,
+    ErrorSpread,
+    Figures,
+    MainFigures,
+    Measured,
+    MethodResults,
+    Subgroup,
+)
 from casewise.validation.trial import Finished
 
 FORMAT = 1
 
 
-def gather(record: Record, plan: Plan, singles: Collection[str]) -> dict[str, Any]:
+def gather(record: Record, plan: Plan, singles: Collection[str]) -> Measured:
     """Every figure that follows from the held-out answers. The first method leads."""
     cohort, cases = record.cohort, record.cohort.cases
     subgroups = {column.name: describe.subgroup_members(column) for column in cohort.subgroups}
-    methods = {name: _method(record, name, plan, subgroups) for name in record.methods}
     sizes = np.array([(split.held_out.sum(), split.training.sum()) for split in record.splits]).sum(axis=0)
     accuracies = {
-        name: np.array([s["accuracy"] for s in method["splits"]]) for name, method in methods.items()
+        name: np.bincount(answers.splits, answers.correct) / np.bincount(answers.splits)
+        for name, answers in record.methods.items()
     }
-    for name, error in comparisons.error_spreads(accuracies, singles, sizes[0] / max(1, sizes[1])).items():
-        methods[name]["error"] = error
+    errors = comparisons.error_spreads(accuracies, singles, sizes[0] / max(1, sizes[1]))
+    methods = {name: _method(record, name, plan, subgroups, error) for name, error in errors.items()}
     notes = [note.replace(cohort.sheet.source, cohort.source) for note in cohort.notes]  # with no path
     return {
         "table": {"name": cohort.source, "checksum": cohort.checksum, "notes": notes},
@@ -49,9 +58,7 @@ def gather(record: Record, plan: Plan, singles: Collection[str]) -> dict[str, An
     }
 
 
-def learning_curve(
-    record: Record, name: str, smaller: Sequence[tuple[Split, Finished]]
-) -> list[dict[str, Any]]:
+def learning_curve(record: Record, name: str, smaller: Sequence[tuple[Split, Finished]]) -> list[CurvePoint]:
     """A point for each smaller training size that could be fitted, and one for cross-validation's own."""
     by_share = defaultdict(list)
     for split, trial in smaller:
@@ -61,20 +68,21 @@ def learning_curve(
         Record(record.cohort, [split for split, _ in pairs], {name: [trial for _, trial in pairs]}, {})
         for pairs in by_share.values()
     ]
-    points = [
-        {"training_cases": float(np.mean([split.training.sum() for split in run.splits]))}
-        | _main_figures(run.methods[name])
+    points: list[CurvePoint] = [
+        {
+            "training_cases": float(np.mean([split.training.sum() for split in run.splits])),
+            **_main_figures(run.methods[name]),
+        }
         for run in (*runs, record)
     ]
     return sorted(points, key=lambda point: point["training_cases"])
 
 
-def _main_figures(answers: Answers) -> dict[str, Any]:
+def _main_figures(answers: Answers) -> MainFigures:
     return {**measures.headline(answers), "auroc": risks.auroc(answers)}
 
 
-def _shared_figures(answers: Answers, classes: Sequence[str], plan: Plan, by_risk: bool) -> dict[str, Any]:
-    """What methods and comparators both have. Without a positive class, the two-sided figures are None."""
+def _shared_figures(answers: Answers, classes: Sequence[str], plan: Plan, by_risk: bool) -> Figures:
     two_sided = answers.positive is not None and len(answers) > 0
     return {
         **_main_figures(answers),
@@ -89,7 +97,9 @@ def _shared_figures(answers: Answers, classes: Sequence[str], plan: Plan, by_ris
     }
 
 
-def _method(record: Record, name: str, plan: Plan, subgroups: dict[str, Any]) -> dict[str, Any]:
+def _method(
+    record: Record, name: str, plan: Plan, subgroups: dict[str, dict[str, np.ndarray]], error: ErrorSpread
+) -> MethodResults:
     answers, first = record.methods[name], next(iter(record.methods.values()))
     splits = [
         {
@@ -116,17 +126,18 @@ def _method(record: Record, name: str, plan: Plan, subgroups: dict[str, Any]) ->
         "splits": splits,
         "models": listings.fold_models(record, name),
         "learning_curve": [],
+        "error": error,
     }
 
 
-def _subgroup(record: Record, answers: Answers, members: np.ndarray) -> dict[str, Any]:
+def _subgroup(record: Record, answers: Answers, members: np.ndarray) -> Subgroup:
     cases = record.cohort.cases
     positives = None if cases.positive is None else int((cases.outcomes[members] == cases.positive).sum())
     figures = _main_figures(answers.where(members[answers.sample.cases]))
     return {"cases": int(members.sum()), "positives": positives, **figures}
 
 
-def _comparator(record: Record, comparator: Comparator, plan: Plan) -> dict[str, Any]:
+def _comparator(record: Record, comparator: Comparator, plan: Plan) -> ComparatorResults:
     answers = record.beside(comparator)
     present = comparator.present[answers.sample.cases]
     answers = answers.where(present)

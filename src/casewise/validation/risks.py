@@ -1,13 +1,12 @@
 """How well risks rank cases, whether they mean what they say, and what acting on them is worth."""
 
-from typing import Any
-
 import numpy as np
 from scipy.special import expit, logit
 from sklearn.metrics import roc_curve
 
 from casewise.validation.answers import Answers
-from casewise.validation.estimates import Estimate, bounded, normal, normal_p
+from casewise.validation.estimates import bounded, normal, normal_p
+from casewise.validation.result_types import Calibration, Curve, Estimate
 
 CURVE_POINTS = 200
 CALIBRATION_GROUPS = 10
@@ -30,10 +29,10 @@ def auroc_difference(ours: Answers, theirs: Answers) -> Estimate | None:
     if area is None:
         return None
     difference, variance, _ = area
-    return normal(difference, variance) | {"p": normal_p(difference, variance)}
+    return {**normal(difference, variance), "p": normal_p(difference, variance)}
 
 
-def roc_points(answers: Answers) -> dict[str, list[float]] | None:
+def roc_points(answers: Answers) -> Curve | None:
     ill, risks = answers.ill[answers.rated], answers.risks[answers.rated]
     if ill.all() or not ill.any():
         return None
@@ -43,7 +42,7 @@ def roc_points(answers: Answers) -> dict[str, list[float]] | None:
     return {"sensitivity": found[kept].tolist(), "specificity": (1 - false_alarms[kept]).tolist()}
 
 
-def calibration(answers: Answers) -> dict[str, Any] | None:
+def calibration(answers: Answers) -> Calibration | None:
     answers = answers.where(answers.rated)
     if not len(answers):
         return None

@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from casewise.cases.cases import Cases
-from casewise.errors import InputError, warn
+from casewise.errors import Fault, InputError, Place, warn
 from casewise.learners.core.base import Learner
 from casewise.learners.ensembles.sensitivity import SensitivityClassifier
 from casewise.reading.cohort import Cohort
@@ -21,6 +21,7 @@ from casewise.validation.journal import Journal
 from casewise.validation.listings import MOST_MISSED
 from casewise.validation.plan import Plan, Split, curve_splits, make_splits
 from casewise.validation.record import Record
+from casewise.validation.result_types import Measured, Results
 from casewise.validation.results import FORMAT, gather, learning_curve
 from casewise.validation.trial import Finished, Trial, answer
 from casewise.validation.workers import Workers
@@ -33,9 +34,34 @@ MOST_WARNINGS = 5  # of one method
 
 @dataclass(frozen=True, eq=False)
 class Validation:
-    """`results` is what results.json holds, and `predictions` is predictions.csv as a DataFrame."""
+    """What `validate` found.
 
-    results: dict[str, Any] = field(repr=False)
+    Attributes
+    ----------
+    results : dict
+        What results.json holds. An estimate is `{"value", "low", "high"}`, with its 95% interval.
+    predictions : DataFrame
+        What predictions.csv holds: a line for each held-out case, method and repeat.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> from casewise import validate
+    >>> from casewise.reading.study import parse_study
+    >>> study = parse_study(
+    ...     'table = "cases.csv"\\n'
+    ...     'outcome = { column = "histology", positive = ["melanoma"] }\\n'
+    ...     'findings = { veil = "symbol" }'
+    ... )
+    >>> cases = pd.DataFrame({"veil": ["present", "absent"] * 20, "histology": ["melanoma", "nevus"] * 20})
+    >>> validation = validate(study, cases, methods="knn", repeats=1, jobs=1)
+    >>> validation.results["methods"]["knn"]["sensitivity"]["value"]
+    1.0
+    >>> len(validation.predictions)
+    40
+    """
+
+    results: Results = field(repr=False)
     record: Record = field(repr=False)
 
     @property
@@ -98,7 +124,8 @@ def validate_frozen(
     everyone = np.ones(len(cases), dtype=bool)
     finished = Finished(name, **answer(model, cases, np.arange(len(cases)), MOST_MISSED))
     record = Record(cohort, [Split(1, 1, ~everyone, everyone)], {name: [finished]}, comparators)
-    results = gather(record, plan, [name]) | {"development": external.development(model.cases_, cases)}
+    results = gather(record, plan, [name])
+    results["development"] = external.development(model.cases_, cases)
     results["methods"][name]["splits"][0]["training_cases"] = len(model.cases_)
     settings = provenance.settings(cohort, {name: model}, plan) | {"protocol": "external"}
     return _validation(record, results, settings, external.cautions(model.cases_, cases))
@@ -118,7 +145,7 @@ def _finish(
                 if journal:
                     journal.discard()
                 size = f"{trial.split.training.sum():,} of the {len(cases):,} cases"
-                raise InputError(f"{trial.method}, trained on {size}: {finished.refusal}")
+                raise InputError(Fault.of(finished.refusal).at(Place(f"{trial.method}, trained on {size}")))
             if journal:
                 journal.add(finished)
             done[finished.key] = finished
@@ -139,18 +166,19 @@ def _fold_warnings(record: Record) -> list[str]:
         messages = Counter(message for trial in trials for message in trial.warnings)
         for message, count in messages.most_common(MOST_WARNINGS):
             sources[message].append(f"{name} in {count} of {len(trials)} splits")
-    return [f"{', '.join(methods)}: {message}" for message, methods in sources.items()]
+    return [Fault.of(message).at(Place(", ".join(methods))) for message, methods in sources.items()]
 
 
 def _validation(
-    record: Record, results: dict[str, Any], settings: dict[str, Any], warnings: Sequence[str]
+    record: Record, measured: Measured, settings: dict[str, Any], warnings: list[str]
 ) -> Validation:
     for message in warnings:
         warn(message)
-    heading = {
+    results: Results = {
         "format": FORMAT,
         "versions": provenance.versions(),
         "settings": settings,
-        "warnings": warnings,
+        "warnings": [*map(str, warnings)],
+        **measured,
     }
-    return Validation(heading | results, record)
+    return Validation(results, record)

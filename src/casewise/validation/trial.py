@@ -12,7 +12,7 @@ from casewise.cases.cases import Cases
 from casewise.cases.opinions import NO_OPINION
 from casewise.diagnosis import wording
 from casewise.diagnosis.diagnosis import Diagnosis
-from casewise.errors import InputError, collected_warnings
+from casewise.errors import InputError, MachineError, collected_warnings
 from casewise.learners.core.base import Learner
 from casewise.validation.plan import Split
 
@@ -53,8 +53,10 @@ def run_trial(cases: Cases, trial: Trial) -> Finished:
         try:
             model = clone(trial.learner).fit_cases(cases.take(np.flatnonzero(trial.split.training)))
             parts = answer(model, cases, np.flatnonzero(trial.split.held_out), trial.explained)
+        except MachineError:
+            raise
         except InputError as fault:
-            return Finished(trial.key, refusal=str(fault))
+            return Finished(trial.key, refusal=fault.faults[0])
     return Finished(trial.key, **parts, warnings=list(dict.fromkeys(messages)))
 
 

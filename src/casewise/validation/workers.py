@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from joblib import Parallel, cpu_count, delayed
 
 from casewise.cases.cases import Cases
-from casewise.errors import InputError
+from casewise.errors import Fault, MachineError, Setting
 from casewise.learners.core.parameters import require_whole
 from casewise.validation.cluster import run_on_cluster
 from casewise.validation.trial import Finished, Trial, run_trial
@@ -38,8 +38,13 @@ class Workers:
             for finished in running:  # noqa: UP028 (`yield from` would close it before the warning is off)
                 yield finished
         except BrokenExecutor as fault:
-            raise InputError(
-                "A worker was stopped, perhaps for lack of memory. Run again with fewer --jobs."
+            raise MachineError(
+                Fault(
+                    "A worker was stopped, perhaps for lack of memory.",
+                    "Run again with fewer ",
+                    Setting("jobs"),
+                    ".",
+                )
             ) from fault
         finally:
             with warnings.catch_warnings(
