@@ -6,7 +6,7 @@ from sklearn.dummy import DummyClassifier
 
 from casewise import EitherClassifier, InputError, LIDClassifier
 from casewise.casebook.format.codec import Packed, pack, unpack
-from casewise.casebook.format.types import HOMES, stored_class, stored_name
+from casewise.casebook.format.types import STATES, state_of
 from tests.support import lesions
 
 
@@ -34,7 +34,7 @@ def test_members_share_one_copy_of_the_cases():
 
 
 def test_every_stored_name_leads_to_its_class_and_back():
-    assert [stored_name(stored_class(name)) for name in HOMES] == list(HOMES)
+    assert [state_of(state.load()).name for state in STATES.values()] == list(STATES)
 
 
 def test_a_scikit_learn_object_is_refused_with_the_reason():
@@ -48,7 +48,7 @@ def test_a_file_can_name_only_the_listed_classes():
         unpack(Packed(text, ()))
 
 
-def test_a_file_can_set_only_fitted_attributes():
+def test_a_file_can_set_only_the_listed_attributes():
     packed = pack(LIDClassifier().fit(*lesions(0)))
-    with pytest.raises(ValueError, match="end in an underscore"):
+    with pytest.raises(ValueError, match="differ in assess, first_"):
         unpack(Packed(packed.text.replace('"first_"', '"assess"'), packed.arrays))

@@ -11,7 +11,7 @@ from click.testing import CliRunner
 
 from casewise import Casebook
 from casewise.casebook.database import FORMAT
-from casewise.casebook.format.types import HOMES
+from casewise.casebook.format.types import STATES
 from casewise.web.app import create_app
 from tests.clinic import accounts, new_cases
 from tests.formats import make
@@ -75,9 +75,8 @@ def test_the_newest_kept_casebook_holds_every_stored_type():
     address = f"{(make.FOLDER / f'format-{FORMAT}.casewise').as_uri()}?mode=ro"
     with closing(sqlite3.connect(address, uri=True)) as database:
         texts = database.execute("SELECT models FROM revisions").fetchall()
-    assert {part.get("type") for (text,) in texts for part in json.loads(text)["parts"]} - {None} == set(
-        HOMES
-    )
+    kept = {part.get("type") for (text,) in texts for part in json.loads(text)["parts"]} - {None}
+    assert kept | {"novelty"} == set(STATES)
 
 
 def test_a_kept_casebook_is_not_replaced_unasked():

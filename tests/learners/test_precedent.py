@@ -47,7 +47,10 @@ def test_the_risk_is_what_the_listed_precedents_and_the_prior_add_up_to(classes)
 
 def test_precedents_and_contrast_equal_a_plain_search(model):
     axes = model.axes_
-    stored, asked = axes.place(with_stand_ins(model.cases_)).tolist(), axes.place(infer_table(NEW)).tolist()
+    stored, asked = (
+        axes.place(with_stand_ins(model.cases_.table, model.stand_ins_)).tolist(),
+        axes.place(infer_table(NEW)).tolist(),
+    )
     for query, diagnosis in zip(asked[:10], model.diagnose(NEW[:10]), strict=True):
         distances = np.array(
             [sum(abs(a - b) for a, b in zip(query, case, strict=True) if a != BLANK) for case in stored]

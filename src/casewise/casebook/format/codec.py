@@ -1,21 +1,25 @@
-"""Fitted models as JSON and raw arrays. Nothing is pickled, and a file can name only `stored_types`.
+"""Fitted models as JSON and raw arrays. Nothing is pickled, and a file can name only what `types` lists.
 
-The JSON is `{"parts": [...], "value": ...}`. A value is a JSON scalar or list, or an object with one key:
-`tuple`, `dict` (a list of pairs), `array` or `part` (both positions). A part is a learner, a record or an
-array of text, and refers only to earlier parts. Equal parts and equal arrays are stored once, which is how
-the members of a model share their training cases.
+The JSON is `{"format": 2, "parts": [...], "value": ...}`. A value is a JSON scalar or list, or an object with
+one key: `tuple`, `dict` (a list of pairs), `array` or `part` (both positions). A part is an array of text,
+or a learner or record in some version of its `State`, and refers only to earlier parts. Equal parts and equal
+arrays are stored once, which is how the members of a model share their training cases.
 """
 
 import hashlib
 import io
 import json
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields
 from typing import Any
 
 import numpy as np
 
-from casewise.casebook.format.types import stored_class, stored_name
+from casewise.casebook.format.first_models import first_order
+from casewise.casebook.format.states.state import Part, State, Values
+from casewise.casebook.format.types import state_named, state_of
 from casewise.learners.core.base import Learner
+from casewise.learners.explain.novelty import Novelty
 
 
 @dataclass(frozen=True)
@@ -32,20 +36,33 @@ class Packed:
 
 
 def pack(value: Any) -> Packed:
+    if model := _answering(value):
+        model.fit_novelty()
     packer = _Packer()
     root = json.dumps(packer.encode(value))
-    return Packed(f'{{"parts": [{", ".join(packer.parts)}], "value": {root}}}', tuple(packer.arrays))
+    text = f'{{"format": 2, "parts": [{", ".join(packer.parts)}], "value": {root}}}'
+    return Packed(text, tuple(packer.arrays))
 
 
 def unpack(packed: Packed) -> Any:
     document, unpacker = json.loads(packed.text), _Unpacker(packed.arrays)
     for part in document["parts"]:
         unpacker.parts.append(unpacker.build(part))
-    return unpacker.decode(document["value"])
+    value = unpacker.decode(document["value"])
+    if "format" not in document and (model := _answering(value)):
+        model.novelty_ = Novelty.fit(model.cases_, first_order(model.cases_))
+    return value
 
 
-def _is_fitted_attribute(name: str) -> bool:
-    return name.endswith("_") and not name.startswith("_")
+def _answering(value: Any) -> Learner | None:
+    """The model that gives whole diagnoses: the value itself, or a revision's `model`."""
+    model = value.get("model") if isinstance(value, dict) else value
+    return model if isinstance(model, Learner) and hasattr(model, "cases_") else None
+
+
+def _require_equal(found: Iterable[str], listed: Iterable[str], state: State) -> None:
+    if odd := {*found} ^ {*listed}:
+        raise ValueError(f"{state.name!r} and its stored state differ in {', '.join(sorted(odd))}")
 
 
 class _Packer:
@@ -74,16 +91,19 @@ class _Packer:
     def _part(self, value: Any) -> dict[str, Any]:
         if isinstance(value, np.ndarray):
             return {"texts": value.tolist()}
-        name = stored_name(type(value))
-        if isinstance(value, Learner):
-            fitted = {key: entry for key, entry in vars(value).items() if _is_fitted_attribute(key)}
-            parameters = value.get_params(deep=False)
-            return {"type": name, "fields": self._each(parameters), "fitted": self._each(fitted)}
-        own = {field.name: getattr(value, field.name) for field in fields(value)}
-        return {"type": name, "fields": self._each(own)}
+        state = state_of(type(value))
+        is_learner = isinstance(value, Learner)
+        own = value.get_params(deep=False) if is_learner else [field.name for field in fields(value)]
+        part: Values = {"type": state.name, "version": state.version}
+        part["fields"] = self._each(value, own, state.field_attributes, state)
+        if is_learner and hasattr(value, "cases_"):
+            fitted = [name for name in vars(value) if name.endswith("_") and not name.startswith("_")]
+            part["fitted"] = self._each(value, fitted, state.fitted_attributes, state)
+        return part
 
-    def _each(self, values: dict[str, Any]) -> dict[str, Any]:
-        return {name: self.encode(value) for name, value in values.items()}
+    def _each(self, value: Any, own: Iterable[str], attributes: Mapping[str, str], state: State) -> Values:
+        _require_equal(own, attributes.values(), state)  # or something that decides answers would be lost
+        return {key: self.encode(getattr(value, attribute)) for key, attribute in attributes.items()}
 
 
 class _Unpacker:
@@ -108,14 +128,25 @@ class _Unpacker:
     def build(self, part: dict[str, Any]) -> Any:
         if "texts" in part:
             return np.array(part["texts"], dtype=object)
-        built = stored_class(part["type"])(**self._each(part["fields"]))
-        if not part.get("fitted"):
+        version = part.get("version", 1)
+        state = state_named(part["type"], version)
+        stored = Part(self._each(part["fields"]), self._each(part.get("fitted", {})))
+        if stored.fitted:
+            stored.fitted.setdefault("novelty_", None)  # format 1 kept none
+        for upgrade in state.upgrades[version - 1 :]:
+            upgrade(stored)
+        # Not through the constructor, whose defaults may have changed since.
+        built: Any = object.__new__(state.load())
+        _restore(built, stored.fields, state.field_attributes, state)
+        if not stored.fitted:
             return built
-        if not isinstance(built, Learner) or not all(map(_is_fitted_attribute, part["fitted"])):
-            raise ValueError("only a learner has fitted attributes, and their names end in an underscore")
-        for name, value in self._each(part["fitted"]).items():
-            setattr(built, name, value)
+        _restore(built, stored.fitted, state.fitted_attributes, state)
         return built.ready()
 
-    def _each(self, values: dict[str, Any]) -> dict[str, Any]:
-        return {name: self.decode(value) for name, value in values.items()}
+    def _each(self, values: Values) -> Values:
+        return {key: self.decode(value) for key, value in values.items()}
+
+
+def _restore(built: Any, values: Values, attributes: Mapping[str, str], state: State) -> None:
+    _require_equal(values, attributes, state)
+    vars(built).update({attribute: values[key] for key, attribute in attributes.items()})

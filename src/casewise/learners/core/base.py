@@ -11,6 +11,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from casewise.cases.cases import Cases
 from casewise.cases.findings import FindingTable
+from casewise.cases.folds import shuffled_rows
 from casewise.cases.intervals import wilson
 from casewise.cases.opinions import NO_OPINION, TIE, Opinions, leaders, status_of
 from casewise.cases.text import counted, listing
@@ -20,6 +21,7 @@ from casewise.diagnosis.diagnosis import Diagnosis
 from casewise.diagnosis.precedents import Precedents
 from casewise.errors import InputError, warn
 from casewise.learners.core.labels import labelled_cases, position_of
+from casewise.learners.explain.novelty import Novelty
 from casewise.learners.explain.probes import Prober
 from casewise.learners.explain.unseen import has_usable_finding, unseen_values
 
@@ -38,13 +40,15 @@ class Learner(ClassifierMixin, BaseEstimator):
     """The base of every method. A method writes `_fit`, `_assess` and, if it can explain itself, `_explain`.
 
     Attributes that end in an underscore are the fitted model, and are plain data that a casebook can store:
-    numbers, text, arrays, tuples, dicts, frozen dataclasses and other learners. Whatever can be derived from
-    them starts with an underscore and is built in `_prepare`.
+    numbers, text, arrays, tuples, dicts, frozen dataclasses and other learners. They hold whatever decides an
+    answer. `_prepare` builds only indexes of them, whose names start with an underscore: it draws and
+    estimates nothing.
     """
 
     method_name: ClassVar[str]
     pos_label: Any
     cases_: Cases
+    novelty_: Novelty | None
 
     def _fit(self, cases: Cases) -> None:
         """Learn from cases of at least two classes; a class may have no case. Check parameters here."""
@@ -97,6 +101,7 @@ class Learner(ClassifierMixin, BaseEstimator):
     def diagnose(self, X: Any) -> list[Diagnosis]:
         """An explained answer for each case."""
         queries = self._read(X, warn_of_unseen=False)
+        self._prober = self._prober or Prober(self.cases_, self.fit_novelty())
         return self._prober.probe(queries, self.explain(queries), self.assess)
 
     def fit_cases(self, cases: Cases) -> Self:
@@ -112,12 +117,18 @@ class Learner(ClassifierMixin, BaseEstimator):
         self.feature_names_in_ = np.array(cases.table.names, dtype=object)
         self.classes_ = np.array(cases.classes)
         self.cases_ = cases.for_learning()
+        self.novelty_ = None
         self._fit(self.cases_)
         return self.ready()
 
+    def fit_novelty(self) -> Novelty:
+        """Only a diagnosis needs it, so it waits for the first one, or for the model to be stored."""
+        self.novelty_ = self.novelty_ or Novelty.fit(self.cases_, shuffled_rows(self.cases_))
+        return self.novelty_
+
     def ready(self) -> Self:
         """Make a model whose fitted attributes are set able to answer."""
-        self._prober = Prober(self.cases_)
+        self._prober: Prober | None = None
         self._prepare()
         return self
 

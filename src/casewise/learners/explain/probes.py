@@ -11,6 +11,7 @@ from casewise.cases.findings import Column, FindingTable, Value, level_key
 from casewise.cases.opinions import NO_OPINION, TIE, Opinions, status_of
 from casewise.diagnosis.account import Change
 from casewise.diagnosis.diagnosis import Diagnosis
+from casewise.encoding.overlap import OverlapIndex
 from casewise.learners.explain.novelty import Novelty
 
 MOST_LEVELS = 20  # of one finding: its commonest are tried
@@ -28,15 +29,16 @@ class _Alternative:
 
 
 class Prober:
-    def __init__(self, cases: Cases) -> None:
-        self._cases = cases
+    def __init__(self, cases: Cases, novelty: Novelty) -> None:
+        self._cases, self._novelty = cases, novelty
+        self._index = OverlapIndex(cases, novelty.coder)
 
     def probe(
         self, queries: FindingTable, diagnoses: list[Diagnosis], assess: Callable[[FindingTable], Opinions]
     ) -> list[Diagnosis]:
         """Complete each diagnosis by trying its case with one finding changed at a time."""
         queries = queries.select(self._cases.table.names)
-        oddities = self._novelty.warnings(queries)
+        oddities = self._novelty.warnings(queries, self._index)
         tried = self._try_alternatives(queries, assess)
         return [
             replace(
@@ -47,10 +49,6 @@ class Prober:
             )
             for row, (diagnosis, opinions) in enumerate(zip(diagnoses, tried, strict=True))
         ]
-
-    @cached_property
-    def _novelty(self) -> Novelty:
-        return Novelty(self._cases)
 
     @cached_property
     def _alternatives(self) -> list[_Alternative]:

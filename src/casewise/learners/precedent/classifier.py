@@ -14,7 +14,7 @@ from casewise.diagnosis.precedents import Precedent, Precedents
 from casewise.learners.core.aimed import AimedLearner, HeldOut
 from casewise.learners.precedent.evidence import EvidenceFitter
 from casewise.learners.precedent.short_rule import CANDIDATES, shortest_rule
-from casewise.learners.precedent.space import Axes, EvidenceSpace
+from casewise.learners.precedent.space import Axes, EvidenceSpace, draw_stand_ins
 from casewise.learners.precedent.tuning import blend, neighbourhood, tune
 
 
@@ -60,11 +60,12 @@ class PrecedentClassifier(AimedLearner):
         model = next(EvidenceFitter(cases).fit([tuning.penalty], tuning.focus))
         self.axes_ = Axes.fit(model, cases.table)
         self.n_precedents_ = neighbourhood(tuning.breadth, len(cases))
+        self.stand_ins_ = draw_stand_ins(cases)
         self.prior_share_ = tuning.prior_share
         return lambda: (outcomes, opinions)
 
     def _prepare(self) -> None:
-        self._space = EvidenceSpace(self.axes_, self.cases_)
+        self._space = EvidenceSpace(self.axes_, self.cases_, self.stand_ins_)
 
     def _risk(self, queries: FindingTable) -> Opinions:
         votes = self._space.votes(queries, [self.n_precedents_])[:, 0]

@@ -45,10 +45,10 @@ class Axes:
 class EvidenceSpace:
     """The past cases, placed. A finding that is unknown in the new case plays no part."""
 
-    def __init__(self, axes: Axes, cases: Cases) -> None:
+    def __init__(self, axes: Axes, cases: Cases, stand_ins: tuple[np.ndarray, ...]) -> None:
         self._axes, self._cases = axes, cases
         self._blocks = np.zeros((-(-len(cases) // BLOCK), len(axes.lows), BLOCK), dtype=np.int16)
-        table = with_stand_ins(cases)
+        table = with_stand_ins(cases.table, stand_ins)
         for first in range(0, len(cases), ROWS_AT_ONCE):
             points = axes.place(table.take(np.arange(first, min(first + ROWS_AT_ONCE, len(cases)))))
             for start in range(0, len(points), BLOCK):
@@ -69,21 +69,28 @@ class EvidenceSpace:
             yield all_distances(self._blocks, len(self._cases), query)
 
 
-def with_stand_ins(cases: Cases) -> FindingTable:
-    """The table with each unknown replaced by the value of a random other case.
+def draw_stand_ins(cases: Cases) -> tuple[np.ndarray, ...]:
+    """For each finding's unknowns, the values of random other cases.
 
     Any fixed place for unknowns would make cases with the same blanks each other's precedents, and what was
     left blank often gives the outcome away.
     """
     order = shuffled_rows(cases)
-    columns = []
+    stand_ins = []
     for column in cases.table:
         known, data = column.known[order], column.data.copy()
         if known.any():
             blanks = order[~known]
             data[blanks] = data[np.resize(order[known], len(blanks))]
-        columns.append(replace(column, data=data))
-    return replace(cases.table, columns=tuple(columns))
+        stand_ins.append(data[~column.known])
+    return tuple(stand_ins)
+
+
+def with_stand_ins(table: FindingTable, stand_ins: tuple[np.ndarray, ...]) -> FindingTable:
+    columns = tuple(replace(column, data=column.data.copy()) for column in table)
+    for column, values in zip(columns, stand_ins, strict=True):
+        column.data[~column.known] = values
+    return replace(table, columns=columns)
 
 
 def _coordinates(model: EvidenceModel, table: FindingTable) -> Iterator[np.ndarray]:

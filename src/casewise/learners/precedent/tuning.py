@@ -12,7 +12,7 @@ from casewise.cases.folds import assign_folds, splits
 from casewise.cases.opinions import NO_OPINION, Opinions
 from casewise.learners.explain.unseen import has_usable_finding
 from casewise.learners.precedent.evidence import EvidenceFitter, EvidenceModel
-from casewise.learners.precedent.space import Axes, EvidenceSpace
+from casewise.learners.precedent.space import Axes, EvidenceSpace, draw_stand_ins
 
 FOLDS = 5
 ENOUGH_HELD_OUT = 4_000  # cases; in a large table, fewer and smaller folds reach this
@@ -112,7 +112,7 @@ def _best_penalty(
 def _votes(fold: _Fold, model: EvidenceModel) -> np.ndarray:
     """As `[case, breadth, class]`."""
     sizes = [neighbourhood(breadth, len(fold.training)) for breadth in reversed(BREADTHS)]
-    space = EvidenceSpace(Axes.fit(model, fold.training.table), fold.training)
+    space = EvidenceSpace(Axes.fit(model, fold.training.table), fold.training, draw_stand_ins(fold.training))
     return space.votes(fold.held_out.table, sizes)[:, ::-1]
 
 

@@ -1,0 +1,12 @@
+"""The states of cases, conditions and rules."""
+
+from casewise.casebook.format.states.state import State
+
+STATES = (
+    State("cases", "cases.cases:Cases", "table outcomes classes positive patients"),
+    State("column", "cases.findings:Column", "finding data levels"),
+    State("condition", "rules.conditions:Condition", "finding operator value"),
+    State("finding", "cases.findings:Finding", "name kind values separator blank groups"),
+    State("finding table", "cases.findings:FindingTable", "columns ids"),
+    State("rule", "rules.conditions:Rule", "conditions outcome"),
+)
