@@ -3,6 +3,7 @@ import shutil
 import pytest
 
 from casewise import Casebook
+from tests.browser import browser  # noqa: F401
 from tests.clinic import checklist_study, quick_casebook
 
 

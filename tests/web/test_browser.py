@@ -1,54 +1,26 @@
 """The real command, in headless Chromium."""
 
-import os
 import re
 import shutil
-import subprocess
-import sys
-from contextlib import contextmanager
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 from sklearn.datasets import load_breast_cancer
 
 from casewise import Casebook
+from tests.browser import running
 from tests.clinic import ids_in, quick_casebook
 
-QUIET = [
-    "--disable-background-networking",
-    "--disable-component-update",
-    "--disable-sync",
-    "--disable-quic",
-    "--no-first-run",
-]
-expect.set_options(timeout=30_000)
 
-
-@pytest.fixture(scope="module")
-def browser():
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
-    if program is None:
-        (pytest.fail if "CI" in os.environ else pytest.skip)("chromium is not on PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program, args=QUIET)
-
-
-@contextmanager
 def serving(path):
-    command = [sys.executable, "-m", "casewise", "serve", path, "--port", "0"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as server:
-        try:
-            yield re.search(r"http://127\.0\.0\.1:\d+/", server.stdout.readline())[0]
-        finally:
-            server.terminate()
-        assert server.stdout.read() == "", "the server logs nothing"
+    return running("serve", path, "--port", "0")
 
 
 @pytest.fixture(scope="module")
 def served(original, tmp_path_factory):
     casebook = Casebook(shutil.copy(original.path, tmp_path_factory.mktemp("served")))
-    with serving(casebook.path) as address:
-        yield casebook, address
+    with serving(casebook.path) as server:
+        yield casebook, server.address
 
 
 @pytest.fixture
@@ -160,9 +132,9 @@ def test_thirty_numbers_with_cautions_print_on_one_page_too(browser, tmp_path):
     findings = "\n".join(f'"{name}" = "number"' for name in table.columns[:30])
     outcome = 'column = "target"\nname = "malignant"\npositive = ["0"]'
     (tmp_path / "study.toml").write_text(f'table = "cases.csv"\n[outcome]\n{outcome}\n[findings]\n{findings}')
-    with serving(quick_casebook(tmp_path / "study.toml", method="precedent").path) as address:
+    with serving(quick_casebook(tmp_path / "study.toml", method="precedent").path) as server:
         page = browser.new_page()
-        page.goto(address)
+        page.goto(server.address)
         for name, number in table.iloc[5, :30].items():
             page.get_by_label(name, exact=True).fill(str(number * (9 if "error" in name else 1)))
         expect(page.locator(".precedents tbody tr")).to_have_count(30)

@@ -4,7 +4,7 @@ import warnings
 
 import pytest
 
-from casewise.web.adviser import Adviser
+from casewise.api.clinic.adviser import Adviser
 from casewise.web.guards import MAX_REQUEST_BYTES
 from tests.clinic import quick_casebook
 from tests.support import STUDY, lesion_sheet, run
@@ -27,8 +27,8 @@ def test_every_write_needs_this_browsers_token(casebook):
     visitor.post("/save", BLAND, id="waiting")
     before = casebook.path.read_bytes()
     for address in ("/save", "/confirm", "/discard"):
-        for token in ("", "é", Visitor(casebook).hidden["token"]):
-            response = visitor.post(address, BLAND, id="new", consult=1, outcome="nevus", token=token)
+        for token in ("", "é", Visitor(casebook).hidden["csrf_token"]):
+            response = visitor.post(address, BLAND, id="new", consult=1, outcome="nevus", csrf_token=token)
             assert response.status_code == 403
         assert visitor.client.get(address).status_code == 405
     assert casebook.path.read_bytes() == before
@@ -45,7 +45,7 @@ def test_pages_link_only_to_fixed_relative_addresses_and_are_never_cached(casebo
     visitor.post("/save", BLAND, id="waiting")
     for response in (*map(visitor.client.get, PAGES), visitor.post("/", BLAND)):
         for address in re.findall(r'(?:href|src|action)="([^"]*)"', response.text):
-            assert re.fullmatch(r"[a-z.]+|static/[a-z.]+|#\w+", address)
+            assert re.fullmatch(r"\./|[a-z.]+|static/[a-z.]+|#\w+", address)
         assert all('method="post"' in form for form in re.findall(r"<form[^>]*>", response.text))
         assert response.headers["Cache-Control"] == "no-store"
         assert "default-src 'none'" in response.headers["Content-Security-Policy"]

@@ -1,50 +1,36 @@
-"""The Flask application."""
+"""The consult application."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from flask import Flask, Response, current_app, request
-from flask.typing import ResponseReturnValue
-from werkzeug.exceptions import HTTPException, SecurityError
+from flask import Flask
 
-from casewise.casebook.database import CasebookFault
-from casewise.errors import InputError
-from casewise.output.pages import render
+from casewise.api.clinic.desk import Desk
+from casewise.api.clinic.form import readable
+from casewise.casebook.casebook import Casebook
+from casewise.cases.findings import value_text
+from casewise.diagnosis import wording
 from casewise.web import browse_routes, consult_routes, json_routes, saved_routes
-from casewise.web.desk import Desk
-from casewise.web.guards import guard, without_values
-from casewise.web.layout import page
+from casewise.web.base import base_app
 
 
-def create_app(casebook: Path, hosts: Collection[str] = ()) -> Flask:
-    desk = Desk(casebook)
+def create_app(
+    casebook: str | Path | Casebook, hosts: Collection[str] = (), *, links: Sequence[tuple[str, str]] = ()
+) -> Flask:
+    """`hosts` are more Host names to answer to. `links` are more labels and addresses for the masthead."""
+    desk = Desk(casebook if isinstance(casebook, Casebook) else Casebook(casebook))
     desk.adviser().warm_up()
 
-    app = Flask(__name__)
+    app = base_app(desk.casebook.path, hosts)
     app.extensions["desk"] = desk
-    guard(app, casebook, hosts)
+    app.config["REFUSAL_TEMPLATE"] = "page.html"
+    app.jinja_env.globals.update(
+        casebook=desk.casebook.path.name,
+        links=links,
+        wording=wording,
+        value_text=value_text,
+        readable=readable,
+    )
     for module in (consult_routes, saved_routes, browse_routes, json_routes):
         app.register_blueprint(module.routes)
-    app.add_url_rule("/theme.css", view_func=_theme)
-    app.register_error_handler(Exception, _explain)
     return app
-
-
-def _theme() -> Response:
-    return Response(render("output/templates/theme.css"), mimetype="text/css")
-
-
-def _explain(fault: Exception) -> ResponseReturnValue:
-    if isinstance(fault, SecurityError):  # another site is asking, so it learns nothing
-        message = "This server does not answer to that host name. See `casewise serve --allow-host`."
-        return Response(message, 400, mimetype="text/plain")
-    if isinstance(fault, HTTPException):
-        status, message = fault.code or 500, str(fault.description)
-    elif isinstance(fault, InputError):
-        status, message = 503 if isinstance(fault, CasebookFault) else 400, str(fault)
-    else:
-        current_app.logger.error("A request failed:\n%s", without_values(fault))
-        status, message = 500, "casewise failed, and nothing was changed. The server's log says where."
-    if request.path.startswith("/api/"):
-        return {"error": message}, status
-    return page("refused", message), status

@@ -3,16 +3,16 @@
 from dataclasses import dataclass
 
 import numpy as np
-from flask import Blueprint, request
+from flask import Blueprint, render_template, request
 
+from casewise.api.clinic.search import matching_cases, starts_a_word, terms_of
+from casewise.api.clinic.track_record import Share
+from casewise.api.clinic.verdicts import Verdict
 from casewise.cases.cases import Cases
 from casewise.errors import InputError
 from casewise.rules.conditions import Rule
-from casewise.web.desk import current_desk
-from casewise.web.layout import page, paged
-from casewise.web.search import matching_cases, starts_a_word, terms_of
-from casewise.web.track_record import Share
-from casewise.web.verdicts import Verdict
+from casewise.web.guards import csrf
+from casewise.web.layout import current_desk, paged
 
 routes = Blueprint("browse", __name__)
 
@@ -25,6 +25,7 @@ class CountedRule:
 
 
 @routes.route("/cases", methods=["GET", "POST"])
+@csrf.exempt  # it only reads
 def cases() -> str:
     cohort, words, refusal = current_desk().cohort(), request.form.get("words", ""), None
     try:
@@ -34,9 +35,9 @@ def cases() -> str:
     shown, paging = paged(rows.tolist())
     first = [cohort.sheet.position(str(name)) for name in (cohort.study.id, cohort.study.outcome.column)]
     order = list(dict.fromkeys([*first, *range(len(cohort.sheet.names))]))
-    return page(
-        "cases",
-        refusal,
+    return render_template(
+        "cases.html",
+        refusal=refusal,
         words=words,
         paging=paging,
         counts=zip(cohort.cases.classes, cohort.cases.take(rows).class_counts.tolist(), strict=True),
@@ -46,14 +47,15 @@ def cases() -> str:
 
 
 @routes.route("/rules", methods=["GET", "POST"])
+@csrf.exempt  # it only reads
 def rules() -> str:
     adviser, words = current_desk().adviser(), request.form.get("words", "")
     tests = [starts_a_word(term.replace("=", "is")) for term in terms_of(words)]
     shown, paging = paged(
         [rule for rule in adviser.models.rules if all(test(_spoken(rule)) for test in tests)]
     )
-    return page(
-        "rules",
+    return render_template(
+        "rules.html",
         words=words,
         paging=paging,
         rules=[_counted(rule, adviser.cases) for rule in shown],

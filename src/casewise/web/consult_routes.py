@@ -2,31 +2,32 @@
 
 from typing import Any
 
-from flask import Blueprint, flash, redirect, request
+from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
+from flask_wtf.csrf import CSRFError
 
+from casewise.api.clinic.adviser import Adviser
+from casewise.api.clinic.form import readable
+from casewise.api.clinic.verdicts import Verdict
 from casewise.casebook.consults import save_consult
 from casewise.casebook.revisions import revision_in_use
 from casewise.cases.text import tidy
 from casewise.errors import InputError
-from casewise.web.adviser import Adviser
-from casewise.web.desk import current_desk
-from casewise.web.form import readable
-from casewise.web.guards import has_token
-from casewise.web.layout import fragment, page
-from casewise.web.verdicts import Verdict
+from casewise.web.guards import csrf
+from casewise.web.layout import current_desk
 
 routes = Blueprint("consult", __name__)
 
 
 @routes.route("/", methods=["GET", "POST"])
+@csrf.exempt  # it only reads
 def consult(refusal: str | None = None) -> str:
     adviser = current_desk().adviser()
     cases = adviser.cases
     order = sorted(range(len(cases.classes)), key=lambda code: code != cases.positive)
-    return page(
-        "consult",
-        refusal,
+    return render_template(
+        "consult.html",
+        refusal=refusal,
         form=request.form,
         fields=adviser.form.findings,
         details=adviser.form.details,
@@ -37,26 +38,30 @@ def consult(refusal: str | None = None) -> str:
 
 
 @routes.post("/answer")
+@csrf.exempt  # it only reads
 def answer() -> str:
-    return fragment("answer", **_answer(current_desk().adviser()))
+    return render_template("answer.html", **_answer(current_desk().adviser()))
 
 
 @routes.post("/save")
 def save() -> ResponseReturnValue:
     """A refusal shows the form as it was filled, so that no finding has to be entered twice."""
-    if not has_token():
-        return consult("Not saved: the page was out of date, or came from another site. Check it first."), 403
     try:
         _save(current_desk().adviser())
     except InputError as fault:
         return consult(f"Not saved. {fault}"), 400
     flash("Saved. Confirm it here when the outcome is known.")
-    return redirect("consults", 303)
+    return redirect(url_for("saved.consults"), 303)
+
+
+@routes.errorhandler(CSRFError)
+def out_of_date(_: CSRFError) -> ResponseReturnValue:
+    return consult("Not saved: the page was out of date, or came from another site. Check it first."), 403
 
 
 def _answer(adviser: Adviser) -> dict[str, Any]:
     try:
-        given, fault = adviser.answer(adviser.form.cells(request.form)), None
+        given, fault = adviser.answer(adviser.form.cells(request.form.to_dict(flat=False))), None
     except InputError as refusal:
         given, fault = None, str(refusal)
     return {"answer": given, "fault": fault, "revision": adviser.revision}
@@ -64,7 +69,7 @@ def _answer(adviser: Adviser) -> dict[str, Any]:
 
 def _save(adviser: Adviser) -> None:
     form, revision = request.form, adviser.revision
-    cells, own_call = adviser.form.cells(form), form.get("own_call") or None
+    cells, own_call = adviser.form.cells(form.to_dict(flat=False)), form.get("own_call") or None
     if own_call not in (None, *adviser.cases.classes):
         raise InputError("Choose your own call from the list.")
     if not any(field.cell(form.getlist(field.key)) != field.cell([]) for field in adviser.form.findings):

@@ -1,21 +1,19 @@
-"""What keeps other sites out of the page, and patients out of the logs."""
+"""What keeps other sites out of the pages, and patients out of logs and caches."""
 
-import hmac
 import secrets
-import traceback
 from collections.abc import Callable, Collection
 from contextlib import ExitStack
-from functools import wraps
-from pathlib import Path
-from typing import Any
+from pathlib import Path, PurePosixPath
+from typing import Any, TypeVar
 from zlib import crc32
 
-from flask import Flask, Response, abort, g, request, session
+from flask import Flask, Response, current_app, g, request
+from flask_wtf.csrf import CSRFProtect
 
 from casewise.errors import collected_warnings
 
 OWN_HOSTS = ("127.0.0.1", "localhost")
-MAX_REQUEST_BYTES = 256 * 1024
+MAX_REQUEST_BYTES = 256 * 1024  # unless the route `accepts` more
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
@@ -26,23 +24,52 @@ _HEADERS = {
     "Referrer-Policy": "no-referrer",
     "X-Content-Type-Options": "nosniff",
 }
+# Python asks the Windows registry, which may call a script plain text. Browsers then refuse to run it.
+_STATIC_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+
+View = TypeVar("View", bound=Callable[..., Any])
+
+csrf = CSRFProtect()
 
 
-def guard(app: Flask, casebook: Path, hosts: Collection[str]) -> None:
+def accepts(most_bytes: int) -> Callable[[View], View]:
+    """Give a route a size limit of its own."""
+
+    def mark(view: View) -> View:
+        vars(view)["most_bytes"] = most_bytes
+        return view
+
+    return mark
+
+
+def largest_request(app: Flask) -> int:
+    return max(getattr(view, "most_bytes", MAX_REQUEST_BYTES) for view in app.view_functions.values())
+
+
+def current_view() -> Callable[..., Any] | None:
+    return current_app.view_functions.get(request.endpoint or "")
+
+
+def guard(app: Flask, home: Path, hosts: Collection[str]) -> None:
     app.config.update(
         TRUSTED_HOSTS=[*OWN_HOSTS, *map(str.lower, hosts)],
-        MAX_CONTENT_LENGTH=MAX_REQUEST_BYTES,
         SECRET_KEY=secrets.token_bytes(),
         # Cookies ignore the port, so two casebooks on one machine need two names.
-        SESSION_COOKIE_NAME=f"casewise-{crc32(bytes(casebook.absolute())):x}",
+        SESSION_COOKIE_NAME=f"casewise-{crc32(bytes(home.absolute())):x}",
         SESSION_COOKIE_SAMESITE="Lax",
+        WTF_CSRF_TIME_LIMIT=None,  # a page may stand open all day
+        WTF_CSRF_SSL_STRICT=False,  # it needs a Referer, which these pages never send
     )
 
     @app.before_request
+    def limit_size() -> None:
+        request.max_content_length = getattr(current_view(), "most_bytes", MAX_REQUEST_BYTES)
+
+    @app.before_request
     def hold_back_warnings() -> None:
-        """They quote cells, and would otherwise go to the log."""
+        """They quote cells, and would otherwise go to the log. A page may show `g.warnings`."""
         g.scope = ExitStack()
-        g.scope.enter_context(collected_warnings())
+        g.warnings = g.scope.enter_context(collected_warnings())
 
     @app.teardown_request
     def drop_warnings(_: BaseException | None) -> None:
@@ -50,30 +77,12 @@ def guard(app: Flask, casebook: Path, hosts: Collection[str]) -> None:
 
     @app.after_request
     def add_headers(response: Response) -> Response:
-        response.headers.update(_HEADERS)
+        for name, value in _HEADERS.items():
+            response.headers.setdefault(name, value)
+        if (request.endpoint or "").endswith("static") and response.status_code == 200:
+            response.mimetype = _STATIC_TYPES.get(PurePosixPath(request.path).suffix, response.mimetype)
+        else:
+            response.headers["Cache-Control"] = _HEADERS["Cache-Control"]  # also where send_file set one
         return response
 
-
-def csrf_token() -> str:
-    return session.setdefault("token", secrets.token_urlsafe())
-
-
-def has_token() -> bool:
-    return hmac.compare_digest(request.form.get("token", "").encode(), csrf_token().encode())
-
-
-def writes(view: Callable[[], Any]) -> Callable[[], Any]:
-    """For a route that changes the casebook: only a form that this server gave this browser may call it."""
-
-    @wraps(view)
-    def checked() -> Any:
-        if not has_token():
-            abort(403, "Nothing was changed: the page was out of date, or came from another site. Reload it.")
-        return view()
-
-    return checked
-
-
-def without_values(fault: BaseException) -> str:
-    """Where a fault arose, without its message, which may quote a cell."""
-    return "".join([*traceback.format_tb(fault.__traceback__), type(fault).__name__])
+    csrf.init_app(app)  # after the size limit, because it reads the form

@@ -5,14 +5,16 @@ from typing import Any
 from flask import Blueprint, request
 from werkzeug.exceptions import BadRequest
 
+from casewise.api.clinic.form import Field, Form
 from casewise.casebook.revisions import Revision
 from casewise.cases.text import find, suggestion
 from casewise.cells.cells import cell_text
 from casewise.errors import InputError
-from casewise.web.desk import current_desk
-from casewise.web.form import Field, Form
+from casewise.web.guards import csrf
+from casewise.web.layout import current_desk
 
 routes = Blueprint("api", __name__, url_prefix="/api")
+csrf.exempt(routes)
 
 _SHAPE = 'Send a JSON object like {"findings": {"NAME": "VALUE"}}, with an "id" if you want it back.'
 

@@ -1,34 +1,20 @@
-"""What the pages share: their frame, and long lists cut into pages."""
+"""What the pages share: the desk, and long lists cut into pages."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import TypeVar
 
-from flask import get_flashed_messages, request
+from flask import current_app, request
 
-from casewise.cases.findings import value_text
-from casewise.cases.text import counted
-from casewise.diagnosis import wording
-from casewise.output.pages import render
-from casewise.web.desk import current_desk
-from casewise.web.form import readable
-from casewise.web.guards import csrf_token
+from casewise.api.clinic.desk import Desk
 
 PAGE_SIZE = 50
-_HELPERS = {"wording": wording, "value_text": value_text, "counted": counted, "readable": readable}
 
 Entry = TypeVar("Entry")
 
 
-def fragment(name: str, **values: Any) -> str:
-    return render(f"web/templates/{name}.html", **_HELPERS, **values)
-
-
-def page(name: str, refusal: str | None = None, **values: Any) -> str:
-    messages = [("done", message) for message in get_flashed_messages()]
-    if refusal:
-        messages.append(("fault", refusal))
-    return fragment(name, casebook=current_desk().path.name, messages=messages, token=csrf_token(), **values)
+def current_desk() -> Desk:
+    return current_app.extensions["desk"]
 
 
 @dataclass(frozen=True)

@@ -4,25 +4,25 @@ from collections.abc import Callable
 from sqlite3 import Connection
 
 import numpy as np
-from flask import Blueprint, flash, redirect, request
+from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from casewise.api.clinic.track_record import track_record
+from casewise.api.clinic.verdicts import Verdict
 from casewise.casebook.consults import confirm_consult, confirmed_classes, discard_consult, list_consults
 from casewise.casebook.stored_study import StoredStudy
 from casewise.cases.findings import Finding
 from casewise.cases.text import find, spelling_key
 from casewise.errors import InputError
 from casewise.reading.cohort import Cohort
-from casewise.web.desk import current_desk
-from casewise.web.guards import writes
-from casewise.web.layout import page, paged
-from casewise.web.track_record import track_record
-from casewise.web.verdicts import Verdict
+from casewise.web.guards import csrf
+from casewise.web.layout import current_desk, paged
 
 routes = Blueprint("saved", __name__)
 
 
 @routes.route("/consults", methods=["GET", "POST"])
+@csrf.exempt  # it only reads
 def consults(refusal: str | None = None) -> str:
     cohort, words = current_desk().cohort(), request.form.get("words", "")
     with current_desk().transaction() as database:
@@ -30,9 +30,9 @@ def consults(refusal: str | None = None) -> str:
     truths, positive = confirmed_classes(stored, saved), cohort.cases.positive_label
     found = [consult for consult in saved if spelling_key(words) in spelling_key(consult.id)]
     shown, paging = paged(sorted(found, key=lambda consult: consult.case is not None))
-    return page(
-        "consults",
-        refusal,
+    return render_template(
+        "consults.html",
+        refusal=refusal,
         words=words,
         paging=paging,
         awaiting=[consult for consult in shown if not consult.case],
@@ -47,7 +47,6 @@ def consults(refusal: str | None = None) -> str:
 
 
 @routes.post("/confirm")
-@writes
 def confirm() -> ResponseReturnValue:
     outcome = request.form.get("outcome", "")
     if not any(outcome in written for written in _outcomes(current_desk().cohort()).values()):
@@ -59,7 +58,6 @@ def confirm() -> ResponseReturnValue:
 
 
 @routes.post("/discard")
-@writes
 def discard() -> ResponseReturnValue:
     return _change(discard_consult, "Discarded.")
 
@@ -71,7 +69,7 @@ def _change(change: Callable[[Connection, int], None], done: str) -> ResponseRet
     except InputError as fault:
         return consults(str(fault)), 400
     flash(done)
-    return redirect("consults", 303)
+    return redirect(url_for("saved.consults"), 303)
 
 
 def _outcomes(cohort: Cohort) -> dict[str, list[str]]:

@@ -5,13 +5,15 @@ import socket
 from collections.abc import Callable, Collection
 from contextlib import closing
 from pathlib import Path
+from typing import Any
 
 import waitress
+from flask import Flask
 
 from casewise.casebook.casebook import Casebook
-from casewise.errors import InputError
+from casewise.errors import Fault, InputError, Setting
 from casewise.web.app import create_app
-from casewise.web.guards import MAX_REQUEST_BYTES
+from casewise.web.guards import largest_request
 
 ADDRESS = "127.0.0.1"
 THREADS = 8
@@ -29,19 +31,25 @@ def serve(
     `allow_hosts` are more Host names to answer to. `ready` is called with the page's address.
     """
     hosts = [allow_hosts] if isinstance(allow_hosts, str) else allow_hosts
-    app = create_app(casebook.path if isinstance(casebook, Casebook) else Path(casebook), hosts)
+    run(create_app(casebook, hosts), port, ready)
+
+
+def run(app: Flask, port: int, ready: Callable[[str], None], **settings: Any) -> None:
+    """Serve an application until interrupted. `settings` are waitress's."""
     try:
         listener = socket.create_server((ADDRESS, port))
     except OSError as fault:
-        raise InputError(f"Cannot listen on port {port}: {fault.strerror}. Choose another --port.") from None
+        problem = f"Cannot listen on port {port}: {fault.strerror}."
+        raise InputError(Fault(problem, "Choose another ", Setting("port"), ".")) from None
     logging.getLogger("waitress.queue").setLevel(logging.ERROR)  # a short queue is no fault
-    server = waitress.create_server(
-        app,
-        sockets=[listener],
-        threads=THREADS,
-        max_request_body_size=MAX_REQUEST_BYTES,
-        outbuf_overflow=1 << 30,  # or a large answer would pass through a temporary file
-    )
+    usual = {
+        "threads": THREADS,
+        "max_request_body_size": largest_request(app),
+        # Or a large request or answer would pass through a temporary file.
+        "inbuf_overflow": 1 << 30,
+        "outbuf_overflow": 1 << 30,
+    }
+    server = waitress.create_server(app, sockets=[listener], **usual | settings)
     with closing(server):
         ready(f"http://{ADDRESS}:{listener.getsockname()[1]}/")
         server.run()

@@ -4,6 +4,9 @@ import sqlite3
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
+from casewise.api.clinic.comparison import Comparer, Comparison
+from casewise.api.clinic.form import Field, Form, readable
+from casewise.api.clinic.verdicts import Verdict
 from casewise.casebook.fitting import Figures, usable_checklists
 from casewise.casebook.revisions import Revision, load_models, versions_of
 from casewise.casebook.stored_cases import cases_in
@@ -15,9 +18,6 @@ from casewise.diagnosis import wording
 from casewise.diagnosis.account import Change
 from casewise.diagnosis.diagnosis import Diagnosis
 from casewise.reading.cohort import read_new_cases
-from casewise.web.comparison import Comparer, Comparison
-from casewise.web.form import Field, Form, readable
-from casewise.web.verdicts import Verdict
 
 SHOWN = 3  # reversals, and findings to assess
 _ABOUT = {

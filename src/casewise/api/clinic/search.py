@@ -5,12 +5,12 @@ from collections.abc import Callable
 
 import numpy as np
 
+from casewise.api.clinic.form import readable
 from casewise.cases.text import find, spelling_key, suggestion
 from casewise.cells.cells import members_of
 from casewise.errors import InputError
 from casewise.reading.cohort import Cohort
 from casewise.reading.sheet import Cells
-from casewise.web.form import readable
 
 MOST_TERMS = 20
 

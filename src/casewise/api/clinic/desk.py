@@ -2,22 +2,20 @@
 
 import sqlite3
 from contextlib import AbstractContextManager
-from pathlib import Path
 from threading import Lock
 
-from flask import current_app
-
+from casewise.api.clinic.adviser import Adviser
+from casewise.casebook.casebook import Casebook
 from casewise.casebook.database import transaction
 from casewise.casebook.revisions import revision_in_use
 from casewise.casebook.stored_cases import select_cases, stamp_of
 from casewise.casebook.stored_study import StoredStudy
 from casewise.reading.cohort import Cohort
-from casewise.web.adviser import Adviser
 
 
 class Desk:
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, casebook: Casebook) -> None:
+        self.casebook, self.path = casebook, casebook.path
         self._adviser: Adviser | None = None
         self._cohort: tuple[str, Cohort] | None = None
         self._adviser_lock, self._cohort_lock = Lock(), Lock()
@@ -43,7 +41,3 @@ class Desk:
                     StoredStudy.read(database).cohort(select_cases(database), self.path.name),
                 )
             return self._cohort[1]
-
-
-def current_desk() -> Desk:
-    return current_app.extensions["desk"]

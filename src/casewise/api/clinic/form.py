@@ -1,11 +1,10 @@
 """The consult form: a control for each finding, and what a filled form says."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from werkzeug.datastructures import MultiDict
 
 from casewise.casebook.stored_study import StoredCase, StoredStudy
 from casewise.cases.findings import Column, Finding, FindingTable
@@ -56,13 +55,13 @@ class Form:
         )
         return cls(stored, findings, details)
 
-    def cells(self, filled: MultiDict[str, str]) -> list[str]:
+    def cells(self, filled: Mapping[str, Sequence[str]]) -> list[str]:
         """A row of the stored columns, without an outcome."""
         cells = [""] * len(self.stored.columns)
         if self.stored.study.id:
-            cells[self.stored.position(self.stored.study.id)] = filled.get("id", "")
+            cells[self.stored.position(self.stored.study.id)] = "".join(filled.get("id", [])[:1])
         for field in (*self.findings, *self.details):
-            cells[field.position] = field.cell(filled.getlist(field.key))
+            cells[field.position] = field.cell(filled.get(field.key, []))
         return cells
 
 

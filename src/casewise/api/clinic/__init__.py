@@ -1,0 +1,1 @@
+"""What the consult pages show, worked out without any knowledge of requests."""

@@ -1,0 +1,85 @@
+"""What every casewise application starts from: guards, relative links, the page frame and plain refusals."""
+
+import posixpath
+import traceback
+from collections.abc import Collection
+from pathlib import Path
+from typing import Any
+
+from flask import Flask, Response, current_app, has_request_context, render_template, request
+from flask.typing import ResponseReturnValue
+from flask_wtf.csrf import CSRFError
+from jinja2 import StrictUndefined
+from werkzeug.exceptions import HTTPException, RequestEntityTooLarge, SecurityError
+
+from casewise.cases.text import counted
+from casewise.errors import InputError, Job, MachineError, Pointer
+from casewise.output.pages import NOTICE, render
+from casewise.web.guards import guard
+
+
+class Application(Flask):
+    def url_for(self, endpoint: str, /, **values: Any) -> str:  # type: ignore[override]
+        """Relative to the page, because a proxy may add a prefix without telling us."""
+        address = super().url_for(endpoint, **values)
+        if not has_request_context() or not address.startswith("/"):
+            return address
+        # relpath drops a closing slash, so the last part of the path is kept out of it.
+        path, mark, rest = address.removeprefix(request.script_root).partition("?")
+        folder, name = posixpath.split(path)
+        steps = posixpath.relpath(folder, posixpath.dirname(request.path))
+        bare = steps == "." and name and ":" not in name  # a colon would make it a scheme
+        return (name if bare else f"{steps}/{name}") + mark + rest
+
+
+def base_app(home: Path, hosts: Collection[str] = ()) -> Flask:
+    """A guarded application with no pages yet. `home` is the file or folder that it serves."""
+    app = Application("casewise.web")
+    app.jinja_options = {"undefined": StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
+    app.jinja_env.globals.update(notice=NOTICE, counted=counted)
+    app.config["REFUSAL_TEMPLATE"] = "refused.html"
+    guard(app, home, hosts)
+    app.add_url_rule("/theme.css", "theme", _theme)
+    app.register_error_handler(Exception, _explain)
+    return app
+
+
+def in_page_words(pointer: Pointer) -> str:
+    """A remedy's job or setting, for someone who has no terminal."""
+    return pointer.name if isinstance(pointer, Job) else f"“{pointer.name.replace('_', ' ')}”"
+
+
+def wants_json() -> bool:
+    return request.path.startswith("/api/") or request.accept_mimetypes.best == "application/json"
+
+
+def _theme() -> Response:
+    return Response(render("output/templates/theme.css"), mimetype="text/css")
+
+
+def _explain(fault: Exception) -> ResponseReturnValue:
+    if isinstance(fault, SecurityError):  # another site is asking, so it learns nothing
+        message = "This server does not answer to that host name. Whoever starts it can allow the name."
+        return Response(message, 400, mimetype="text/plain")
+    status, message = _status_and_message(fault)
+    if wants_json():
+        return {"error": message}, status
+    return render_template(current_app.config["REFUSAL_TEMPLATE"], refusal=message), status
+
+
+def _status_and_message(fault: Exception) -> tuple[int, str]:
+    match fault:
+        case CSRFError():
+            return 403, "Nothing was changed: the page was out of date, or came from another site."
+        case RequestEntityTooLarge():
+            limit = request.max_content_length or 0
+            size = f"{limit >> 20} MB" if limit >> 20 else f"{limit >> 10} KB"
+            return 413, f"That is too large to send. The limit here is {size}."
+        case HTTPException():
+            return fault.code or 500, str(fault.description)
+        case InputError():
+            return 503 if isinstance(fault, MachineError) else 400, fault.worded(in_page_words)
+    # Without the message, which may quote a cell.
+    place = "".join([*traceback.format_tb(fault.__traceback__), type(fault).__name__])
+    current_app.logger.error("A request failed:\n%s", place)
+    return 500, "casewise failed, and nothing was changed. The server's log says where."
