@@ -1,12 +1,13 @@
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 
 from casewise import InputError
 from casewise.cases.findings import Finding
 from casewise.cases.text import is_slip_for
 from casewise.cells.cells import read_column
-from casewise.cells.frames import infer_table
+from casewise.cells.frames import as_frame, infer_table, read_frame
 
 NUMBER, SYMBOL = Finding("size", "number"), Finding("vessels")
 ORDER = Finding("atypia", "order", ("none", "mild", "severe"))
@@ -45,7 +46,7 @@ def test_spellings_of_one_value_become_the_commonest(cells):
         (["1.234", "12"], [1.234, 12]),
         (["0,123", "1234,567"], [0.123, 1234.567]),
         (["1\u00a0234,5", "1'234.5"], [1234.5, 1234.5]),
-        (["NaN", ".", "999", "999.0", 999.0], [None] * 5),
+        (["NaN", ".", "999", "999.0", 999.0, "999.000", "9.99e2", "0999"], [None] * 8),
     ],
 )
 def test_reads_numbers_as_they_are_written(cells, numbers):
@@ -126,3 +127,19 @@ def test_tells_a_slip_from_another_word():
         ("male", "female"),
     ]:
         assert not is_slip_for(*pair), pair
+
+
+@pytest.mark.parametrize("kind", ["symbol", "order", "number"])
+def test_an_unknown_number_matches_however_either_is_written(kind):
+    assert read(Finding("f", kind), ["999.000", "-9", "-9.0"], ["999", "-9.000"]) == [None] * 3
+
+
+@pytest.mark.parametrize("form", [pl.DataFrame.clone, pl.DataFrame.lazy, pl.DataFrame.to_arrow])
+def test_a_polars_frame_is_matched_by_name(form):
+    grades = pl.Series(["mild", None], dtype=pl.Enum(["none", "mild"]))
+    frame = pl.DataFrame({"a": [1, None], "b": [2.5, 3.5], "grade": grades, "form": [["x", "y"], []]})
+    past = infer_table(as_frame(frame))
+    assert [column.kind for column in past] == ["number", "number", "order", "set"]
+    swapped = read_frame(as_frame(form(frame.select("form", "b", "grade", "a"))), past.findings)
+    assert [column.value(0) for column in swapped] == [1, 2.5, "mild", ("x", "y")]
+    assert [column.value(1) for column in swapped] == [None, 3.5, None, ()]

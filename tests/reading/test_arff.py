@@ -31,7 +31,7 @@ def test_reads_quotes_comments_ranges_and_sparse_rows(tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (HEAD + "flat,1,ill,extra\n", "line 7 has 4 cells"),
+        (HEAD + "flat,1,ill,extra\n", "line 7: it has 4 cells"),
         (HEAD + "'flat,1,ill\n", "line 7: a quote is never closed"),
         (HEAD + "{9 flat}\n", "line 7: cannot read '9 flat'"),
         (HEAD + "flat,1,ill,{2}\n", "line 7: cases cannot have weights"),

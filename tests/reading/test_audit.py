@@ -1,5 +1,6 @@
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from sklearn.datasets import load_breast_cancer
 
@@ -193,3 +194,9 @@ def test_keeps_every_attribute_of_the_uci_tables_with_its_declared_kind(name):
     uses = [column.use for column in check(real_table(f"arff/{name}.arff"), "class").columns]
     assert set(uses[:-1]) <= {"symbol", "number"}
     assert uses.count("number") == {"breast-w": 9, "dermatology": 1, "hepatitis": 6}.get(name, 0)
+
+
+def test_checks_a_study_and_a_polars_table_that_are_values():
+    study, _ = audited()
+    table = pl.from_pandas(SHEET)
+    assert check(study, table=table).classes == {"melanoma": ILL.sum(), "not melanoma": (~ILL).sum()}

@@ -38,9 +38,9 @@ def test_untidy_text_reads_as_the_clean_file(tmp_path, text):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("veil,size\na,1\nb,2,5\na,3\n", "line 3 has 3 cells, but the table has 2 columns"),
-        ("veil,size,note\na,1,\nb,2,5,\na,3,\n", "line 3 has 4 cells"),
-        ("veil,size\na,1\n\nb\n", "line 4 has 1 cell"),
+        ("veil,size\na,1\nb,2,5\na,3\n", "line 3: it has 3 cells, but the table has 2 columns"),
+        ("veil,size,note\na,1,\nb,2,5,\na,3,\n", "line 3: it has 4 cells"),
+        ("veil,size\na,1\n\nb\n", "line 4: it has 1 cell"),
         ('veil,size\na,1\n"b,2\na,3\n', "line 3: a quote .* swallows the lines up to 4"),
         ('veil,size\na,1\n",2\n",3\nb,4\n', "line 3: a quote"),
         ('veil,size\n"a\nb",1\nb,x\n', "line 4, column 'size': 'x' is not a number"),
@@ -67,7 +67,7 @@ def test_all_faults_come_in_one_pass(tmp_path):
         new_values(
             tmp_path, "size,age\n<5,40\n1,2,3\n4,old\n", 'size = "number"\nage = "number"\nveil = "symbol"'
         )
-    for part in ("line 2, column 'size'", "line 3 has", "line 4, column 'age'", "no column 'veil'"):
+    for part in ("line 2, column 'size'", "line 3: it has", "line 4, column 'age'", "no column 'veil'"):
         assert part in str(error.value)
 
 
@@ -118,8 +118,8 @@ def test_the_settings_of_the_studys_table_do_not_bind_another(tmp_path):
         'sheet = "2023"\nheader_row = 3\nencoding = "cp1250"\nseparator = ";"\ndecimal = ","\ncolumns = ["a"]'
     )
     assert new_values(tmp_path, "size,veil\n5.5,ł\n", FINDINGS, top) == {"veil": ["ł"], "size": [5.5]}
-    text = "size;veil\n5,5;ł\n".encode("cp1250")
-    assert new_values(tmp_path, text, FINDINGS, top) == {"veil": ["ł"], "size": [5.5]}
+    text = "size;veil\n5,5;białoniebieska zasłona\n".encode("cp1250")
+    assert new_values(tmp_path, text, FINDINGS, top) == {"veil": ["białoniebieska zasłona"], "size": [5.5]}
     assert values(read_new_cases(study_of(FINDINGS, top), xlsx(tmp_path / "t.xlsx", ROWS))) == CLEAN
 
 
@@ -177,3 +177,19 @@ def test_a_workbook_with_a_damaged_index_is_refused(tmp_path):
     data[-4] = 0xFF  # in the offset of the zip's directory
     with pytest.raises(InputError, match="cannot be opened as a workbook"):
         read_sheet(saved(tmp_path, bytes(data), "t.xlsx"))
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16", "utf-8-sig"])
+def test_a_stated_encoding_drops_the_byte_order_mark(tmp_path, encoding):
+    mark = "\ufeff" if encoding in ("utf-8", "utf-16-le") else ""
+    path = saved(tmp_path, f'{mark}"a, b",c\n1,2\n'.encode(encoding))
+    assert read_sheet(path, Layout(encoding=encoding)).names == ("a, b", "c")
+
+
+def test_a_fault_carries_its_line_and_column(tmp_path):
+    with pytest.raises(InputError) as error:
+        new_values(tmp_path, "veil,size\na,1\nb,2,5\na,big\n", FINDINGS)
+    assert [(fault.place.line, fault.place.column) for fault in error.value.faults] == [
+        (3, None),
+        (4, "size"),
+    ]

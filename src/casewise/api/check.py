@@ -3,30 +3,29 @@
 import os
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
-import pandas as pd
 from pydantic import BaseModel, ValidationError
 
 from casewise.cases.faults import noting, refuse
 from casewise.cases.text import find, listing, suggestion
-from casewise.errors import InputError, warn
+from casewise.errors import Fault, InputError, Place, Setting, warn
 from casewise.output.files import staged
 from casewise.reading.audit.result import Audit
 from casewise.reading.audit.study import audit_study
 from casewise.reading.audit.table import audit_table, survey
-from casewise.reading.cohort import Cohort, load_cohort
+from casewise.reading.cohort import Cohort, Table, load_cohort
 from casewise.reading.sheet import Sheet
-from casewise.reading.study import Layout, Outcome
+from casewise.reading.study import Layout, Outcome, Study
 from casewise.reading.study_faults import explain_value
-from casewise.reading.study_files import OpenStudy, open_study
-from casewise.reading.tables import read_sheet
+from casewise.reading.study_files import AnyStudy, OpenStudy, open_study
+from casewise.reading.tables import read_sheet, sheet_in_hand
 
 Section = TypeVar("Section", bound=BaseModel)
 
 
 def check(
-    source: str | Path | pd.DataFrame,
+    source: Table | AnyStudy,
     outcome: str | None = None,
     positive: Sequence[str] = (),
     *,
@@ -36,7 +35,7 @@ def check(
     exclude: Sequence[str] = (),
     unknown: Sequence[str] = (),
     skip: Sequence[str] = (),
-    table: str | Path | pd.DataFrame | None = None,
+    table: Table | None = None,
     **layout: Any,
 ) -> Audit:
     """Audit a table and propose a study file for it, or audit a study (a `.toml` file) again.
@@ -44,7 +43,7 @@ def check(
     Parameters
     ----------
     source : path or DataFrame
-        The table, or the study file.
+        The table, or the study.
     outcome, positive, name, exclude, unknown
         As in the study file. Without `outcome`, the audit lists the likely ones.
     out : path, optional
@@ -62,24 +61,25 @@ def check(
         With every fault that would stop the study from being used. Nothing is written then.
     """
     stated = _section(Layout, **layout)
-    if not isinstance(source, pd.DataFrame) and Path(source).suffix.lower() == ".toml":
+    is_study_file = isinstance(source, str | Path) and Path(source).suffix.lower() == ".toml"
+    if is_study_file or isinstance(source, Study | OpenStudy):
         if any([outcome, positive, out, name, exclude, unknown, skip, stated != Layout()]):
-            raise InputError(
-                f"{source} is a study file, so it holds the settings. Edit it, and check it with no option."
-            )
-        audit = _check_study(Path(source), table)
+            raise InputError("A study holds its own settings. Edit it, and check it with no option.")
+        audit = _check_study(cast(AnyStudy, source), table)
     elif table is not None:
-        raise InputError("`--table` replaces a study's table. Name a study file, or check the table itself.")
-    else:
-        path = "cases.csv" if isinstance(source, pd.DataFrame) else Path(source).as_posix()
-        if out is not None:
-            path = _path_in_study(source, Path(out), force)
-        wanted = [outcome] if outcome else []
-        sheet = (
-            Sheet.from_frame(source)
-            if isinstance(source, pd.DataFrame)
-            else read_sheet(Path(source), stated, wanted)
+        raise InputError(
+            Fault(
+                "",
+                Setting("table"),
+                " replaces a study's table. Name a study file, or check the table itself.",
+            )
         )
+    else:
+        path = Path(source).as_posix() if isinstance(source, str | Path) else None
+        if out is not None:
+            path = _path_in_study(path, Path(out), force)
+        sheet = _sheet(source, stated, [outcome] if outcome else [])
+        path = path or sheet.file_name or "cases.csv"
         if outcome:
             named = _section(Outcome, column=outcome, name=name, positive=positive, exclude=exclude)
             audit = audit_table(sheet, path, stated, named, _words(unknown), _words(skip))
@@ -87,7 +87,12 @@ def check(
             audit = survey(sheet, _words(unknown))
             if out or positive:
                 raise InputError(
-                    f"Name the outcome's column with --outcome. Likely: {listing(audit.likely_outcomes)}."
+                    Fault(
+                        "",
+                        "Name the outcome's column with ",
+                        Setting("outcome"),
+                        f". Likely: {listing(audit.likely_outcomes)}.",
+                    )
                 )
     for warning in audit.warnings:
         warn(warning)
@@ -95,6 +100,12 @@ def check(
         with staged(Path(out).parent) as folder:
             (folder / Path(out).name).write_text(audit.proposal, encoding="utf-8")
     return audit
+
+
+def _sheet(table: object, stated: Layout, wanted: Sequence[str]) -> Sheet:
+    if isinstance(table, str | Path):
+        return read_sheet(Path(table), stated, wanted)
+    return sheet_in_hand(table)
 
 
 def _words(words: str | Sequence[str]) -> list[str]:
@@ -110,9 +121,9 @@ def _section(model: type[Section], **settings: Any) -> Section:
         ) from None
 
 
-def _path_in_study(source: str | Path | pd.DataFrame, out: Path, force: bool) -> str:
+def _path_in_study(source: str | None, out: Path, force: bool) -> str:
     """The table's path as seen from the study file, once it is clear that the study may be written."""
-    if isinstance(source, pd.DataFrame):
+    if source is None:
         raise InputError("A study file names a table's file. Save the DataFrame, and check that file.")
     if out.suffix.lower() != ".toml":
         raise InputError(
@@ -120,16 +131,24 @@ def _path_in_study(source: str | Path | pd.DataFrame, out: Path, force: bool) ->
             f"{out / 'study.toml' if out.is_dir() else f'{out}.toml'}."
         )
     if out.exists() and not force:
-        raise InputError(f"{out} exists already. Choose another name, or replace it with --force.")
+        raise InputError(
+            Fault(
+                f"{out} exists already.",
+                "Choose another name, or replace it with ",
+                Setting("force", True),
+                ".",
+            )
+        )
     table, folder = Path(source).resolve(), out.parent.resolve()
     # Unrelated places do not move together, and on Windows may have no path between them.
     is_near = table.parts[:2] == folder.parts[:2]
     return Path(os.path.relpath(table, folder) if is_near else table).as_posix()
 
 
-def _check_study(path: Path, table: str | Path | pd.DataFrame | None) -> Audit:
-    opened = open_study(path)
-    faults = _method_faults(opened, path)
+def _check_study(study: AnyStudy, table: Table | None) -> Audit:
+    opened = open_study(study)
+    place = Place(str(study) if isinstance(study, str | Path) else "The study")
+    faults: list[str] = [Fault.of(fault).at(place) for fault in _method_faults(opened)]
     cohort = None
     with noting(faults):
         cohort = load_cohort(opened, table, audited=True)
@@ -139,7 +158,7 @@ def _check_study(path: Path, table: str | Path | pd.DataFrame | None) -> Audit:
     return audit_study(cohort)
 
 
-def _method_faults(opened: OpenStudy, path: Path) -> list[str]:
+def _method_faults(opened: OpenStudy) -> list[str]:
     study = opened.study
     faults: list[str] = []
     for name, settings in study.methods.items():
@@ -154,7 +173,7 @@ def _method_faults(opened: OpenStudy, path: Path) -> list[str]:
                     f"[methods.{name}] first names {word!r}, which is not a finding. "
                     f"{suggestion(word, study.findings)}"
                 )
-    return [f"{path}: {fault}" for fault in faults]
+    return faults
 
 
 def _rule_faults(cohort: Cohort) -> list[str]:

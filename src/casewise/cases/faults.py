@@ -25,7 +25,7 @@ class Faults(InputError):
         count = len(self.messages)
         opening = [f"There are {count:,} things to mend."] if count > 1 else []
         rest = [f"And {count - MOST_SHOWN:,} more."] if count > MOST_SHOWN else []
-        return "\n  ".join(filter(None, [*opening, *shown, *rest, self.advice]))
+        return "\n  ".join(filter(None, [*opening, *shown, *rest, Fault.of(self.advice).worded(name)]))
 
 
 @contextmanager

@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Real
@@ -13,8 +14,8 @@ import numpy as np
 from casewise.cases.faults import refuse
 from casewise.cases.findings import UNKNOWN, Column, Finding, Level, level_key
 from casewise.cases.text import counted, number_text, quoted, spelling_key, suggestion, tidy
-from casewise.cells.numerals import Notation, looks_like_date
-from casewise.errors import InputError
+from casewise.cells.numerals import Notation, looks_like_date, readings
+from casewise.errors import Fault, InputError, Place
 from casewise.limits import MAX_SYMBOL_VALUES
 
 # A workbook's error cells arrive as blanks, so the same cells saved as text are unknown too.
@@ -49,7 +50,7 @@ def read_column(
     finding: Finding,
     codes: np.ndarray,
     distinct: Sequence[object],
-    place: Callable[[int], str],
+    place: Callable[[int], Place],
     unknown: Collection[str] = (),
     notation: Notation = _POINT_NOTATION,
 ) -> Column:
@@ -69,7 +70,7 @@ def read_column(
         try:
             values[index] = read(cells[index])
         except InputError as fault:
-            faults[index] = str(fault)
+            faults[index] = fault.faults[0]
             if len(faults) > FAULTS_PER_COLUMN:
                 break
     if faults:
@@ -77,6 +78,13 @@ def read_column(
     if finding.kind == "number":
         return Column(finding, np.array(values, dtype=np.float64)[codes])
     return _with_merged_spellings(finding, codes, values, counts.tolist(), place)
+
+
+def plain_numbers(
+    finding: Finding, cells: Sequence[object], unknown: Collection[str], notation: Notation
+) -> list[str]:
+    """A column's cells with a decimal point and no thousands marks."""
+    return [*map(_CellReader(finding, cells, unknown_keys(unknown), notation).plain, cells)]
 
 
 @dataclass(frozen=True)
@@ -87,14 +95,22 @@ class _CellReader:
     table_notation: Notation
 
     def number(self, cell: object) -> float | None:
-        if isinstance(cell, str) and _PLAIN_NUMBER.fullmatch(cell) and not self._has_unknown_numbers:
-            return float(cell)
+        if isinstance(cell, str) and _PLAIN_NUMBER.fullmatch(cell):
+            return None if float(cell) in self._unknown_numbers else float(cell)
         text = self._known_text(cell)
         if text is None or spelling_key(text) in UNKNOWN_NUMBERS:
             return None
         if isinstance(cell, Real) and math.isfinite(cell):
             return float(cell)
         return self._notation.read(text)
+
+    def plain(self, cell: object) -> str:
+        """A number's cell as text that reads the same whatever cells stand beside it."""
+        text = cell_text(cell)
+        if spelling_key(text) not in self.unknown and not isinstance(cell, Real):
+            with suppress(InputError):  # a word, or a fault in a row that is not a case
+                return number_text(self._notation.read(text))
+        return text
 
     def level(self, cell: object) -> Level | None:
         if self.finding.kind == "set" and isinstance(cell, COLLECTIONS):
@@ -114,7 +130,13 @@ class _CellReader:
 
     def _known_text(self, cell: object) -> str | None:
         text = cell_text(cell) or self.finding.blank or ""
-        return None if spelling_key(text) in self.unknown else text
+        if spelling_key(text) in self.unknown:
+            return None
+        if self._unknown_numbers:
+            with suppress(InputError):  # not a number, so not one of these
+                if (cell if isinstance(cell, Real) else self._notation.read(text)) in self._unknown_numbers:
+                    return None
+        return text
 
     def _set(self, members: Iterable[str]) -> Level:
         return tuple(self._grouped(member) for member in members if member)
@@ -151,8 +173,9 @@ class _CellReader:
         return self.table_notation.seen_in(tidy(cell) for cell in self.cells if isinstance(cell, str))
 
     @cached_property
-    def _has_unknown_numbers(self) -> bool:
-        return any(map(_PLAIN_NUMBER.fullmatch, self.unknown))
+    def _unknown_numbers(self) -> set[float]:
+        """A study writes its numbers with a decimal point."""
+        return {found["."] for found in map(readings, self.unknown) if "." in found}
 
     @cached_property
     def _has_numerals(self) -> bool:
@@ -160,11 +183,13 @@ class _CellReader:
         return any(re.search(r"\d", text) and not looks_like_date(text) for text in texts)
 
 
-def _placed(faults: dict[int, str], codes: np.ndarray, place: Callable[[int], str]) -> list[str]:
+def _placed(faults: dict[int, Fault], codes: np.ndarray, place: Callable[[int], Place]) -> list[Fault]:
     rows = np.flatnonzero(np.isin(codes, list(faults))).tolist()
-    messages = [f"{place(row)}: {faults[codes[row]]}" for row in rows[:FAULTS_PER_COLUMN]]
+    messages = [faults[codes[row]].at(place(row)) for row in rows[:FAULTS_PER_COLUMN]]
     if rest := rows[FAULTS_PER_COLUMN:]:
-        messages.append(f"{place(rest[0])}: the column has at least {counted(len(rest), 'more such cell')}.")
+        messages.append(
+            Fault(f"the column has at least {counted(len(rest), 'more such cell')}.", place=place(rest[0]))
+        )
     return messages
 
 
@@ -173,7 +198,7 @@ def _with_merged_spellings(
     codes: np.ndarray,
     values: Sequence[Level | None],
     counts: Sequence[int],
-    place: Callable[[int], str],
+    place: Callable[[int], Place],
 ) -> Column:
     uses: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for index, (value, count) in enumerate(zip(values, counts, strict=True)):
@@ -181,9 +206,11 @@ def _with_merged_spellings(
             uses[spelling_key(word)][word] += count
         if len(uses) > MAX_SYMBOL_VALUES:
             raise InputError(
-                f"{place(int(np.argmax(codes % len(values) == index)))}: the column has more different "
-                f"values than the limit of {MAX_SYMBOL_VALUES:,}. Make it a number, or leave it out if it "
-                "is an id or free text."
+                Fault(
+                    f"the column has more different values than the limit of {MAX_SYMBOL_VALUES:,}.",
+                    "Make it a number, or leave it out if it is an id or free text.",
+                    place=place(int(np.argmax(codes % len(values) == index))),
+                )
             )
     commonest = {key: max(sorted(spellings), key=spellings.__getitem__) for key, spellings in uses.items()}
 

@@ -1,5 +1,6 @@
 """DataFrames and arrays as tables of findings."""
 
+import sys
 from collections.abc import Sequence
 from numbers import Real
 from typing import Any
@@ -11,16 +12,35 @@ from casewise.cases.faults import noting, refuse
 from casewise.cases.findings import Column, Finding, FindingTable
 from casewise.cases.text import spelling_key, suggestion
 from casewise.cells.cells import COLLECTIONS, cell_text, read_column
-from casewise.errors import InputError
+from casewise.errors import InputError, Place
+
+
+def named_frame(table: Any) -> pd.DataFrame | None:
+    """A table of pandas, polars or Arrow, with its columns' names. None for anything else."""
+    if isinstance(table, pd.DataFrame):
+        return table
+    polars = sys.modules.get("polars")
+    if polars and isinstance(table, polars.DataFrame | polars.LazyFrame):
+        # Its own `to_pandas` needs pyarrow.
+        return pd.DataFrame({cells.name: _from_polars(cells, polars) for cells in table.lazy().collect()})
+    return table.to_pandas() if hasattr(table, "to_pandas") and hasattr(table, "column_names") else None
+
+
+def _from_polars(cells: Any, polars: Any) -> Any:
+    if cells.dtype == polars.Enum:
+        return pd.Categorical(cells.to_list(), cells.dtype.categories.to_list(), ordered=True)
+    if cells.dtype.is_integer():
+        return pd.array(cells.to_list(), dtype="Int64")  # as floats, long ids would lose digits
+    return cells.to_numpy() if cells.dtype.is_float() else pd.Series(cells.to_list(), dtype=object)
 
 
 def as_frame(X: Any) -> pd.DataFrame:
-    if isinstance(X, pd.DataFrame):
-        if X.empty:
+    if (frame := named_frame(X)) is not None:
+        if frame.empty:
             raise InputError(
-                f"The table has {X.shape[0]} rows and {X.shape[1]} columns; it needs some of each."
+                f"The table has {len(frame)} rows and {frame.shape[1]} columns; it needs some of each."
             )
-        return X
+        return frame
     from sklearn.utils.validation import (
         check_array,  # slow, and reading a file has no need of it
     )
@@ -95,7 +115,9 @@ def _read_series(finding: Finding, cells: pd.Series) -> Column:
         if not np.isinf(numbers).any():
             return Column(finding, numbers)
     return read_column(
-        finding, *factorized(cells), lambda row: f"Row {cells.index[row]}, column {finding.name!r}"
+        finding,
+        *factorized(cells),
+        lambda row: Place(f"Row {cells.index[row]}, column {finding.name!r}", column=finding.name),
     )
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from casewise.cases.faults import MOST_SHOWN, refuse
 from casewise.cases.text import counted, quoted, spelling_key, tidy
-from casewise.errors import InputError, warn
+from casewise.errors import Fault, InputError, warn
 from casewise.output.spreadsheet import unguarded
 from casewise.reading.grid import Grid
 from casewise.reading.sheet import Row, Sheet, collect, column_letters
@@ -43,7 +43,7 @@ def sheet_below(grid: Grid, header: Sequence[str], line: int) -> Sheet:
         refuse(body.faults)
         raise InputError(f"{grid.source} has a header but no cases. Add a row for each case.")
     summaries = {} if grid.names else _summary_rows(sheet)
-    faults = [*body.faults, *(f"{grid.place(lines[row])}: {fault}" for row, fault in summaries.items())]
+    faults = [*body.faults, *(Fault(fault, place=grid.place(lines[row])) for row, fault in summaries.items())]
     sheet = sheet.take(np.delete(np.arange(len(sheet)), list(summaries)))
     return replace(sheet, notes=(*grid.notes, *body.notes), faults=tuple(faults))
 
@@ -84,12 +84,14 @@ class _Body:
                 yield from filter(self._fits, remarks)
                 remarks = []
             previous = line
-            if cells == self.header:
+            if cells[1:] == self.header[1:] and tidy(cells[0]).strip('"') == tidy(self.header[0]):
                 self.notes.append(f"the header repeated at {line} passed over")
             elif len(cells) == self.width == self.named or self._fits(row):
                 yield row
         for line, cells in remarks:
-            warn(f"{self.grid.place(line)}: {quoted(cells[0])} is taken for a footnote, not a case.")
+            warn(
+                Fault(f"{quoted(cells[0])} is taken for a footnote, not a case.", place=self.grid.place(line))
+            )
 
     def _is_remark(self, cells: Sequence[str]) -> bool:
         """A lone sentence, in a table whose cases have several cells."""
@@ -106,10 +108,10 @@ class _Body:
             remedy = "Give it a cell for each column, blank if unknown, or delete the line."
         else:
             remedy = "Put quotes around a cell that holds the separator, or name each column in the header."
-        self.faults.append(
-            f"{self.grid.place(line)} has {counted(len(cells), 'cell')}, but the table has "
-            f"{counted(len(self.header), 'column')}. {remedy}"
+        problem = (
+            f"it has {counted(len(cells), 'cell')}, but the table has {counted(len(self.header), 'column')}."
         )
+        self.faults.append(Fault(problem, remedy, place=self.grid.place(line)))
         if len(self.faults) > MOST_SHOWN:
             raise InputError(
                 f"{self.faults[0]} Many more lines do not fit: check the separator and the header."

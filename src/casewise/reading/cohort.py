@@ -13,15 +13,15 @@ import pandas as pd
 from casewise.cases.cases import Cases
 from casewise.cases.faults import noting, refuse
 from casewise.cases.findings import UNKNOWN, Column, Finding, FindingTable
-from casewise.cases.text import counted, listing, number_text, spelling_key
-from casewise.cells.cells import merged_spellings, unknown_keys
+from casewise.cases.text import counted, listing, spelling_key
+from casewise.cells.cells import merged_spellings, plain_numbers, unknown_keys
 from casewise.errors import InputError, warn
 from casewise.reading.outcomes import EXCLUDED, RecordedCalls, read_calls, read_outcomes, require_classes
 from casewise.reading.sheet import Sheet
 from casewise.reading.slips import slips
 from casewise.reading.study import Study
 from casewise.reading.study_files import NO_FILES, AnyStudy, StudyFiles, open_study
-from casewise.reading.tables import read_sheet
+from casewise.reading.tables import read_sheet, sheet_in_hand
 from casewise.rules.rule_book import RuleBook
 from casewise.rules.rule_file import parse_rules
 
@@ -75,12 +75,8 @@ def load_cohort(study: AnyStudy, table: Table | None = None, *, audited: bool = 
 
 def sheet_for(study: Study, table: Table) -> Sheet:
     """Any table with the study's columns, which need not be saved as the study's own is."""
-    if isinstance(table, Sheet):
-        return table
-    if isinstance(table, pd.DataFrame):
-        return Sheet.from_frame(table)
     if not isinstance(table, str | Path):
-        raise InputError(f"A table is a file's path or a DataFrame, not {type(table).__name__}.")
+        return sheet_in_hand(table)
     wanted = [name for name in study.used_columns if name != study.outcome.column]
     return read_sheet(Path(table), wanted=wanted, usual=study)
 
@@ -167,15 +163,11 @@ def plain_sheet(study: Study, table: Table) -> Sheet:
     columns = []
     for name, cells in zip(sheet.names, sheet.columns, strict=True):
         finding = findings.get(spelling_key(name), Finding(name))
-        texts = cells.texts(finding.separator).tolist()
         if finding.kind == "number" or (finding.kind == "order" and not finding.values):
-            notation = sheet.notation.seen_in(set(texts))
-            plain = {}
-            for text in set(texts):
-                with suppress(InputError):  # an unknown, or a fault in a row that is not a case
-                    plain[text] = number_text(notation.read(text))
-            texts = [plain.get(text, text) for text in texts]
-        columns.append(texts)
+            plain = plain_numbers(finding, cells.distinct.tolist(), study.unknown, sheet.notation)
+            columns.append(np.array(plain, dtype=object)[cells.codes].tolist())
+        else:
+            columns.append(cells.texts(finding.separator).tolist())
     return Sheet.from_rows(sheet.names, zip(*columns, strict=True), sheet.source)
 
 

@@ -59,7 +59,7 @@ def _rows(text: TextIO, source: str, separator: str) -> Iterator[Row]:
                     "characters. Check that the file is a table with a line for each case."
                 )
             written.append(line)
-            yield line.removeprefix("\ufeff").rstrip("\x1a").replace("\0", "")
+            yield line.rstrip("\x1a").replace("\0", "")
 
     try:
         for cells in csv.reader(lines(), delimiter=separator, skipinitialspace=separator != " "):

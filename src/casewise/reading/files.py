@@ -1,18 +1,18 @@
 """A file's bytes, and its text."""
 
-import codecs
 import io
 from pathlib import Path
 from typing import TextIO
 
 import chardet
-from chardet.registry import REGISTRY
 
 from casewise.cases.text import suggestion
 from casewise.errors import InputError
 
-UNICODE = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
-LIKELY_CODE_PAGES = ("cp1252", "cp1250", "cp1251", "cp1253", "mac-roman", "cp932", "gb18030", "cp949")
+LIKELY_ENCODINGS = (
+    *("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32"),
+    *("cp1252", "cp1250", "cp1251", "cp1253", "mac-roman", "cp932", "gb18030", "cp949"),
+)
 
 
 def read_bytes(path: Path, most: int) -> bytes:
@@ -45,19 +45,12 @@ def read_text(path: Path, most: int) -> str:
         raise InputError(f"{path} cannot be read as text. Save it with the encoding UTF-8.") from None
 
 
-def decoded(data: bytes, source: str, stated: str | None = None, usual: str | None = None) -> TextIO:
-    """The text as a stream. `usual`, a related file's encoding, replaces the likely code pages."""
-    known = codecs.lookup(usual or "utf-8").name
-    code_pages = (known,) if known in REGISTRY and known not in UNICODE else LIKELY_CODE_PAGES
-    encoding = (
-        stated
-        or chardet.detect(
-            data,
-            max_bytes=len(data) + 1,
-            include_encodings=UNICODE + code_pages,
-            no_match_encoding="utf-8",
-        )["encoding"]
-    )
+def decoded(data: bytes, source: str, stated: str | None = None) -> TextIO:
+    """The text as a stream, without a byte-order mark."""
+    encoding = stated or chardet.detect(
+        data, max_bytes=len(data) + 1, include_encodings=LIKELY_ENCODINGS, no_match_encoding="utf-8"
+    ).get("encoding")
     if encoding is None:
         raise InputError(f"{source} is not a text file or a workbook. Save it as CSV (UTF-8) or xlsx.")
-    return io.TextIOWrapper(io.BytesIO(data), encoding, newline="")
+    mark = "\ufeff".encode(encoding, "ignore")  # a stated "utf-8" would keep it
+    return io.TextIOWrapper(io.BytesIO(data.removeprefix(mark)), encoding, newline="")

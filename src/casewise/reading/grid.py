@@ -6,7 +6,8 @@ from functools import cached_property
 from itertools import chain, islice
 
 from casewise.cases.findings import Finding
-from casewise.reading.sheet import Row
+from casewise.errors import Place
+from casewise.reading.sheet import Row, line_place
 
 HEAD_ROWS = 200
 
@@ -30,5 +31,5 @@ class Grid:
     def after(self, line: int) -> Iterator[Row]:
         return (row for row in chain(self.head, self.rows) if row[0] > line)
 
-    def place(self, line: int) -> str:
-        return f"{self.source}, {'line' if self.line_word == 'line' else 'row'} {line}"
+    def place(self, line: int) -> Place:
+        return line_place(self.source, self.line_word, line)

@@ -9,7 +9,7 @@ import numpy as np
 
 from casewise.cases.findings import UNKNOWN, Column, Finding
 from casewise.cases.text import is_slip_for, listing, spelling_key
-from casewise.errors import InputError, warn
+from casewise.errors import Fault, InputError, warn
 from casewise.reading.sheet import Sheet
 from casewise.reading.study import Compare, Outcome
 
@@ -72,7 +72,13 @@ def _warn_of_doubtful(outcome: Outcome, sheet: Sheet, column: Column, negatives:
         if meant or _UNCONFIRMED.fullmatch(spelling_key(value)):
             row = int(np.argmax(column.data == column.words.index(value)))
             remedy = f"Did you mean {meant!r}?" if meant else "If it is not confirmed, add it to `exclude`."
-            warn(f"{sheet.place(row, column.name)}: {value!r} counts as {outcome.negative_class!r}. {remedy}")
+            warn(
+                Fault(
+                    f"{value!r} counts as {outcome.negative_class!r}.",
+                    remedy,
+                    place=sheet.place(row, column.name),
+                )
+            )
 
 
 def require_classes(outcome: Outcome, outcomes: Outcomes, source: str) -> None:

@@ -16,7 +16,7 @@ from casewise.cases.text import spelling_key, suggestion, tidy
 from casewise.cells.cells import COLLECTIONS, cell_text, read_column
 from casewise.cells.frames import factorized
 from casewise.cells.numerals import Notation
-from casewise.errors import InputError
+from casewise.errors import InputError, Place
 from casewise.limits import MAX_CELL_CHARACTERS, MAX_CELLS, MAX_COLUMNS, MAX_ROWS
 
 Row = tuple[int, list[str]]  # with its line, as the user's editor or spreadsheet numbers it
@@ -111,16 +111,13 @@ class Sheet:
             raise InputError(f"{header}: columns {letters} are both named {name!r}. Rename one.")
         return found[0]
 
-    def line_place(self, line: int) -> str:
-        return f"{self.source}, {'line' if self.line_word == 'line' else 'row'} {line}"
+    def line_place(self, line: int) -> Place:
+        return line_place(self.source, self.line_word, line)
 
-    def place(self, row: int, name: str) -> str:
-        cell = (
-            f" (cell {column_letters(self.position(name))}{self.lines[row]})"
-            if self.line_word == "cell"
-            else ""
-        )
-        return f"{self.line_place(self.lines[row])}, column {name!r}{cell}"
+    def place(self, row: int, name: str) -> Place:
+        line = int(self.lines[row])
+        cell = f" (cell {column_letters(self.position(name))}{line})" if self.line_word == "cell" else ""
+        return Place(f"{self.line_place(line)}, column {name!r}{cell}", line, name)
 
     def read(self, finding: Finding, unknown: Collection[str] = ()) -> Column:
         cells = self[finding.name]
@@ -142,6 +139,10 @@ class Sheet:
 
     def rows(self) -> Iterator[tuple[str, ...]]:
         return zip(*(cells.texts().tolist() for cells in self.columns), strict=True)
+
+
+def line_place(source: str, line_word: str, line: int) -> Place:
+    return Place(f"{source}, {'line' if line_word == 'line' else 'row'} {line}", int(line))
 
 
 def column_letters(index: int) -> str:

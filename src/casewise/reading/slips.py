@@ -7,6 +7,7 @@ import numpy as np
 
 from casewise.cases.findings import Column
 from casewise.cases.text import counted, is_slip_for
+from casewise.errors import Fault
 from casewise.reading.sheet import Sheet
 
 COMMONEST = 50  # values that a rarer one is compared with
@@ -27,7 +28,8 @@ def slips(column: Column, sheet: Sheet, rows: np.ndarray) -> Iterator[str]:
         )
         if meant:
             first = column.spread([word in words for words in members], False, bool).argmax()
-            yield (
-                f"{sheet.place(int(rows[first]), column.name)}: {word!r} ({counted(count, 'case')}) looks "
-                f"like a slip for {meant!r} ({uses[meant]:,}). Correct it, or join the two with `groups`."
+            yield Fault(
+                f"{word!r} ({counted(count, 'case')}) looks like a slip for {meant!r} ({uses[meant]:,}).",
+                "Correct it, or join the two with `groups`.",
+                place=sheet.place(int(rows[first]), column.name),
             )

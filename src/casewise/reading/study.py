@@ -15,7 +15,7 @@ from casewise.cases.faults import Faults
 from casewise.cases.findings import Finding, Kind
 from casewise.cases.text import find, listing, spelling_key, tidy
 from casewise.cells.cells import cell_text
-from casewise.errors import InputError
+from casewise.errors import Fault, InputError, Job
 from casewise.limits import MAX_STUDY_BYTES, MAX_SYMBOL_VALUES
 from casewise.reading.files import read_text
 from casewise.reading.study_faults import explain_syntax, explain_value
@@ -203,12 +203,12 @@ class Study(Layout):
 def read_study(path: str | Path) -> Study:
     path = Path(path)
     if path.suffix.lower() in (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".arff", ".parquet", ".data"):
-        raise InputError(f"{path} is a table, not a study file. `casewise check {path}` helps to write one.")
+        raise InputError(Fault(f"{path} is a table, not a study file.", Job("check"), " helps to write one."))
     return parse_study(read_text(path, MAX_STUDY_BYTES), str(path))
 
 
 def parse_study(text: str, source: str = "The study") -> Study:
-    text = re.sub(r"\r+\n?", "\n", text.removeprefix("\ufeff"))
+    text = re.sub(r"\r+\n?", "\n", text)
     try:
         document = tomllib.loads(text)
     except (ValueError, RecursionError) as fault:

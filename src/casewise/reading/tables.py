@@ -7,8 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from casewise.cases.text import counted, find, listing, tidy
+from casewise.cells.frames import named_frame
 from casewise.cells.numerals import Notation
-from casewise.errors import InputError, warn
+from casewise.errors import Fault, InputError, Setting, warn
 from casewise.limits import MAX_COLUMNS, MAX_FILE_BYTES
 from casewise.reading.arff import arff_grid
 from casewise.reading.body import sheet_below
@@ -40,6 +41,15 @@ def read_sheet(
     return sheet_from_bytes(read_bytes(path, MAX_FILE_BYTES), str(path), stated, wanted, usual)
 
 
+def sheet_in_hand(table: object) -> Sheet:
+    """A table that is not a file."""
+    if isinstance(table, Sheet):
+        return table
+    if (frame := named_frame(table)) is None:
+        raise InputError(f"A table is a file's path or a DataFrame, not {type(table).__name__}.")
+    return Sheet.from_frame(frame)
+
+
 def sheet_from_bytes(
     data: bytes,
     source: str,
@@ -65,7 +75,7 @@ def sheet_from_bytes(
 def _grid(data: bytes, source: str, stated: Layout, wanted: Collection[str], usual: Layout) -> Grid:
     if data.startswith((ZIP_SIGNATURE, XLS_SIGNATURE)):
         return _best_sheet(workbook_grids(data, source, stated.sheet, usual.sheet), source, wanted)
-    text = decoded(data, source, stated.encoding, usual.encoding)
+    text = decoded(data, source, stated.encoding)
     if source.lower().endswith(".arff") or _ARFF_START.match(data, 0, 50_000):
         return arff_grid(text, source)
     grid = delimited_grid(text, source, stated.separator, usual.separator, wanted)
@@ -125,9 +135,15 @@ def _header(grid: Grid, stated: Layout, wanted: Collection[str], usual: Layout) 
     line, cells = first = first_of_table(grid.head)
     if is_case(first, grid.head):
         raise InputError(
-            f"{grid.place(line)} looks like a case, not a header: {listing(cells, 6)}. Name the {len(cells)} "
-            "columns in order, with `casewise check --columns a,b,c` or `columns = [...]` in the study file. "
-            f"If it is the header, use `--header-row {line}` or `header_row = {line}`."
+            Fault(
+                f"{grid.place(line)} looks like a case, not a header: {listing(cells, 6)}.",
+                *(f"Name the {len(cells)} columns in order, with ", Setting("columns"), ". "),
+                *(
+                    "If it is the header, use ",
+                    Setting("header_row", line),
+                    ". A study file has both as keys.",
+                ),
+            )
         )
     return cells, line
 

@@ -7,6 +7,7 @@ import pandas as pd
 
 from casewise.cases.findings import Column
 from casewise.cases.text import counted, listing, number_text, spelling_key
+from casewise.errors import Place
 from casewise.reading.audit.kinds import LIKELY_UNKNOWN
 from casewise.reading.cohort import Cohort
 from casewise.reading.slips import slips
@@ -28,7 +29,7 @@ def doubts(cohort: Cohort) -> Iterator[str]:
     yield from _too_few(cohort)
 
 
-def _place(cohort: Cohort, column: Column, holds: np.ndarray) -> str:
+def _place(cohort: Cohort, column: Column, holds: np.ndarray) -> Place:
     return cohort.sheet.place(int(cohort.rows[holds.argmax()]) - 1, column.name)
 
 

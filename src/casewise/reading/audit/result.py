@@ -33,13 +33,46 @@ class ColumnAudit:
 
 @dataclass(frozen=True)
 class Audit:
+    """What `check` found in a table.
+
+    Attributes
+    ----------
+    rows : int
+        The table's rows, whether or not they are cases.
+    columns : tuple
+        For each column its `name`, `use`, `values`, `unknown` count and `remark`.
+    notes : tuple of str
+        How the table was read.
+    warnings : tuple of str
+        What deserves a look before the study is used.
+    classes : dict or None
+        The number of cases in each class; None if no outcome was named.
+    likely_outcomes : tuple of str
+        If no outcome was named, the columns that may hold it, likeliest first.
+    proposal : str or None
+        The text of the proposed study file.
+
+    Examples
+    --------
+    >>> import casewise, pandas
+    >>> veil, histology = ["absent", "absent", "present"] * 10, ["nevus", "melanoma"] * 15
+    >>> table = pandas.DataFrame({"veil": veil, "histology": histology})
+    >>> casewise.check(table).likely_outcomes
+    ('histology',)
+    >>> audit = casewise.check(table.rename_axis("lesion"), "histology", ["melanoma"])
+    >>> audit.classes
+    {'melanoma': 15, 'not melanoma': 15}
+    >>> [(column.name, column.use) for column in audit.columns]
+    [('lesion', 'id'), ('veil', 'symbol'), ('histology', 'outcome')]
+    """
+
     rows: int
     columns: tuple[ColumnAudit, ...]
-    notes: tuple[str, ...]  # how the table was read
+    notes: tuple[str, ...]
     warnings: tuple[str, ...] = ()
-    classes: dict[str, int] | None = None  # the number of cases in each; None if no outcome was named
-    likely_outcomes: tuple[str, ...] = ()  # if none was named
-    proposal: str | None = None  # the text of the proposed study file
+    classes: dict[str, int] | None = None
+    likely_outcomes: tuple[str, ...] = ()
+    proposal: str | None = None
 
 
 def class_counts(cohort: Cohort) -> dict[str, int]:

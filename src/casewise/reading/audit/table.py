@@ -6,7 +6,7 @@ import numpy as np
 
 from casewise.cases.faults import Faults, noting, refuse
 from casewise.cases.text import find, listing, spelling_key
-from casewise.errors import InputError, warn
+from casewise.errors import Fault, InputError, Setting, warn
 from casewise.reading.audit.columns import Judge, Ruling
 from casewise.reading.audit.doubts import doubts
 from casewise.reading.audit.kinds import LIKELY_UNKNOWN, propose_kind
@@ -27,7 +27,9 @@ from casewise.reading.sheet import Sheet
 from casewise.reading.study import FindingEntry, Layout, Outcome, Study
 
 _DASHES = frozenset({"-", "--", "---"})
-_WAYS_ROUND = "`--unknown WORD` reads a word as unknown, and `--skip COLUMN` leaves a column out."
+_WAYS_ROUND = Fault(
+    "", Setting("unknown"), " reads a word as unknown, and ", Setting("skip"), " leaves a column out."
+)
 
 
 def survey(sheet: Sheet, unknown: Sequence[str]) -> Audit:
