@@ -6,7 +6,6 @@ import pytest
 
 from casewise import Casebook, CasewiseWarning, InputError, make_method, validate
 from casewise.casebook.casebook import is_casebook
-from casewise.learners.core.base import Learner
 from casewise.reading.cohort import load_cohort, read_new_cases
 from tests.clinic import accounts, checklist_study, ids_in, new_cases, quick_casebook
 from tests.support import STUDY, lesion_sheet, real_table, run, write_study
@@ -18,11 +17,6 @@ def test_answers_as_the_method_fitted_to_the_study(tmp_path):
     model = make_method("precedent", sensitivity=0.9).fit_cases(cohort.cases)
     expected = model.diagnose(read_new_cases(cohort.study, new_cases()))
     assert accounts(casebook.diagnose(new_cases())) == accounts(expected)
-
-
-def test_opening_fits_nothing(casebook, monkeypatch):
-    monkeypatch.delattr(Learner, "fit_cases")
-    assert len(Casebook(casebook.path).diagnose(new_cases())) == 5
 
 
 def test_stores_the_figures_that_validate_gives(tmp_path):

@@ -6,9 +6,10 @@ import pytest
 from click.testing import CliRunner
 
 from casewise import CasewiseWarning, InputError
-from casewise.casebook import erasure
+from casewise.casebook import erasure, fitting
 from casewise.casebook.erasure import Erasure
 from casewise.cli.main import main
+from casewise.errors import MachineError
 from tests.clinic import accounts, checklist_study, consult_on, ids_in, new_cases, quick_casebook
 from tests.support import lesion_sheet, run, write_study
 
@@ -134,3 +135,17 @@ def test_the_command_asks_first_and_erases_all_or_none(casebook):
     assert len(ids_in(casebook)) == 80
     assert "Erased 1 case" in run("erase", casebook.path, "L0001", "--yes").stdout
     assert "L0001" not in ids_in(casebook)
+
+
+@pytest.mark.parametrize("failing", ["cross_validate", "pack", None])
+def test_a_fault_that_is_not_in_the_cases_wipes_no_figures_and_no_revision(tmp_path, monkeypatch, failing):
+    def fail(*_, **__):
+        raise MachineError("A worker was stopped.")
+
+    casebook = quick_casebook(write_study(tmp_path, n=24), method="knn", validate=True)
+    before = casebook.path.read_bytes()
+    if failing:
+        monkeypatch.setattr(fitting, failing, fail)
+    with pytest.raises(InputError, match="worker" if failing else "jobs"):
+        casebook.erase("L0001", jobs=1 if failing else -1)
+    assert casebook.path.read_bytes() == before

@@ -107,7 +107,7 @@ def test_a_bad_correction_changes_nothing(casebook, id, changes, message):
 def test_ids_that_the_first_table_repeats_are_told_apart_by_number(tmp_path):
     table = lesion_sheet(0, 30).replace({"L0020": "L0004"})
     casebook = quick_casebook(write_study(tmp_path), table=table)
-    with pytest.raises(InputError, match=r"(?s)--number 5:.*--number 21:"):
+    with pytest.raises(InputError, match=r"(?s)number=5`:.*number=21`:"):
         casebook.correct("L0004", {"diameter": 99})
     casebook.correct("L0004", {"diameter": 99}, number=21)
     diameters = casebook.cohort().cases.table["diameter"].data

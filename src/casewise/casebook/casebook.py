@@ -5,11 +5,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from casewise.casebook.consults import confirm_by_id
-from casewise.casebook.database import creating, is_casebook, require_vacant, transaction
+from casewise.casebook.clerk import Clerk, InUse
+from casewise.casebook.consults import Consult, confirm_by_id
+from casewise.casebook.database import CasebookFault, creating, is_casebook, require_vacant, transaction
 from casewise.casebook.erasure import Erasure, erase, preview_erasure
 from casewise.casebook.export import export_files
-from casewise.casebook.fitting import Recipe, draft_revision
+from casewise.casebook.fitting import Figures, Recipe, draft_revision, require_jobs
 from casewise.casebook.revisions import (
     Revision,
     list_revisions,
@@ -26,7 +27,7 @@ from casewise.casebook.stored_cases import (
     numbered_cases,
     select_cases,
 )
-from casewise.casebook.stored_study import StoredStudy
+from casewise.casebook.stored_study import StoredCase, StoredStudy
 from casewise.cases.text import tidy
 from casewise.diagnosis.diagnosis import Diagnosis
 from casewise.errors import InputError
@@ -39,7 +40,17 @@ from casewise.reading.study import Study
 from casewise.reading.study_files import AnyStudy, StudyFiles
 from casewise.validation.run import Progress
 
-__all__ = ["Casebook", "is_casebook"]
+__all__ = [
+    "Casebook",
+    "CasebookFault",
+    "Consult",
+    "Figures",
+    "InUse",
+    "Revision",
+    "StoredCase",
+    "StoredStudy",
+    "is_casebook",
+]
 
 
 class Casebook:
@@ -48,11 +59,35 @@ class Casebook:
     Nothing is held open: each call is one transaction, and sees what other processes have written. A table
     is a file's path or a DataFrame. `jobs` are the cores to validate on, by default all, and `progress` is
     called with the steps done and the steps in all.
+
+    Attributes
+    ----------
+    path, study, method
+        The file, the study that its cases are read by, and the name of the method in use.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import pandas as pd
+    >>> from pathlib import Path
+    >>> folder = tempfile.TemporaryDirectory()
+    >>> study = Path(folder.name, "study.toml")
+    >>> _ = study.write_text('''
+    ... table = "lesions.csv"
+    ... outcome = { column = "histology" }
+    ... findings = { veil = "symbol" }''')
+    >>> past = pd.DataFrame({"veil": ["yes", "no"] * 10, "histology": ["melanoma", "nevus"] * 10})
+    >>> path = study.with_name("unit.casewise")
+    >>> casebook = Casebook.create(study, path, table=past, method="knn", validate=False)
+    >>> casebook.diagnose(pd.DataFrame({"veil": ["yes"]}))[0].answer
+    'melanoma'
+    >>> folder.cleanup()
     """
 
     def __init__(self, path: str | Path) -> None:
         self.path = Path(path)
         self._stored()  # a file that is no casebook is refused at once
+        self.clerk = Clerk(self.path)  # for casewise's own pages, and not public
 
     def __repr__(self) -> str:
         return f"Casebook({str(self.path)!r})"
@@ -76,6 +111,7 @@ class Casebook:
     ) -> "Casebook":
         """Fit and cross-validate a method on a study's cases, and save them together as revision 1."""
         path = Path(path)
+        require_jobs(jobs)
         require_vacant(path, replace)
         require_writable(path.parent)
         cohort = load_cohort(study, table)
@@ -154,6 +190,7 @@ class Casebook:
 
         Every revision that learned from them is fitted and validated again without them.
         """
+        require_jobs(jobs)
         wanted = [*map(str, ids)], None if patient is None else str(patient)
         return preview_erasure(self.path, *wanted) if dry_run else erase(self.path, *wanted, jobs, progress)
 
@@ -172,6 +209,7 @@ class Casebook:
 
         It is made as the one in use was, but for what is given here. A `method` starts from its defaults.
         """
+        require_jobs(jobs)
         with transaction(self.path) as database:
             stored, cases = StoredStudy.read(database), select_cases(database)
             recipe = next((r.recipe for r in list_revisions(database) if r.in_use), Recipe())

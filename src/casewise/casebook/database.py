@@ -9,7 +9,7 @@ from datetime import UTC, datetime
 from importlib.resources import files
 from pathlib import Path
 
-from casewise.errors import InputError, MachineError
+from casewise.errors import Fault, InputError, Job, MachineError, Setting
 from casewise.output.files import staged
 
 FORMAT = 1
@@ -52,7 +52,7 @@ def damaged(path: Path) -> CasebookFault:
 def transaction(path: Path, write: bool = False) -> Iterator[sqlite3.Connection]:
     """One consistent view of a casebook. With `write`, the changes are all kept, or none is."""
     if not path.is_file():
-        raise CasebookFault(f"There is no casebook {path}. Make one with `casewise fit`.")
+        raise CasebookFault(Fault(f"There is no casebook {path}.", "Make one with ", Job("fit"), "."))
     with _connected(path) as database:
         database.execute("BEGIN IMMEDIATE" if write else "BEGIN")
         _require_casebook(database, path)
@@ -86,8 +86,11 @@ def require_vacant(path: Path, replace: bool) -> None:
         raise InputError(f"{path} is a folder. Name a file, such as {path / f'unit{SUFFIX}'}.")
     if path.exists() and not replace:
         raise InputError(
-            f"{path} exists already, and may hold cases that are nowhere else. Use `casewise add` and "
-            "`casewise refit` to update it, choose another name, or pass --replace to start afresh."
+            Fault(
+                f"{path} exists already, and may hold cases that are nowhere else.",
+                *("Use ", Job("add"), " and ", Job("refit"), " to update it, choose another name, or pass "),
+                *(Setting("replace", True), " to start afresh."),
+            )
         )
 
 
@@ -136,7 +139,9 @@ def _require_casebook(database: sqlite3.Connection, path: Path) -> None:
 
 
 def _foreign(path: Path) -> CasebookFault:
-    return CasebookFault(f"{path} is not a casebook, and was left untouched. Make one with `casewise fit`.")
+    return CasebookFault(
+        Fault(f"{path} is not a casebook, and was left untouched.", "Make one with ", Job("fit"), ".")
+    )
 
 
 def _explained(fault: sqlite3.DatabaseError, path: Path) -> CasebookFault:

@@ -13,7 +13,7 @@ from casewise.casebook.revisions import Revision, delete_revision, list_revision
 from casewise.casebook.stored_cases import cases_in, renew_stamp, select_cases
 from casewise.casebook.stored_study import StoredCase, StoredStudy
 from casewise.cases.text import counted, listing, spelling_key, tidy
-from casewise.errors import InputError, warn
+from casewise.errors import Fault, InputError, Job, MachineError, warn
 from casewise.validation.run import Progress
 
 _AMONG = "number IN (SELECT value FROM json_each(?))"
@@ -69,6 +69,8 @@ def erase(
             cases = cases_in(database, refit.kept)
         try:
             drafts[refit] = draft_revision(stored, cases, traces.refits[refit].recipe, jobs, progress)
+        except MachineError:
+            raise
         except InputError as fault:
             drafts[refit] = None
             warn(f"Revision {refit.number} cannot be refitted from the cases left, so it is removed. {fault}")
@@ -112,7 +114,7 @@ def _with_id(
         return cases, []
     found = [consult for consult in consults if consult.id.casefold() == id.casefold()]
     if not cases and not found:
-        raise InputError(f"No case or consult has the id {id!r}. `casewise export` lists them all.")
+        raise InputError(Fault(f"No case or consult has the id {id!r}.", Job("export"), " lists them all."))
     if cases:
         return cases, [consult for consult in found if not consult.case]
     return [consult.case for consult in found if consult.case], found
@@ -127,7 +129,9 @@ def _of_patient(
     cases = [case for case in current if stored.patient_of(case.cells) == key]
     found = [consult for consult in consults if not consult.case and stored.patient_of(consult.cells) == key]
     if not cases and not found:
-        raise InputError(f"No case or consult has the patient {patient!r}. `casewise export` lists them all.")
+        raise InputError(
+            Fault(f"No case or consult has the patient {patient!r}.", Job("export"), " lists them all.")
+        )
     return cases, found
 
 

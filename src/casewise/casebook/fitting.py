@@ -1,7 +1,6 @@
 """Fitting and validating everything that a revision holds."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -9,9 +8,11 @@ from typing import Any
 from casewise.casebook.format.codec import Packed, pack
 from casewise.casebook.stored_study import StoredCase, StoredStudy
 from casewise.cases.cases import Cases
-from casewise.errors import InputError, collected_warnings, warn
+from casewise.cases.faults import noting
+from casewise.errors import InputError, MachineError, collected_warnings, warn
 from casewise.learners.core.aim import Aim
 from casewise.learners.core.base import Learner
+from casewise.learners.core.parameters import require_whole
 from casewise.methods import DEFAULT_METHOD, make_method, needs_positive, require_positive, study_method
 from casewise.reading.cohort import Cohort
 from casewise.rules.conditions import Rule
@@ -77,6 +78,12 @@ def draft_revision(
     return Draft(recipe, [case.version for case in cases], packed, figures)
 
 
+def require_jobs(jobs: int | None) -> None:
+    """Refuse it before any work, where it would be taken for cases that cannot be validated."""
+    if jobs is not None:
+        require_whole("jobs", jobs)
+
+
 def usable_checklists(stored: StoredStudy, cases: Cases) -> dict[str, RuleBook]:
     """A checklist stops fitting when the last case with a value that it names is corrected or erased."""
     books = {}
@@ -106,7 +113,7 @@ def _rules(cohort: Cohort, recipe: Recipe) -> tuple[Rule, ...]:
     for name in ("theory",) if cohort.cases.positive is None else ("compact", "theory"):
         theory: Any = make_method(name, seed=recipe.seed)
         # Too few cases for good rules are still enough for a casebook, and the page shows each rule's counts.
-        with suppress(InputError), collected_warnings():
+        with noting([]), collected_warnings():
             rules += theory.fit_cases(cohort.cases).rules_[:MOST_RULES]
     return tuple(dict.fromkeys(rules))[:MOST_RULES]
 
@@ -120,6 +127,8 @@ def _figures(
     plan = Plan(seed=recipe.seed, learning_curve=False)
     try:
         results = cross_validate(cohort, _learners(cohort, recipe), plan, progress, jobs=jobs).results
+    except MachineError:
+        raise
     except InputError as fault:
         warn(f"The model is saved, but could not be validated. {fault}")
         return {}

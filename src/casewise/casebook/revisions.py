@@ -9,7 +9,7 @@ from casewise import __version__
 from casewise.casebook.database import CasebookFault, now
 from casewise.casebook.fitting import Draft, Figures, Models, Recipe
 from casewise.casebook.format.codec import Packed, unpack
-from casewise.errors import InputError
+from casewise.errors import Fault, InputError, Job
 
 
 @dataclass(frozen=True)
@@ -99,8 +99,11 @@ def load_models(database: sqlite3.Connection, revision: Revision) -> Models:
     packed = Packed(text, tuple(npy for (npy,) in arrays))
     if packed.checksum != revision.checksum:
         raise CasebookFault(
-            f"Revision {revision.number} of the casebook is damaged. Restore the file from a backup, go back "
-            "to another revision with `casewise revisions`, or make a new one with `casewise refit`."
+            Fault(
+                f"Revision {revision.number} of the casebook is damaged.",
+                "Restore the file from a backup, go back to another revision with ",
+                *(Job("revisions"), ", or make a new one with ", Job("refit"), "."),
+            )
         )
     return Models(**unpack(packed))
 

@@ -13,7 +13,7 @@ from casewise.cases.faults import MOST_SHOWN, refuse
 from casewise.cases.findings import Finding, FindingTable
 from casewise.cases.text import counted, listing
 from casewise.cells.cells import cell_text
-from casewise.errors import InputError, warn
+from casewise.errors import Fault, InputError, Job, Setting, warn
 from casewise.learners.explain.unseen import unseen_values
 from casewise.reading.cohort import Cohort, cohort_from
 from casewise.reading.sheet import Sheet
@@ -118,11 +118,15 @@ def _the_case(database: sqlite3.Connection, stored: StoredStudy, id: str, number
     ]
     if not found:
         numbered = "" if number is None else f" and the number {number}"
-        raise InputError(f"No case has the id {id!r}{numbered}. `casewise export` lists them all.")
+        raise InputError(Fault(f"No case has the id {id!r}{numbered}.", Job("export"), " lists them all."))
     if len(found) > 1:
-        lines = "".join(f"\n  --number {case.number}: {', '.join(case.cells)}" for case in found)
+        lines: list[str | Setting] = []
+        for case in found:
+            lines += ["\n  ", Setting("number", case.number), f": {', '.join(case.cells)}"]
         raise InputError(
-            f"{len(found)} cases have the id {id!r}. Say which ({', '.join(stored.columns)}):{lines}"
+            Fault(
+                f"{len(found)} cases have the id {id!r}.", f"Say which ({', '.join(stored.columns)}):", *lines
+            )
         )
     return found[0]
 
@@ -140,8 +144,12 @@ def _require_new_ids(sheet: Sheet, column: str, past: Sequence[StoredCase]) -> N
             faults.append(f"{sheet.place(row, column)}: the id is blank. Give every case one.")
         elif id.casefold() in holders:
             faults.append(
-                f"{sheet.place(row, column)}: the id {id!r} is already {holders[id.casefold()]}. "
-                "Give a new case a new id; to change a case on file, use `casewise correct`."
+                Fault(
+                    f"{sheet.place(row, column)}: the id {id!r} is already {holders[id.casefold()]}.",
+                    "Give a new case a new id; to change a case on file, use ",
+                    Job("correct"),
+                    ".",
+                )
             )
         holders.setdefault(id.casefold(), "in an earlier row")
     refuse(faults)
