@@ -27,7 +27,7 @@ class CountedRule:
 @routes.route("/cases", methods=["GET", "POST"])
 @csrf.exempt  # it only reads
 def cases() -> str:
-    cohort, words, refusal = current_desk().cohort(), request.form.get("words", ""), None
+    cohort, words, refusal = current_desk().clerk.cohort(), request.form.get("words", ""), None
     try:
         rows = matching_cases(cohort, words)[::-1]
     except InputError as fault:

@@ -9,8 +9,6 @@ from flask_wtf.csrf import CSRFError
 from casewise.api.clinic.adviser import Adviser
 from casewise.api.clinic.form import readable
 from casewise.api.clinic.verdicts import Verdict
-from casewise.casebook.consults import save_consult
-from casewise.casebook.revisions import revision_in_use
 from casewise.cases.text import tidy
 from casewise.errors import InputError
 from casewise.web.guards import csrf
@@ -68,18 +66,11 @@ def _answer(adviser: Adviser) -> dict[str, Any]:
 
 
 def _save(adviser: Adviser) -> None:
-    form, revision = request.form, adviser.revision
+    form = request.form
     cells, own_call = adviser.form.cells(form.to_dict(flat=False)), form.get("own_call") or None
     if own_call not in (None, *adviser.cases.classes):
         raise InputError("Choose your own call from the list.")
     if not any(field.cell(form.getlist(field.key)) != field.cell([]) for field in adviser.form.findings):
         raise InputError("No finding is assessed yet.")
-    diagnosis = adviser.diagnose(cells)
-    with current_desk().transaction(write=True) as database:
-        if form.get("revision") != revision.checksum or revision_in_use(database) != revision:
-            raise InputError(
-                "The model changed since the answer that you saw. Read the new one, and save again."
-            )
-        save_consult(
-            database, adviser.stored, tidy(form.get("id", "")), cells, revision.number, diagnosis, own_call
-        )
+    id, seen = tidy(form.get("id", "")), form.get("revision", "")
+    current_desk().clerk.save(id, cells, adviser.diagnose(cells), own_call, seen)

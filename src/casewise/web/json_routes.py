@@ -6,7 +6,7 @@ from flask import Blueprint, request
 from werkzeug.exceptions import BadRequest
 
 from casewise.api.clinic.form import Field, Form
-from casewise.casebook.revisions import Revision
+from casewise.casebook.casebook import Revision
 from casewise.cases.text import find, suggestion
 from casewise.cells.cells import cell_text
 from casewise.errors import InputError

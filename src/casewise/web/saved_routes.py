@@ -1,7 +1,6 @@
 """Saved consults: confirming them, and how they turned out."""
 
 from collections.abc import Callable
-from sqlite3 import Connection
 
 import numpy as np
 from flask import Blueprint, flash, redirect, render_template, request, url_for
@@ -9,8 +8,6 @@ from flask.typing import ResponseReturnValue
 
 from casewise.api.clinic.track_record import track_record
 from casewise.api.clinic.verdicts import Verdict
-from casewise.casebook.consults import confirm_consult, confirmed_classes, discard_consult, list_consults
-from casewise.casebook.stored_study import StoredStudy
 from casewise.cases.findings import Finding
 from casewise.cases.text import find, spelling_key
 from casewise.errors import InputError
@@ -24,10 +21,9 @@ routes = Blueprint("saved", __name__)
 @routes.route("/consults", methods=["GET", "POST"])
 @csrf.exempt  # it only reads
 def consults(refusal: str | None = None) -> str:
-    cohort, words = current_desk().cohort(), request.form.get("words", "")
-    with current_desk().transaction() as database:
-        stored, saved = StoredStudy.read(database), list_consults(database)
-    truths, positive = confirmed_classes(stored, saved), cohort.cases.positive_label
+    cohort, words = current_desk().clerk.cohort(), request.form.get("words", "")
+    stored, saved, truths = current_desk().clerk.consults()
+    positive = cohort.cases.positive_label
     found = [consult for consult in saved if spelling_key(words) in spelling_key(consult.id)]
     shown, paging = paged(sorted(found, key=lambda consult: consult.case is not None))
     return render_template(
@@ -49,23 +45,22 @@ def consults(refusal: str | None = None) -> str:
 @routes.post("/confirm")
 def confirm() -> ResponseReturnValue:
     outcome = request.form.get("outcome", "")
-    if not any(outcome in written for written in _outcomes(current_desk().cohort()).values()):
+    if not any(outcome in written for written in _outcomes(current_desk().clerk.cohort()).values()):
         return consults("Choose the outcome from the list."), 400
     return _change(
-        lambda database, number: confirm_consult(database, StoredStudy.read(database), number, outcome),
+        lambda number: current_desk().clerk.confirm(number, outcome),
         "Confirmed, and added to the cases. The model learns from it at the next refit.",
     )
 
 
 @routes.post("/discard")
 def discard() -> ResponseReturnValue:
-    return _change(discard_consult, "Discarded.")
+    return _change(current_desk().clerk.discard, "Discarded.")
 
 
-def _change(change: Callable[[Connection, int], None], done: str) -> ResponseReturnValue:
+def _change(change: Callable[[int], None], done: str) -> ResponseReturnValue:
     try:
-        with current_desk().transaction(write=True) as database:
-            change(database, request.form.get("consult", 0, type=int) % 2**63)
+        change(request.form.get("consult", 0, type=int) % 2**63)
     except InputError as fault:
         return consults(str(fault)), 400
     flash(done)

@@ -1,16 +1,12 @@
 """One revision, ready to say all that the consult page shows of a case."""
 
-import sqlite3
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from casewise.api.clinic.comparison import Comparer, Comparison
 from casewise.api.clinic.form import Field, Form, readable
 from casewise.api.clinic.verdicts import Verdict
-from casewise.casebook.fitting import Figures, usable_checklists
-from casewise.casebook.revisions import Revision, load_models, versions_of
-from casewise.casebook.stored_cases import cases_in
-from casewise.casebook.stored_study import StoredCase, StoredStudy
+from casewise.casebook.casebook import Figures, InUse, StoredCase
 from casewise.cases.cases import Label
 from casewise.cases.findings import FindingTable, value_text
 from casewise.cases.text import find, number_text
@@ -50,13 +46,11 @@ class Answer:
 
 
 class Adviser:
-    def __init__(self, database: sqlite3.Connection, revision: Revision) -> None:
-        self.stored, self.revision = StoredStudy.read(database), revision
-        self.models = load_models(database, revision)
-        self.cases = self.models.cases
-        written = cases_in(database, versions_of(database, revision))
+    def __init__(self, in_use: InUse) -> None:
+        self.stored, self.revision, self.models = in_use.stored, in_use.revision, in_use.models
+        self.cases, written = self.models.cases, in_use.written
         self.form = Form.of(self.stored, self.cases.table, written)
-        self._checklists = usable_checklists(self.stored, self.cases)
+        self._checklists = in_use.checklists
         self._comparer = Comparer(self.models.model.cases_, self._recorded_outcomes(written))
 
     def warm_up(self) -> None:

@@ -6,7 +6,7 @@ from typing import Literal
 
 import numpy as np
 
-from casewise.casebook.stored_study import StoredCase, StoredStudy
+from casewise.casebook.casebook import StoredCase, StoredStudy
 from casewise.cases.findings import Column, Finding, FindingTable
 from casewise.cases.text import number_text
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from casewise.casebook.consults import Consult
+from casewise.casebook.casebook import Consult
 from casewise.cases.intervals import wilson
 
 
