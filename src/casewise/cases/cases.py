@@ -1,12 +1,14 @@
 """Confirmed cases: findings with their outcomes."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from casewise.cases.findings import FindingTable
+from casewise.cases.findings import Column, FindingTable
+from casewise.cases.text import spelling_key
 
 Label = Any  # a class as the user wrote it: text, a number or a truth value
 
@@ -18,6 +20,9 @@ class Cases:
     classes: tuple[Label, ...]  # sorted; a subset of the cases keeps them all
     positive: int | None = None  # position of the class that must not be missed
     patients: np.ndarray | None = None  # whole numbers, equal for one patient's rows
+    diagnoses: Column | None = None  # the outcomes as written, of which a class may have several
+    # Each entry that is held to the aim by itself, with the diagnoses that it takes in.
+    must_find: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.outcomes)
@@ -36,9 +41,19 @@ class Cases:
 
     def take(self, rows: np.ndarray) -> "Cases":
         patients = None if self.patients is None else self.patients[rows]
-        return replace(self, table=self.table.take(rows), outcomes=self.outcomes[rows], patients=patients)
+        diagnoses = None if self.diagnoses is None else self.diagnoses.take(rows)
+        table, outcomes = self.table.take(rows), self.outcomes[rows]
+        return replace(self, table=table, outcomes=outcomes, patients=patients, diagnoses=diagnoses)
+
+    def diagnosed_as(self, words: Collection[str]) -> np.ndarray:
+        """Which cases have one of these diagnoses."""
+        if self.diagnoses is None:
+            return np.zeros(len(self), dtype=bool)
+        keys = set(map(spelling_key, words))
+        return self.diagnoses.spread([key in keys for key in self.diagnoses.keys], False, bool)
 
     def for_learning(self) -> "Cases":
         """With findings in name order and only the levels that occur, so that nothing else shapes a model."""
         columns = tuple(self.table[name].compacted() for name in sorted(self.table.names))
-        return replace(self, table=FindingTable(columns, self.table.ids))
+        diagnoses = None if self.diagnoses is None else self.diagnoses.compacted()
+        return replace(self, table=FindingTable(columns, self.table.ids), diagnoses=diagnoses)

@@ -11,6 +11,7 @@ import pandas as pd
 from casewise.cases.text import number_text, spelling_key
 
 Kind = Literal["symbol", "order", "number", "set"]
+Direction = Literal["rises", "falls"]
 Level = str | tuple[str, ...]  # a symbol, an order's value, or a set's members
 Value = Level | float | None  # None is unknown
 
@@ -27,6 +28,9 @@ class Finding:
     separator: str = ";"  # between a set's members
     blank: str | None = None  # what a blank cell means in a tick column
     groups: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # a name for several values
+    raises: tuple[str, ...] = ()  # values or members that the unit knows to count for the positive class
+    lowers: tuple[str, ...] = ()  # and against it
+    direction: Direction | None = None  # of the risk, as a number or an order goes up
 
     def rank(self, value: str) -> float:
         """Where a value stands in this order; NaN if it has no place there."""
