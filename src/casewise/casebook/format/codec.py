@@ -16,7 +16,7 @@ from typing import Any
 import numpy as np
 
 from casewise.casebook.format.first_models import first_order
-from casewise.casebook.format.states.state import Part, State, Values
+from casewise.casebook.format.states.state import NOT_IN_FORMAT_1, Part, State, Values
 from casewise.casebook.format.types import state_named, state_of
 from casewise.learners.core.base import Learner
 from casewise.learners.explain.novelty import Novelty
@@ -131,8 +131,8 @@ class _Unpacker:
         version = part.get("version", 1)
         state = state_named(part["type"], version)
         stored = Part(self._each(part["fields"]), self._each(part.get("fitted", {})))
-        if stored.fitted:
-            stored.fitted.setdefault("novelty_", None)  # format 1 kept none
+        if stored.fitted and "version" not in part:
+            stored.fitted.update(NOT_IN_FORMAT_1)
         for upgrade in state.upgrades[version - 1 :]:
             upgrade(stored)
         # Not through the constructor, whose defaults may have changed since.
