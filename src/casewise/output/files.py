@@ -1,32 +1,57 @@
 """Files that appear whole or not at all."""
 
+import errno
 import os
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from casewise.errors import InputError
+from casewise.errors import InputError, MachineError
+
+
+_DISK_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO)
 
 
 @contextmanager
-def staged(folder: Path) -> Iterator[Path]:
-    """Yield a scratch folder whose files move into `folder` once all are written."""
+def staged(folder: Path, stale: Iterable[str | Path] = ()) -> Iterator[Path]:
+    """Yield a scratch folder whose files move into `folder` once all are written: all of them, or none.
+
+    `stale` are files of an earlier run, relative to `folder`, which go even if nothing replaces them.
+    """
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix=".writing-", dir=folder) as name:
-            yield Path(name)
-            moves = {
-                path: folder / path.relative_to(name) for path in Path(name).rglob("*") if path.is_file()
-            }
-            for target in moves.values():
-                target.parent.mkdir(parents=True, exist_ok=True)
-                if target.is_dir():
-                    raise InputError(f"Cannot write {target}: a folder has that name. Move it away.")
-            for path, target in moves.items():
-                path.replace(target)
+            scratch = Path(name)
+            yield scratch
+            _move_in(scratch, folder, [folder / path for path in stale])
     except OSError as fault:
+        if fault.errno in _DISK_FAULTS:
+            raise MachineError(f"Cannot write to {folder}: {fault.strerror}. Free some space.") from fault
         raise InputError(f"Cannot write to {folder}: {fault.strerror}. Choose another place.") from fault
+
+
+def _move_in(scratch: Path, folder: Path, stale: list[Path]) -> None:
+    new = {path: folder / path.relative_to(scratch) for path in scratch.rglob("*") if path.is_file()}
+    for target in new.values():
+        target.parent.mkdir(parents=True, exist_ok=True)
+        if target.is_dir():
+            raise InputError(f"Cannot write {target}: a folder has that name. Move it away.")
+    # The old files leave first, so that not even a kill leaves new beside old. A lone one is just replaced.
+    old = [path for path in dict.fromkeys([*new.values(), *stale]) if path.is_file()]
+    leaving = old if len(new) > 1 or stale else []
+    moves = [*((path, scratch / f".old-{at}") for at, path in enumerate(leaving)), *new.items()]
+    with ExitStack() as undo:
+        for source, target in moves:
+            try:
+                source.replace(target)
+            except PermissionError as fault:  # as Windows says of a file that Excel or Word has open
+                raise InputError(
+                    f"Cannot replace {new.get(source, source)}, so nothing was written. If another program "
+                    "has it open, close it there and try again."
+                ) from fault
+            undo.callback(target.replace, source)
+        undo.pop_all()
 
 
 def require_writable(folder: Path) -> None:
