@@ -1,11 +1,13 @@
 import os
 import subprocess
 import sys
+from types import SimpleNamespace
 
+import click
 import pytest
 
 import casewise
-from casewise.cli.main import COMMANDS
+from casewise.cli.main import COMMANDS, main
 from tests.support import run
 
 
@@ -36,3 +38,13 @@ def test_a_letter_that_the_terminal_lacks_is_shown_as_its_code(tmp_path):
     command = [sys.executable, "-m", "casewise", "check", tmp_path / "cases.csv"]
     printed = subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "latin-1"})
     assert b"\\u0151" in printed
+
+
+def test_a_pattern_stays_a_pattern_on_windows(tmp_path, monkeypatch):
+    (tmp_path / "melanomas.csv").write_text("veil,dx\nyes,melanoma in situ\nno,nevus\nyes,nevus\n")
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(click.core, "os", SimpleNamespace(**vars(os) | {"name": "nt"}))
+    arguments = ["check", "melanomas.csv", "--outcome", "dx", "--positive", "melanoma*", "--out", "s.toml"]
+    monkeypatch.setattr(sys, "argv", ["casewise", *arguments])
+    main(standalone_mode=False)
+    assert 'positive = ["melanoma*"]' in (tmp_path / "s.toml").read_text(encoding="utf-8")
