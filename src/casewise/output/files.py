@@ -9,7 +9,6 @@ from pathlib import Path
 
 from casewise.errors import InputError, MachineError
 
-
 _DISK_FAULTS = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG, errno.EIO)
 
 
