@@ -1,13 +1,21 @@
 """What the benchmarks share: generated cases, a clock, and the record of a comparison."""
 
+import subprocess
+import tempfile
 import time
-from collections.abc import Callable
+import zipfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib import import_module
+from io import BytesIO
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
+
+FIRST_RELEASE = "27d6845"
 
 
 @dataclass(frozen=True)
@@ -30,6 +38,16 @@ def run_topic(topic: str, quick: bool) -> list[Comparison]:
     benchmark = import_module(f"benchmarks.{topic}")
     with threadpool_limits(1):
         return benchmark.run(quick)
+
+
+@contextmanager
+def first_release() -> Iterator[Path]:
+    """The source of that release, from git's history, for a subprocess's PYTHONPATH."""
+    command = ["git", "archive", "--format=zip", FIRST_RELEASE, "src"]
+    archive = subprocess.check_output(command, cwd=Path(__file__).parents[1])
+    with tempfile.TemporaryDirectory() as folder:
+        zipfile.ZipFile(BytesIO(archive)).extractall(folder)
+        yield Path(folder) / "src"
 
 
 def registry_cases(n: int, seed: int = 0, findings: int = 33) -> tuple[pd.DataFrame, np.ndarray]:
