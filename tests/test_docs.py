@@ -1,10 +1,12 @@
 """The manual's examples run, its links lead somewhere, and it covers what users can call."""
 
+import doctest
 import json
 import re
 import runpy
 import shlex
 import shutil
+from importlib import import_module
 from pathlib import Path
 
 import click
@@ -18,6 +20,11 @@ from tests.support import REPOSITORY, run
 DOCS = REPOSITORY / "docs"
 PAGES = [REPOSITORY / "README.md", REPOSITORY / "examples" / "README.md", *sorted(DOCS.glob("*.md"))]
 EXAMPLE = re.compile(r"^```(python|sh)\n(.*?)^```", re.MULTILINE | re.DOTALL)
+MODULES_WITH_EXAMPLES = [
+    ".".join(path.relative_to(REPOSITORY / "src").with_suffix("").parts)
+    for path in sorted((REPOSITORY / "src").rglob("*.py"))
+    if b">>> " in path.read_bytes()
+]
 
 
 def text_of(page):
@@ -70,6 +77,17 @@ def test_the_notebook_runs_and_shows_html(beside_the_demo):
     names = run_python("\n".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code"))
     assert "Suspicious of malignant" in names["diagnosis"]._repr_html_()
     assert "<table" in names["theory"]._repr_html_()
+
+
+@pytest.mark.parametrize("name", [name for name in casewise.__all__ if name[0].isupper()])
+def test_a_public_class_has_an_example(name):
+    assert ">>> " in getattr(casewise, name).__doc__
+
+
+@pytest.mark.parametrize("module", MODULES_WITH_EXAMPLES)
+def test_docstrings_examples_run(module, beside_the_demo):
+    failed, attempted = doctest.testmod(import_module(module), optionflags=doctest.ELLIPSIS)
+    assert attempted and not failed
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -99,7 +99,14 @@ class MachineError(InputError):
 
 
 class CasewiseWarning(UserWarning):
-    """Something the user should know, which does not stop the work."""
+    """Something the user should know, which does not stop the work.
+
+    >>> import warnings, casewise
+    >>> with warnings.catch_warnings(record=True, category=casewise.CasewiseWarning, action="always") as told:
+    ...     _ = casewise.EitherClassifier().fit([["a"], ["b"]], ["melanoma", "nevus"])
+    >>> print(told[0].message)
+    either needs pos_label to favour a class. Without it, the members are averaged.
+    """
 
 
 def warn(message: str) -> None:
