@@ -1,0 +1,79 @@
+"""The process behind `jobs.Runner`: a line of JSON in for each task, and lines of JSON out."""
+
+import _thread
+import json
+import os
+import signal
+import time
+import traceback
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from dataclasses import astuple
+from importlib import import_module
+from queue import SimpleQueue
+from threading import Thread
+from typing import Any
+
+from casewise.errors import Fault, InputError, Job, Place, Setting, collected_warnings
+
+GRACE_SECONDS = 5  # in which an interrupted task tidies up
+
+
+def fault_data(message: str) -> list[Any]:
+    fault = Fault.of(message)
+    remedy = [part if isinstance(part, str) else vars(part) for part in fault.remedy]
+    return [fault.problem, remedy, fault.place and astuple(fault.place)]
+
+
+def fault_from_data(data: list[Any]) -> Fault:
+    problem, remedy, place = data
+    parts = (
+        part if isinstance(part, str) else Setting(**part) if "value" in part else Job(**part)
+        for part in remedy
+    )
+    return Fault(problem, *parts, place=place and Place(*place))
+
+
+def _outcome(request: bytes, send: Callable[[dict[str, Any]], None]) -> dict[str, Any]:
+    module, name, arguments = json.loads(request)
+    with collected_warnings() as warnings:
+        try:
+            task = getattr(import_module(module), name)
+            outcome = {"result": task(**arguments, progress=lambda *steps: send({"progress": steps}))}
+        except InputError as fault:
+            outcome = {"faults": [*map(fault_data, fault.faults)]}
+        except Exception as fault:  # without its message, which may quote a cell
+            outcome = {"crash": "".join([*traceback.format_tb(fault.__traceback__), type(fault).__name__])}
+    return outcome | {"warnings": [*map(fault_data, dict.fromkeys(warnings))]}
+
+
+def _listen(lines: Iterable[bytes], requests: SimpleQueue[bytes]) -> None:
+    for line in lines:
+        requests.put(line)
+    _thread.interrupt_main()
+    requests.put(b"")
+    time.sleep(GRACE_SECONDS)
+    os._exit(1)
+
+
+def _main() -> None:
+    # The pipes move to private descriptors, so that nothing a library reads or prints can disturb them.
+    incoming, outgoing = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "w")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background jobs ignore it
+    if hasattr(os, "nice"):
+        os.nice(5)
+
+    def send(message: dict[str, Any]) -> None:
+        print(json.dumps(message, default=str), file=outgoing, flush=True)
+
+    requests: SimpleQueue[bytes] = SimpleQueue()
+    with suppress(KeyboardInterrupt, BrokenPipeError), outgoing:
+        Thread(target=_listen, args=(incoming, requests), daemon=True).start()
+        while request := requests.get():
+            send(_outcome(request, send))
+
+
+if __name__ == "__main__":
+    _main()
