@@ -1,1 +1,1 @@
-"""How well `precedent` ranks cases, beside three black boxes on the same folds."""
+"""How well `precedent` and `points` rank cases, beside their peers on the same folds."""
