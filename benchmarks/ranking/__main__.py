@@ -74,7 +74,7 @@ def main(
     keep: Path | None,
     jobs: int,
 ) -> None:
-    """Held-out AUROC on two-class STUDIES and on public tables that come in packages; by default all those."""
+    """Held-out AUROC on two-class STUDIES and public tables from packages; by default, on all the latter."""
     public = public_tables()
     if unknown := set(chosen) - {"all", *public}:
         raise click.UsageError(f"There is no table {unknown.pop()!r}. Known: {'; '.join(public)}.")

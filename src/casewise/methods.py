@@ -9,13 +9,14 @@ from typing import Any
 
 from casewise.cases.cases import Cases
 from casewise.cases.text import suggestion
-from casewise.errors import InputError
+from casewise.errors import InputError, warn
 from casewise.evolution.bnf import grammar_text
 from casewise.learners.core.aim import AIM, Aim
 from casewise.learners.core.base import Learner
 from casewise.learners.ensembles.sensitivity import SensitivityClassifier
 from casewise.reading.cohort import Cohort
 from casewise.reading.study_files import NO_FILES, OpenStudy, StudyFiles
+from casewise.rules.rule_file import parse_rules, read_rules
 
 Settings = Mapping[str, Mapping[str, Any]]
 
@@ -89,7 +90,9 @@ def study_method(
     name: str, cohort: Cohort | OpenStudy, aim: Aim | None = None, *, seed: int = 0, jobs: int | None = 1
 ) -> Learner:
     """`make_method`, with a study's settings and files."""
-    builder = _Builder(cohort.study.methods, seed, jobs or -1, cohort.files)
+    checklists = {own: entry.rules for own, entry in cohort.study.compare.items() if entry.rules}
+    cases = cohort.cases if isinstance(cohort, Cohort) else None
+    builder = _Builder(cohort.study.methods, seed, jobs or -1, cohort.files, checklists, cases)
     return builder.build(name, aim.asked if aim else {}, ())
 
 
@@ -116,6 +119,8 @@ class _Builder:
     seed: int = 0
     jobs: int = 1
     files: StudyFiles = NO_FILES
+    checklists: Mapping[str, str] = field(default_factory=dict)  # the rule files, by their comparators' names
+    cases: Cases | None = None  # to check those against
 
     def resolve(self, name: str, within: tuple[str, ...]) -> tuple[Method, dict[str, Any]]:
         """The registered method behind a name, and its parameters."""
@@ -158,6 +163,9 @@ class _Builder:
         if file := grammar_file(parameters):  # as text, so that it travels to a cluster's workers
             parameters["grammar"] = grammar_text(self.files, file)
 
+        if "builds_on" in parameters:
+            parameters["builds_on"] = self._built_on(name, parameters["builds_on"])
+
         aim = {key: parameters[key] for key in AIM if key in parameters}
         if aim.keys() <= accepted.keys():
             return learner_class(**parameters)
@@ -170,6 +178,29 @@ class _Builder:
         for key in parameters.keys() & _MEMBER_LISTS:
             if not isinstance(parameters[key], list):
                 raise InputError(f"[methods.{name}] {key} must be a list of methods' names.")
-            parameters[key] = [
-                (str(member), self.build(str(member), {}, within)) for member in parameters[key]
-            ]
+            parameters[key] = [(member, self._member(member, within)) for member in map(str, parameters[key])]
+
+    def _member(self, name: str, within: tuple[str, ...]) -> Learner:
+        return self.build(name, {}, within)
+
+    def _built_on(self, method: str, names: object) -> dict[str, str]:
+        if not isinstance(names, list):
+            raise InputError(f'[methods.{method}] builds_on must be a list of names, such as ["checklist"].')
+        for name in map(str, names):
+            if name not in self.checklists:
+                raise InputError(
+                    f"[methods.{method}] builds_on names {name!r}, but no [compare.{name}] has `rules`. "
+                    f"{suggestion(name, self.checklists)}"
+                )
+        return {name: self._checklist(name) for name in map(str, names)}
+
+    def _checklist(self, name: str) -> str:
+        """Its text, so that it travels to a cluster's workers and into a casebook."""
+        text, source = self.files.text(self.checklists[name]), self.files.source(self.checklists[name])
+        if self.cases is not None:
+            read_rules(text, self.cases, source)
+            try:
+                parse_rules(text, self.cases, source)
+            except InputError as fault:  # no refusal, for the value's last case may just have been erased
+                warn(f"{fault} No past case has it.")
+        return text

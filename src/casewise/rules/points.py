@@ -26,9 +26,45 @@ class Item:
         met = [np.where(table[c.finding].known, c.holds(table), unknown) for c in self.conditions]
         return np.any(met, axis=0) if self.any_of else np.all(met, axis=0)
 
+    @property
+    def worth(self) -> str:
+        return f"{number_text(self.points)} {'point' if abs(self.points) == 1 else 'points'}"
+
+    @property
+    def test(self) -> str:
+        return (" or " if self.any_of else " and ").join(map(str, self.conditions))
+
     def __str__(self) -> str:
-        test = (" or " if self.any_of else " and ").join(map(str, self.conditions))
-        return f"{number_text(self.points)} {'point' if abs(self.points) == 1 else 'points'} if {test}"
+        return f"{self.worth} if {self.test}"
+
+
+def score_text(low: float, high: float) -> str:
+    return number_text(low) if low == high else f"{number_text(low)} to {number_text(high)}"
+
+
+def items_met(items: Sequence[Item], table: FindingTable) -> np.ndarray:
+    """For each case and item 1, 0 or, if that depends on an unknown finding, NaN."""
+    met = np.empty((len(table), len(items)))
+    for at, item in enumerate(items):
+        surely = item.covers(table)
+        met[:, at] = np.where(surely == item.covers(table, unknown=True), surely, np.nan)
+    return met
+
+
+def possible_scores(items: Sequence[Item], table: FindingTable) -> np.ndarray:
+    """The totals that items of one condition each can give, in order."""
+    by_finding = defaultdict(list)
+    for item in items:
+        by_finding[item.conditions[0].finding].append(item)
+    scores = np.zeros(1)
+    for name, own in by_finding.items():
+        if table[name].kind == "set":
+            choices = [np.array([0, item.points]) for item in own]
+        else:
+            choices = [_total(own, telling_values(table[name].finding, [i.conditions[0] for i in own]))]
+        for points in choices:
+            scores = np.unique(np.add.outer(scores, points))
+    return scores
 
 
 def score_range(items: Sequence[Item], table: FindingTable) -> tuple[np.ndarray, np.ndarray]:

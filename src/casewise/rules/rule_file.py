@@ -23,11 +23,20 @@ ADVICE = (
 
 def parse_rules(text: str, cases: Cases, source: str) -> RuleBook:
     """The rules in `text`, checked against the findings, values and classes of `cases`."""
+    return _Reader(cases, source, _statements(text, source), any_value=False).book()
+
+
+def read_rules(text: str, cases: Cases, source: str) -> RuleBook:
+    """`parse_rules` for a part of the cases, such as a fold, which may lack a value that the rules name."""
+    return _Reader(cases, source, _statements(text, source), any_value=True).book()
+
+
+def _statements(text: str, source: str) -> list[Any]:
     text = text.replace("\r\n", "\n").replace("\r", "\n")
     statements = parse(_parser(), text + "\n", source, ADVICE).children
     if not statements:
         raise InputError(Fault(f"{source} holds no rule.", ADVICE))
-    return _Reader(cases, source, statements).book()
+    return statements
 
 
 @cache
@@ -36,8 +45,8 @@ def _parser() -> Lark:
 
 
 class _Reader:
-    def __init__(self, cases: Cases, source: str, statements: list[Any]) -> None:
-        self._cases, self._source = cases, source
+    def __init__(self, cases: Cases, source: str, statements: list[Any], any_value: bool) -> None:
+        self._cases, self._source, self._any_value = cases, source, any_value
         self._rules, self._points, self._otherwise = (
             [statement.children for statement in statements if statement.data == kind]
             for kind in ("rule", "points", "otherwise")
@@ -82,7 +91,10 @@ class _Reader:
         return Rule((condition,), read_class(outcome, self._cases, self._source))
 
     def _conditions(self, test: Any) -> tuple[Condition, ...]:
-        return tuple(read_condition(node, self._cases.table, self._source) for node in test.children[::2])
+        table = self._cases.table
+        return tuple(
+            read_condition(node, table, self._source, self._any_value) for node in test.children[::2]
+        )
 
     def _is_any_of(self, test: Any) -> bool:
         joints = {joint.lower() for joint in test.children[1::2]}

@@ -64,8 +64,11 @@ def subject_of(node: Tree) -> Token:
     return cast(Token, node.children[2 if node.data == "between" else 0])
 
 
-def read_condition(node: Tree, table: FindingTable, source: str) -> Condition:
-    """The condition that a parsed node states, checked against the table's findings and values."""
+def read_condition(node: Tree, table: FindingTable, source: str, any_value: bool = False) -> Condition:
+    """The condition that a parsed node states, checked against the table's findings and values.
+
+    With `any_value`, it may name a value that no case of the table has.
+    """
     parts: list[Any] = node.children
     name = subject_of(node)
     column = table[_one_of(name, table.names, "a finding", source)]
@@ -74,8 +77,11 @@ def read_condition(node: Tree, table: FindingTable, source: str) -> Condition:
         if not fits:
             raise fault_at(name, source, f"{column.name!r} is of the kind {column.kind}. {remedy}")
 
+    def value(word: Any) -> str | float:
+        return _value(word, column, source, any_value)
+
     def values(words: Tree | None) -> tuple[Any, ...]:
-        return tuple(_value(cast(Token, word), column, source) for word in (words.children if words else ()))
+        return tuple(map(value, words.children if words else ()))
 
     match node.data:
         case "between":
@@ -84,7 +90,7 @@ def read_condition(node: Tree, table: FindingTable, source: str) -> Condition:
             return Condition(column.name, "between", values(Tree("words", [parts[0], parts[4]])))
         case "has" | "lacks":
             require(column.kind == "set", "Only a set has members: use = or !=.")
-            return Condition(column.name, cast(Operator, node.data), _value(parts[1], column, source))
+            return Condition(column.name, cast(Operator, node.data), value(parts[1]))
         case "whole_set":
             require(column.kind == "set" and parts[1] in ("=", "!="), "Braces follow = or != on a set.")
             return Condition(
@@ -94,10 +100,10 @@ def read_condition(node: Tree, table: FindingTable, source: str) -> Condition:
     if node.data != "compared":
         return Condition(column.name, "in" if node.data == "among" else "not in", values(parts[1]))
     require(column.kind != "symbol" or parts[1] in ("=", "!="), "It has no order: use =, != or in.")
-    return Condition(column.name, parts[1].value, _value(parts[2], column, source))
+    return Condition(column.name, parts[1].value, value(parts[2]))
 
 
-def _value(token: Token, column: Column, source: str) -> str | float:
+def _value(token: Token, column: Column, source: str, any_value: bool) -> str | float:
     if column.kind == "number":
         if not _NUMBER.fullmatch(unquoted(token)) or not math.isfinite(float(unquoted(token))):
             raise fault_at(token, source, f"{column.name!r} is a number, and {unquoted(token)!r} is not.")
@@ -109,7 +115,10 @@ def _value(token: Token, column: Column, source: str) -> str | float:
             raise fault_at(
                 token, source, f"the study groups {unquoted(token)!r} as {group!r}. Use that name."
             )
-    return _one_of(token, column.words, f"a value of {column.name!r}", source)
+    known = (*column.words, *column.finding.raises, *column.finding.lowers)
+    if any_value and column.kind != "order":
+        return find(unquoted(token), known) or unquoted(token)
+    return _one_of(token, known, f"a value of {column.name!r}", source)
 
 
 def _one_of(token: Token, options: Any, what: str, source: str) -> str:
