@@ -23,7 +23,7 @@ def answers(*arguments):
 
 def test_prints_the_answer_its_conditions_and_its_precedents(folder):
     text = run("diagnose", folder / "study.toml", folder / "new.csv", "--method", "lid").stdout
-    assert text.count("past cases like this") + text.count("past case like this") == 6
+    assert text.count(", as here, ") == 6
     assert "differs in" in text
     assert text.count("not a certified medical device") == 1
 

@@ -55,7 +55,7 @@ def test_a_mixed_end_goes_to_the_majority_or_is_undecided():
     past, outcomes = pd.DataFrame({"veil": [*"aaab"]}), ["melanoma", "melanoma", "nevus", "nevus"]
     diagnosis = LIDClassifier(pos_label="melanoma").fit(past, outcomes).diagnose(past[:1])[0]
     assert diagnosis.answer == "melanoma"
-    assert "2 of 3 past cases like this were melanoma (95% interval 21 to 94 in 100)" in str(diagnosis)
+    assert "as here, 2 were melanoma." in str(diagnosis)
     assert "rests on only 3 past cases" in diagnosis.warnings[0]
     assert LIDClassifier(mixed="undecided").fit(past, outcomes).diagnose(past[:1])[0].status == "undecided"
 

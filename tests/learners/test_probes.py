@@ -56,4 +56,4 @@ def test_warns_of_usual_values_in_an_unheard_of_combination():
     model = OverlapKNNClassifier().fit(past, ["m", "n"] * 20)
     odd, sparse = model.diagnose(pd.DataFrame([[*"aaaabb"], ["a", *[None] * 5]]).add_prefix("f"))
     assert "unlike any on file: the closest differs in 2 findings" in odd.warnings[0]
-    assert sparse.warnings == ()
+    assert not any("unlike" in warning for warning in sparse.warnings)

@@ -1,10 +1,10 @@
 """When two spellings are the same word, and how to point at a misspelt one."""
 
-import difflib
 import re
 import unicodedata
 from collections.abc import Iterable
 from functools import lru_cache
+from itertools import permutations
 
 # Not three decimals, which may be thousands.
 _DECIMAL_NUMBER = re.compile(r"(-?\d+)[.,](\d\d?|\d{4,})")
@@ -12,7 +12,20 @@ _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u2060\ufeff"))
 _FULL_WIDTH = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
 _PLAIN_CHARACTERS = _INVISIBLE | _FULL_WIDTH
 _AUTOCORRECTED = str.maketrans("‘’“”‐‑–—−", "''\"\"-----")
-_NEGATION = re.compile(r"(?:a|ab|an|dis|im|in|ir|no|non|not|un)[ _-]?")
+_NEGATIONS = ("a", "ab", "an", "de", "des", "dis", "i", "il", "im", "in", "ir", "no", "non", "not", "un")
+# The beginnings that medicine sets against each other, and that a keystroke or two would exchange.
+_OPPOSED = (
+    ("micro", "macro"),
+    ("hypo", "hyper"),
+    ("intra", "inter", "infra", "extra"),
+    ("endo", "exo", "ecto"),
+    ("abd", "add"),
+    ("aff", "eff"),
+    ("min", "max"),
+)
+_GRADE = re.compile(r"[ivx]+[a-d]?|.{1,2}|.*\d.*")  # `iib`, `b`, `pt1a`
+_SIGNS = re.compile(r"[\d<>=+≤≥]+|^-|-$")
+LONGEST_COMPARED = 200
 
 
 def tidy(text: str) -> str:
@@ -44,11 +57,7 @@ def find(word: str, options: Iterable[str]) -> str | None:
 def is_slip_for(word: str, other: str) -> bool:
     """Whether two different values look like one, mistyped. `typical` and `atypical` do not."""
     short, long = sorted((spelling_key(word), spelling_key(other)), key=len)
-    if (
-        short == long
-        or len(long) > 80
-        or re.findall(r"[\d<>=+≤≥]+", short) != re.findall(r"[\d<>=+≤≥]+", long)
-    ):
+    if short == long or len(long) > 80 or _SIGNS.findall(short) != _SIGNS.findall(long):
         return False
     if any(map(str.isalpha, short)) and _letters(short) == _letters(long):
         return True
@@ -63,12 +72,32 @@ def _letters(key: str) -> str:
 
 
 def _is_one_keystroke(word: str, other: str) -> bool:
-    short, long = sorted((word, other), key=len)
-    if len(long) < 5 or (long.endswith(short) and _NEGATION.fullmatch(long.removesuffix(short))):
-        return False
-    at = next((index for index, letter in enumerate(short) if letter != long[index]), len(short))
-    swapped = long[:at] + long[at : at + 2][::-1] + long[at + 2 :]
-    return short == swapped or long[at + 1 :] in (short[at:], short[at + 1 :])
+    return max(len(word), len(other)) >= 5 and _is_within(word, other, 1) and not _are_opposed(word, other, 1)
+
+
+def _is_within(word: str, other: str, keystrokes: int) -> bool:
+    """A keystroke adds, drops or changes a letter, or swaps two."""
+    if word == other or not keystrokes or abs(len(word) - len(other)) > keystrokes:
+        return word == other
+    same = next((at for at, letter in enumerate(word) if letter != other[at : at + 1]), len(word))
+    word, other = word[same:], other[same:]
+    rests = [(word[1:], other), (word, other[1:]), (word[1:], other[1:])]
+    if word[:2] == other[1::-1]:
+        rests.append((word[2:], other[2:]))
+    return any(_is_within(*rest, keystrokes - 1) for rest in rests)
+
+
+def _are_opposed(word: str, other: str, keystrokes: int) -> bool:
+    """Whether two words, which are that many keystrokes apart, differ in what turns their meaning."""
+    for one, two in ((word, other), (other, word)):
+        stems = (one.removeprefix(negation) for negation in _NEGATIONS if one.startswith(negation))
+        if any(_is_within(stem, two, keystrokes - 1) for stem in stems):
+            return True
+    return any(
+        word.startswith(one) and other.startswith(two)
+        for set_ in _OPPOSED
+        for one, two in permutations(set_, 2)
+    )
 
 
 def quoted(word: object) -> str:
@@ -85,12 +114,37 @@ def listing(words: Iterable[object], most: int = 12) -> str:
 
 
 def suggestion(word: str, options: Iterable[str]) -> str:
-    """A sentence that offers the nearest option, or all of them if none is near."""
-    by_key = {spelling_key(option): option for option in options}
-    near = difflib.get_close_matches(spelling_key(word), by_key, n=1)
-    if near:
-        return f"Did you mean {by_key[near[0]]!r}?"
+    """A sentence that offers the option that `word` is a slip for, or else lists them.
+
+    A likeness is not enough: `present` is like `absent`, and a user who is in a hurry takes what is offered.
+    """
+    key, by_key = spelling_key(word), {spelling_key(option): option for option in options}
+    for keystrokes in (0, 1, 2) if len(key) <= LONGEST_COMPARED else ():
+        near = [other for other in by_key if _is_within(_letters(key), _letters(other), keystrokes)]
+        if len(near) == 1 and _may_mean(key, near[0], keystrokes):
+            return f"Did you mean {by_key[near[0]]!r}?"
+        if near:
+            break
     return f"Known: {listing(by_key.values())}." if by_key else "None is known."
+
+
+def _may_mean(key: str, other: str, keystrokes: int) -> bool:
+    if _SIGNS.findall(key) != _SIGNS.findall(other) or not _letters(key):
+        return False
+    if not keystrokes:
+        return True
+    words, others = re.findall(r"[^\W_]+", key), re.findall(r"[^\W_]+", other)
+    differing = [pair for pair in zip(words, others, strict=False) if pair[0] != pair[1]]
+    return len(words) == len(others) and all(_is_mistyped(*pair) for pair in differing)
+
+
+def _is_mistyped(word: str, other: str) -> bool:
+    if _GRADE.fullmatch(word) and _GRADE.fullmatch(other):
+        return False
+    if _is_within(word, other, 1):
+        return (word[0] == other[0] or len(other) >= 5) and not _are_opposed(word, other, 1)
+    # Opposites mostly differ at the start.
+    return len(other) >= 6 and word[:3] == other[:3] and not _are_opposed(word, other, 2)
 
 
 def counted(count: int, noun: str) -> str:

@@ -1,14 +1,17 @@
 """An answer with everything behind it, as data."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, Self, TypedDict
 
 from casewise.cases.cases import Label
 from casewise.cases.findings import Value
 from casewise.cases.opinions import Status
+from casewise.diagnosis.names import AS_WRITTEN, Names
 from casewise.diagnosis.precedents import Precedent
 from casewise.rules.conditions import Condition
+
+MOST_UNASSESSED_TRIED = 40  # in the search for reversals, since each may cost a method a refit
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,22 @@ class Change:
     answer: Label | None
     status: Status
     risk: float | None
+    unassessed: bool = False  # the finding has no value yet
+    little_known: bool = False  # as in a diagnosis
+
+
+@dataclass(frozen=True)
+class Possibility:
+    """An outcome as it is written in the table, and its probability."""
+
+    outcome: Label
+    share: float
+    of_class: Label
+
+
+def likeliest_first(possibilities: Iterable[Possibility]) -> tuple[Possibility, ...]:
+    possible = (possibility for possibility in possibilities if possibility.share > 0)
+    return tuple(sorted(possible, key=lambda possibility: -round(possibility.share, 12)))
 
 
 @dataclass(frozen=True)
@@ -63,6 +82,19 @@ class Account:
     reasons: tuple[str, ...] = ()
     members: tuple[Self, ...] = ()
     warnings: tuple[str, ...] = ()
+    assessed: int = 0
+    unassessed: tuple[str, ...] = ()
+    little_known: bool = False
+    differential: tuple[Possibility, ...] = ()
+    consider: tuple[Label, ...] = ()
+    prevalence: float | None = None
+    past_prevalence: float | None = None
+    illustrative: bool = False
+    names: Names = field(default=AS_WRITTEN, compare=False, repr=False)
+
+    @property
+    def cleared(self) -> bool:
+        return self.positive is not None and self.status == "answered" and self.answer != self.positive
 
     @property
     def risk(self) -> float | None:
@@ -85,3 +117,4 @@ class Explanation(TypedDict, total=False):
     reasons: tuple[str, ...]
     members: tuple[Any, ...]  # diagnoses
     warnings: tuple[str, ...]
+    illustrative: bool  # the precedents are shown for comparison, and did not give the risk

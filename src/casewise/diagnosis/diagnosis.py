@@ -1,11 +1,13 @@
 """An account of an answer, with its views: text, HTML and JSON."""
 
-from dataclasses import asdict, dataclass
-from typing import Any
+from dataclasses import asdict, dataclass, replace
+from typing import Any, Self
 
 from casewise.diagnosis import wording
 from casewise.diagnosis.account import Account
+from casewise.diagnosis.names import AS_WRITTEN, Names
 from casewise.diagnosis.precedents import Precedents
+from casewise.diagnosis.prevalence import restated
 from casewise.output.pages import render
 
 DETAILED_PRECEDENTS = 25  # in JSON, the rest are listed without their differences
@@ -19,12 +21,21 @@ class Diagnosis(Account):
     ----------
     answer, status
         The class, or None with the reason in `status`.
+    cleared, little_known
+        Whether the suspicion is low; whether it is not, only because too little of the case is known.
+    assessed, unassessed
+        How many findings the answer rests on, and the names of the others.
+    differential, consider
+        The outcomes as written, likeliest first, with `outcome` and `share`; those that a low answer names.
+    prevalence, past_prevalence
+        The share of positive cases that the risks are stated for, and that among the past cases.
     probabilities, positive, risk, interval, threshold
         `risk` is the probability of the class `positive`. From `threshold` up the suspicion is not low.
     conditions, support
         Conditions that the case meets, and the past cases of each class that meet them too.
-    precedents, prior, contrast
-        The past cases behind the answer, closest first; what else counted; the nearest case of another class.
+    precedents, illustrative, prior, contrast
+        The closest past cases; whether they are only for comparison, and gave no vote; what else counted; the
+        nearest case of another class.
     evidence, reversals, worth_assessing
         Each finding's weight; single changes that reverse the answer; unknown findings, most useful first.
     reasons, members
@@ -49,8 +60,17 @@ class Diagnosis(Account):
     def headline(self) -> str:
         return wording.headline(self)
 
+    def restated(self, prevalence: float) -> Self:
+        """The same verdict, with its risks for a clinic that sees this share of positive cases."""
+        return restated(self, prevalence)
+
+    def shown_as(self, names: Names) -> Self:
+        """The same diagnosis, worded with a study's labels and units."""
+        return replace(self, names=names, members=tuple(member.shown_as(names) for member in self.members))
+
     def to_dict(self) -> dict[str, Any]:
-        """Plain data that `json.dumps` accepts."""
+        """Plain data that `json.dumps` accepts, with names as they are written."""
+        as_written = replace(self, names=AS_WRITTEN)
         precedents = [asdict(precedent) for precedent in self.precedents[:DETAILED_PRECEDENTS]]
         if isinstance(self.precedents, Precedents):
             precedents += self.precedents.brief()[DETAILED_PRECEDENTS:]
@@ -59,7 +79,7 @@ class Diagnosis(Account):
             "method": self.method,
             "answer": self.answer,
             "status": self.status,
-            "headline": self.headline,
+            "headline": as_written.headline,
             "risk": self.risk,
             "interval": self.interval,
             "threshold": self.threshold,
@@ -72,9 +92,17 @@ class Diagnosis(Account):
             "evidence": [asdict(evidence) for evidence in self.evidence],
             "reversals": [asdict(change) for change in self.reversals],
             "worth_assessing": list(self.worth_assessing),
-            "reasons": wording.reasons(self),
+            "reasons": wording.reasons(as_written),
             "members": [member.to_dict() for member in self.members],
-            "warnings": list(self.warnings),
+            "warnings": [*map(str, self.warnings)],
+            "assessed": self.assessed,
+            "unassessed": list(self.unassessed),
+            "little_known": self.little_known,
+            "differential": [{"outcome": entry.outcome, "share": entry.share} for entry in self.differential],
+            "consider": list(self.consider),
+            "prevalence": self.prevalence,
+            "past_prevalence": self.past_prevalence,
+            "illustrative": self.illustrative,
         }
 
     def __str__(self) -> str:

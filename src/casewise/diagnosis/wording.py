@@ -3,127 +3,228 @@
 from collections.abc import Mapping
 
 from casewise.cases.cases import Label
-from casewise.cases.findings import value_text
-from casewise.cases.intervals import wilson
 from casewise.cases.opinions import Status
 from casewise.cases.text import counted
-from casewise.diagnosis.account import Account, Change, Evidence
+from casewise.diagnosis.account import MOST_UNASSESSED_TRIED, Account, Change, Evidence
+from casewise.diagnosis.names import AS_WRITTEN, Names, finding_of, in_a_row, worded
 from casewise.diagnosis.precedents import Precedent, Precedents
+from casewise.diagnosis.rounding import against_threshold, in_hundred, interval_in_hundred, on_its_side
 
 SHOWN = 5  # precedents, differences, findings and changes in a short account
+TO_ASSESS = 3
+WORTH_LISTING = 0.02  # the least share of an outcome in a differential
 
 
-def disease(label: Label | None) -> str:
+def disease(label: Label | None, names: Names = AS_WRITTEN) -> str:
     """A class as it reads after "of". Breast tables name theirs by an adjective."""
-    return f"{label} disease" if str(label).casefold() == "malignant" else str(label)
+    name = names.outcome(label)
+    return f"{name} disease" if name.casefold() == "malignant" else name
 
 
 def headline(diagnosis: Account) -> str:
-    """The verdict, and why it is not a class where it is none."""
-    words = verdict(diagnosis.answer, diagnosis.status, diagnosis.positive)
+    """The verdict, with what keeps it from being a plain one."""
+    names, sought = diagnosis.names, disease(diagnosis.positive, diagnosis.names)
+    words = verdict(diagnosis.answer, diagnosis.status, diagnosis.positive, names, diagnosis.little_known)
+    if diagnosis.little_known:
+        return f"{words}: too little is known to rule out {sought}"
+    if diagnosis.consider:
+        return f"{words}, but consider {names.outcome(diagnosis.consider[0])}"
     why = {
         "undecided": "the evidence points to more than one class",
-        "review": f"{disease(diagnosis.positive)} is neither likely nor ruled out",
+        "review": f"{sought} is neither likely nor ruled out",
     }.get(diagnosis.status)
     return f"{words}: {why}" if why else words
 
 
-def verdict(answer: Label | None, status: Status, positive: Label | None) -> str:
+def verdict(
+    answer: Label | None,
+    status: Status,
+    positive: Label | None,
+    names: Names = AS_WRITTEN,
+    little_known: bool = False,
+) -> str:
+    if little_known:
+        return "Not cleared"
     if status != "answered":
         return status.capitalize()
     if positive is None:
-        return f"Most like {answer}"
+        return f"Most like {names.outcome(answer)}"
     # Never "benign": a case that is not the positive class may be another cancer.
-    return f"{'Suspicious' if answer == positive else 'Low suspicion'} of {disease(positive)}"
+    return f"{'Suspicious' if answer == positive else 'Low suspicion'} of {disease(positive, names)}"
 
 
-def in_hundred(share: float) -> str:
-    if 0 < share < 0.005:
-        return "under 1 in 100"
-    return "over 99 in 100" if 0.995 <= share < 1 else f"{share * 100:.0f} in 100"
+def cautions(diagnosis: Account) -> list[tuple[str, str | None]]:
+    """Each warning, most urgent first, with the finding that it is about."""
+    return [(worded(warning, diagnosis.names), finding_of(warning)) for warning in diagnosis.warnings]
+
+
+def risk_figure(diagnosis: Account) -> str:
+    return _figures(diagnosis)[0]
 
 
 def risk_sentence(diagnosis: Account) -> str | None:
     if diagnosis.status == "no opinion":
         return None
-    label = _subject(diagnosis)
-    sentence = f"{'Chance' if diagnosis.positive is None else 'Risk'} of {disease(label)}"
-    sentence += f": {in_hundred(diagnosis.probabilities[label])}"
+    risk, threshold = _figures(diagnosis)
+    sentence = "Chance" if diagnosis.positive is None else "Risk"
+    sentence += f" of {disease(_subject(diagnosis), diagnosis.names)}: {risk}"
     if diagnosis.interval:
-        sentence += f" ({_interval(diagnosis.interval)})"
-    if diagnosis.threshold is not None:
-        sentence += f". Suspicion is low below {diagnosis.threshold * 100:.2g} in 100".replace("1e+02", "100")
+        sentence += f" (95% interval {interval_in_hundred(*diagnosis.interval)})"
+    if threshold is not None:
+        sentence += f". Suspicion is low below {threshold:g} in 100"
     return sentence + "."
 
 
-def reasons(diagnosis: Account) -> list[str]:
-    """Why this answer, a sentence each."""
-    sentences = list(diagnosis.reasons)
-    label = _subject(diagnosis)
-    precedents = diagnosis.precedents
-    if isinstance(precedents, Precedents) and precedents and precedents.counts() != diagnosis.support:
-        sentences.append(_tally(precedents.counts(), label, "closest past case") + ".")
-    if diagnosis.conditions:
-        met = " and ".join(condition.in_words() for condition in diagnosis.conditions)
-        sentences.append(f"In this case {met}.")
-    if diagnosis.support:
-        interval = wilson(diagnosis.support[label], sum(diagnosis.support.values()))
+def basis(diagnosis: Account) -> list[str]:
+    """How much of the case is known, and which clinic the risk is for."""
+    if diagnosis.status == "no opinion" or not diagnosis.assessed:
+        return []
+    names, total = diagnosis.names, diagnosis.assessed + len(diagnosis.unassessed)
+    sentences = [f"The answer rests on {diagnosis.assessed:,} of {counted(total, 'finding')}."]
+    if diagnosis.little_known:
         sentences.append(
-            f"{_tally(diagnosis.support, label, 'past case', ' like this')} ({_interval(interval)})."
+            f"What is known neither raises the alarm nor clears it. Assess {to_assess(diagnosis)}."
         )
+    if diagnosis.prevalence is not None and diagnosis.past_prevalence is not None:
+        past = f"{in_hundred(diagnosis.past_prevalence)} were {names.outcome(diagnosis.positive)}"
+        if diagnosis.prevalence == diagnosis.past_prevalence:
+            sentences.append(f"The risk is for cases like those on file, of which {past}.")
+        else:
+            sentences.append(
+                f"The risk is restated for a clinic with a prevalence of {diagnosis.prevalence * 100:.3g} in "
+                f"100. Counts are of the cases on file, of which {past}."
+            )
     return sentences
 
 
-def evidence_phrase(evidence: Evidence) -> str:
+def to_assess(diagnosis: Account) -> str:
+    findings = (diagnosis.worth_assessing or diagnosis.unassessed)[:TO_ASSESS]
+    return in_a_row([*map(diagnosis.names.finding, findings)])
+
+
+def reasons(diagnosis: Account) -> list[str]:
+    """Why this answer, a sentence each. A count names its group, and is never given as a second risk."""
+    names, label = diagnosis.names, _subject(diagnosis)
+    sentences = [worded(reason, names) for reason in diagnosis.reasons]
+    precedents = diagnosis.precedents
+    if isinstance(precedents, Precedents) and precedents and not diagnosis.illustrative:
+        counts = precedents.counts()
+        if counts != diagnosis.support:
+            sentences.append(_tally(counts, label, names, "closest past case"))
+    met = " and ".join(map(names.condition, diagnosis.conditions))
+    if diagnosis.support:
+        group = f" in which {met}, as here" if met else " that were answered the same way"
+        sentences.append(_tally(diagnosis.support, label, names, "past case", group))
+    elif met:
+        sentences.append(f"In this case {met}.")
+    return sentences
+
+
+def differential(diagnosis: Account) -> list[tuple[str, float]]:
+    """The likeliest outcomes and those to consider; none if they would only repeat the risk."""
+    classes = [possibility.of_class for possibility in diagnosis.differential]
+    if diagnosis.status == "no opinion" or len(classes) == len(set(classes)) <= 2:
+        return []
+    return [
+        (diagnosis.names.outcome(possibility.outcome), possibility.share)
+        for rank, possibility in enumerate(diagnosis.differential)
+        if (rank < SHOWN and possibility.share >= WORTH_LISTING) or possibility.outcome in diagnosis.consider
+    ]
+
+
+def share_figure(share: float, diagnosis: Account) -> str:
+    """An outcome's share, which reads as the risk does where it is the whole of it."""
+    return risk_figure(diagnosis) if share == diagnosis.risk else in_hundred(share)
+
+
+def evidence_phrase(evidence: Evidence, names: Names = AS_WRITTEN) -> str:
+    found = f"{names.finding(evidence.finding)} {names.value(evidence.finding, evidence.value)}"
     side = "for" if evidence.weight > 0 else "against"
-    return (
-        f"{evidence.finding} {value_text(evidence.value)}: {evidence.weight:+.2f}, {side} {evidence.towards}"
-    )
+    return f"{found}: {evidence.weight:+.2f}, {side} {names.outcome(evidence.towards)}"
 
 
 def strongest_evidence(diagnosis: Account) -> list[Evidence]:
     return [evidence for evidence in diagnosis.evidence if evidence.weight][:SHOWN]
 
 
-def change_phrase(change: Change, positive: Label | None) -> str:
-    risk = "" if change.risk is None else f" ({in_hundred(change.risk)})"
-    outcome = verdict(change.answer, change.status, positive)
-    return f"if {change.finding} were {value_text(change.value)}: {outcome[0].lower()}{outcome[1:]}{risk}"
+def change_risk(change: Change, diagnosis: Account) -> str | None:
+    """None where the changed case has another threshold, beside which its risk would mislead."""
+    if change.risk is None or change.status == "no opinion":
+        return None
+    threshold = _figures(diagnosis)[1]
+    if threshold is None:
+        return in_hundred(change.risk)
+    return on_its_side(change.risk, threshold, _is_below(change, diagnosis.positive))
 
 
-def differences_phrase(precedent: Precedent) -> str:
+def change_phrase(change: Change, diagnosis: Account) -> str:
+    names, risk = diagnosis.names, change_risk(change, diagnosis)
+    finding = names.finding(change.finding) + (", not assessed," if change.unassessed else "")
+    outcome = verdict(change.answer, change.status, diagnosis.positive, names, change.little_known)
+    phrase = (
+        f"if {finding} were {names.value(change.finding, change.value)}: {outcome[0].lower()}{outcome[1:]}"
+    )
+    return f"{phrase} ({risk})" if risk else phrase
+
+
+def no_change(diagnosis: Account) -> str:
+    """What is known, and no more, when `diagnose` found no reversal."""
+    unassessed = len(diagnosis.unassessed)
+    if unassessed > MOST_UNASSESSED_TRIED:
+        return (
+            "None of the findings that were tried would change the answer alone. Others, or several, might."
+        )
+    which = ", assessed or not," if unassessed else ""
+    return (
+        f"No single finding{which} would change the answer by having another of its usual values. "
+        "Several together, or an unusual value, might."
+    )
+
+
+def differences_phrase(precedent: Precedent, names: Names = AS_WRITTEN) -> str:
     compared = [difference for difference in precedent.differences if difference.new is not None]
-    phrases = [f"{d.finding} {value_text(d.past)} (here {value_text(d.new)})" for d in compared[:SHOWN]]
+    phrases = [
+        f"{names.finding(d.finding)} {names.value(d.finding, d.past)} (here {names.value(d.finding, d.new)})"
+        for d in compared[:SHOWN]
+    ]
     if len(compared) > SHOWN:
         phrases.append(f"{len(compared) - SHOWN} more")
     return "differs in " + "; ".join(phrases) if phrases else "the same in every known finding"
 
 
+def sections(diagnosis: Account) -> dict[str, list[str]]:
+    """The lists of an account, by their titles."""
+    names = diagnosis.names
+    changes = [change_phrase(change, diagnosis) for change in diagnosis.reversals[:SHOWN]]
+    precedents = f"Closest of {counted(len(diagnosis.precedents), 'precedent')}"
+    listed = {
+        "Likeliest outcomes": [
+            f"{name}: {share_figure(share, diagnosis)}" for name, share in differential(diagnosis)
+        ],
+        "Evidence (log odds)": [evidence_phrase(entry, names) for entry in strongest_evidence(diagnosis)],
+        "Most alike past cases, for comparison" if diagnosis.illustrative else precedents: [
+            _precedent_line(precedent, names) for precedent in diagnosis.precedents[:SHOWN]
+        ],
+        "Nearest case with another outcome": [_precedent_line(diagnosis.contrast, names)]
+        if diagnosis.contrast
+        else [],
+        "The answer would change": changes,
+        "Most worth assessing": [to_assess(diagnosis)] if diagnosis.worth_assessing else [],
+    }
+    return {title: entries for title, entries in listed.items() if entries}
+
+
 def lines(diagnosis: Account) -> list[str]:
     """The whole account, for a terminal."""
     told = [f"Case {diagnosis.id}: {headline(diagnosis)}  [{diagnosis.method}]"]
-    told += [f"  Warning: {warning}" for warning in diagnosis.warnings]
-    told += [f"  {sentence}" for sentence in (risk_sentence(diagnosis), *reasons(diagnosis)) if sentence]
+    told += [f"  Warning: {warning}" for warning, _ in cautions(diagnosis)]
+    own = reasons(diagnosis)
+    told += [f"  {sentence}" for sentence in (risk_sentence(diagnosis), *basis(diagnosis), *own) if sentence]
     for member in diagnosis.members:
         told.append(f"  {member.method}: {headline(member)}")
-        told += [f"    {sentence}" for sentence in reasons(member) if sentence not in reasons(diagnosis)]
-    contrast = [diagnosis.contrast] if diagnosis.contrast else []
-    sections = {
-        "Evidence (log odds)": [*map(evidence_phrase, strongest_evidence(diagnosis))],
-        f"Closest of {counted(len(diagnosis.precedents), 'precedent')}": [
-            *map(_precedent_line, diagnosis.precedents[:SHOWN])
-        ],
-        "Nearest case with another outcome": [*map(_precedent_line, contrast)],
-        "The answer would change": [
-            change_phrase(change, diagnosis.positive) for change in diagnosis.reversals[:SHOWN]
-        ],
-        "Most worth assessing": [", ".join(diagnosis.worth_assessing[:3])]
-        if diagnosis.worth_assessing
-        else [],
-    }
-    for title, entries in sections.items():
-        if entries:
-            told += [f"  {title}:", *(f"    {entry}" for entry in entries)]
+        told += [f"    {sentence}" for sentence in reasons(member) if sentence not in own]
+    for title, entries in sections(diagnosis).items():
+        told += [f"  {title}:", *(f"    {entry}" for entry in entries)]
     return told
 
 
@@ -135,14 +236,23 @@ def _subject(diagnosis: Account) -> Label:
     return max(diagnosis.probabilities, key=diagnosis.probabilities.__getitem__)
 
 
-def _tally(counts: Mapping[Label, float], label: Label, noun: str, likeness: str = "") -> str:
+def _is_below(verdict: Account | Change, positive: Label | None) -> bool:
+    return verdict.answer != positive and verdict.status != "review"
+
+
+def _figures(diagnosis: Account) -> tuple[str, float | None]:
+    """The risk in words, and the threshold in 100 if the verdict can be read from the two."""
+    risk, threshold = diagnosis.probabilities[_subject(diagnosis)], diagnosis.threshold
+    shown = threshold and against_threshold(risk, threshold, _is_below(diagnosis, diagnosis.positive))
+    return shown or (in_hundred(risk), None)
+
+
+def _tally(counts: Mapping[Label, float], label: Label, names: Names, noun: str, group: str = "") -> str:
     hits, total = round(counts[label]), round(sum(counts.values()))
-    return f"{hits:,} of {counted(total, noun)}{likeness} {'was' if 1 in (hits, total) else 'were'} {label}"
+    return (
+        f"Of {counted(total, noun)}{group}, {hits:,} {'was' if hits == 1 else 'were'} {names.outcome(label)}."
+    )
 
 
-def _interval(interval: tuple[float, float]) -> str:
-    return f"95% interval {interval[0] * 100:.0f} to {interval[1] * 100:.0f} in 100"
-
-
-def _precedent_line(precedent: Precedent) -> str:
-    return f"{precedent.id} ({precedent.outcome}): {differences_phrase(precedent)}"
+def _precedent_line(precedent: Precedent, names: Names) -> str:
+    return f"{precedent.id} ({names.outcome(precedent.outcome)}): {differences_phrase(precedent, names)}"

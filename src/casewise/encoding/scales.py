@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from casewise.cases.findings import Column
+from casewise.cases.findings import Column, FindingTable
 
 
 @dataclass(frozen=True)
@@ -22,3 +22,7 @@ class Scale:
     def encode(self, column: Column) -> np.ndarray:
         """NaN for unknown. A finding that never varied is 0 wherever it is known."""
         return (column.numbers() - self.low) / (self.high - self.low or np.inf)
+
+
+def scales_of(table: FindingTable) -> dict[str, Scale]:
+    return {column.name: Scale.fit(column) for column in table if column.kind in ("number", "order")}

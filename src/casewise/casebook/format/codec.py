@@ -38,6 +38,7 @@ class Packed:
 def pack(value: Any) -> Packed:
     if model := _answering(value):
         model.fit_novelty()
+        model.fit_differential()
     packer = _Packer()
     root = json.dumps(packer.encode(value))
     text = f'{{"format": 2, "parts": [{", ".join(packer.parts)}], "value": {root}}}'

@@ -12,20 +12,18 @@ from sklearn.utils.validation import check_is_fitted
 from casewise.cases.cases import Cases
 from casewise.cases.findings import FindingTable
 from casewise.cases.folds import shuffled_rows
-from casewise.cases.intervals import wilson
-from casewise.cases.opinions import NO_OPINION, TIE, Opinions, leaders, status_of
-from casewise.cases.text import counted, listing
+from casewise.cases.opinions import NO_OPINION, Opinions, leaders, status_of
+from casewise.cases.text import listing
 from casewise.cells.frames import as_frame, has_names, infer_table, read_frame
 from casewise.diagnosis.account import Explanation
 from casewise.diagnosis.diagnosis import Diagnosis
-from casewise.diagnosis.precedents import Precedents
 from casewise.errors import InputError, warn
 from casewise.learners.core.labels import labelled_cases, position_of
+from casewise.learners.explain.cautions import cautions, with_interval
+from casewise.learners.explain.differential import Subtypes, with_differentials
 from casewise.learners.explain.novelty import Novelty
 from casewise.learners.explain.probes import Prober
-from casewise.learners.explain.unseen import has_usable_finding, unseen_values
-
-FEW_CASES = 5
+from casewise.learners.explain.unseen import has_usable_finding, is_usable, unseen_values
 
 
 @dataclass(frozen=True)
@@ -46,9 +44,13 @@ class Learner(ClassifierMixin, BaseEstimator):
     """
 
     method_name: ClassVar[str]
+    allows_for_unknowns: ClassVar[bool] = False  # its risk and its aim hold for whichever findings are known
+    honours_directions: ClassVar[bool] = False  # it never goes against `raises`, `lowers` or `direction`
     pos_label: Any
     cases_: Cases
     novelty_: Novelty | None
+    differential_: tuple[Subtypes, ...] | None  # one for each class
+    doubts_: tuple[str, ...]  # about the model or its table, for every low answer
 
     def _fit(self, cases: Cases) -> None:
         """Learn from cases of at least two classes; a class may have no case. Check parameters here."""
@@ -64,6 +66,11 @@ class Learner(ClassifierMixin, BaseEstimator):
     def _explain(self, queries: FindingTable, opinions: Opinions) -> Iterator[Explanation]:
         """For each case, the fields of its `Diagnosis` that are particular to the method."""
         return ({} for _ in range(len(queries)))
+
+    def _doubt(self, message: str) -> None:
+        """In `_fit`: warn now, and again in every low answer."""
+        warn(message)
+        self.doubts_ += (message,)
 
     def summary(self) -> Summary:
         return Summary()
@@ -101,8 +108,9 @@ class Learner(ClassifierMixin, BaseEstimator):
     def diagnose(self, X: Any) -> list[Diagnosis]:
         """An explained answer for each case."""
         queries = self._read(X, warn_of_unseen=False)
-        self._prober = self._prober or Prober(self.cases_, self.fit_novelty())
-        return self._prober.probe(queries, self.explain(queries), self.assess)
+        self._prober = self._prober or Prober(self.cases_, self.fit_novelty(), self.honours_directions)
+        diagnoses = with_differentials(self.explain(queries), queries, self.fit_differential())
+        return self._prober.probe(queries, diagnoses, self.assess)
 
     def fit_cases(self, cases: Cases) -> Self:
         """`fit`, for cases that are already read. Without a `pos_label`, theirs is the positive class."""
@@ -117,7 +125,7 @@ class Learner(ClassifierMixin, BaseEstimator):
         self.feature_names_in_ = np.array(cases.table.names, dtype=object)
         self.classes_ = np.array(cases.classes)
         self.cases_ = cases.for_learning()
-        self.novelty_ = None
+        self.novelty_, self.differential_, self.doubts_ = None, None, ()
         self._fit(self.cases_)
         return self.ready()
 
@@ -125,6 +133,13 @@ class Learner(ClassifierMixin, BaseEstimator):
         """Only a diagnosis needs it, so it waits for the first one, or for the model to be stored."""
         self.novelty_ = self.novelty_ or Novelty.fit(self.cases_, shuffled_rows(self.cases_))
         return self.novelty_
+
+    def fit_differential(self, cases: Cases | None = None) -> tuple[Subtypes, ...]:
+        """It waits likewise. `cases` give the written outcomes to a model that was stored without them."""
+        if cases is not None or self.differential_ is None:
+            past = self.cases_ if cases is None else cases
+            self.differential_ = tuple(Subtypes.fit(past, position) for position in range(len(past.classes)))
+        return self.differential_
 
     def ready(self) -> Self:
         """Make a model whose fitted attributes are set able to answer."""
@@ -142,25 +157,33 @@ class Learner(ClassifierMixin, BaseEstimator):
 
     def explain(self, queries: FindingTable) -> list[Diagnosis]:
         """`diagnose` without asking what else might have been found."""
-        queries = queries.select(self.cases_.table.names)
+        cases = self.cases_
+        queries = queries.select(cases.table.names)
         opinions = self.assess(queries)
-        unseen = unseen_values(queries, self.cases_.table)
-        usable = has_usable_finding(queries, self.cases_.table)
+        unseen = unseen_values(queries, cases.table)
+        has_any = has_usable_finding(queries, cases.table)
+        usable = {past.name: is_usable(queries[past.name], past) for past in cases.table if past.known.any()}
+        prevalence = None if cases.positive is None else float(cases.class_shares[cases.positive])
         diagnoses = []
         for row, fields in enumerate(self._explain(queries, opinions)):
             answer = int(opinions.answers[row])
+            unassessed = tuple(name for name, rows in usable.items() if not rows[row])
             diagnosis = Diagnosis(
                 id=str(queries.ids[row]),
                 method=self.name,
-                answer=self.cases_.classes[answer] if answer >= 0 else None,
+                answer=cases.classes[answer] if answer >= 0 else None,
                 status=status_of(answer),
                 probabilities=self._by_class(opinions.probabilities[row]),
-                positive=self.cases_.positive_label,
-                **(fields if usable[row] else {"reasons": ("No finding of this case is known.",)}),
+                positive=cases.positive_label,
+                assessed=len(usable) - len(unassessed),
+                unassessed=unassessed,
+                prevalence=prevalence,
+                past_prevalence=prevalence,
+                **(fields if has_any[row] else {"reasons": ("No finding of this case is known.",)}),
             )
-            diagnosis = _with_interval(diagnosis)
-            warnings = (*unseen.get(row, ()), *diagnosis.warnings, *_cautions(diagnosis))
-            diagnoses.append(replace(diagnosis, warnings=tuple(dict.fromkeys(warnings))))
+            general = cautions(diagnosis, cases, self.doubts_, self.allows_for_unknowns)
+            warnings = dict.fromkeys((*unseen.get(row, ()), *diagnosis.warnings, *general))
+            diagnoses.append(replace(with_interval(diagnosis), warnings=tuple(warnings)))
         return diagnoses
 
     @property
@@ -193,29 +216,3 @@ class Learner(ClassifierMixin, BaseEstimator):
         tags = super().__sklearn_tags__()
         tags.input_tags.string = tags.input_tags.categorical = tags.input_tags.allow_nan = True
         return tags
-
-
-def _with_interval(diagnosis: Diagnosis) -> Diagnosis:
-    """Where the risk is the plain share among the precedents, its interval follows from their number."""
-    precedents = diagnosis.precedents
-    if (
-        diagnosis.interval
-        or diagnosis.risk is None
-        or not isinstance(precedents, Precedents)
-        or not precedents
-    ):
-        return diagnosis
-    hits = precedents.counts()[diagnosis.positive]
-    if abs(hits / len(precedents) - diagnosis.risk) > TIE:
-        return diagnosis
-    return replace(diagnosis, interval=wilson(hits, len(precedents)))
-
-
-def _cautions(diagnosis: Diagnosis) -> Iterator[str]:
-    if 0 < len(diagnosis.precedents) <= FEW_CASES:
-        yield f"This answer rests on only {counted(len(diagnosis.precedents), 'past case')}."
-    if diagnosis.threshold and 0.5 < (diagnosis.risk or 0) < diagnosis.threshold - TIE:
-        yield (
-            f"The risk is under the threshold for the asked sensitivity, yet {diagnosis.positive} is more "
-            "likely than not. Do not take this answer as reassurance."
-        )

@@ -7,9 +7,10 @@ import numpy as np
 
 from casewise.cases.cases import Cases
 from casewise.cases.findings import FindingTable
-from casewise.cases.text import counted, number_text
+from casewise.cases.text import counted
 from casewise.encoding.overlap import OverlapIndex
 from casewise.encoding.symbols import SymbolCoder
+from casewise.learners.explain.unseen import outside_the_range, unusual_levels
 
 SAMPLE = 500
 USUAL = 0.99  # the share of past cases that count as having a neighbour
@@ -39,9 +40,9 @@ class Novelty:
         }
         return cls(coder, int(np.quantile(differences, USUAL, method="higher")), ranges)
 
-    def warnings(self, queries: FindingTable, past: OverlapIndex) -> list[list[str]]:
+    def warnings(self, queries: FindingTable, past: FindingTable, index: OverlapIndex) -> list[list[str]]:
         warnings: list[list[str]] = [[] for _ in range(len(queries))]
-        differences = _differences(past, self.coder, queries, k=1)
+        differences = _differences(index, self.coder, queries, k=1)
         for row in np.flatnonzero(differences > self.usual):
             warnings[row].append(
                 f"This case is unlike any on file: the closest differs in "
@@ -49,13 +50,23 @@ class Novelty:
                 f"within {self.usual}."
             )
         for name, (low, high) in self.ranges.items():
-            numbers, margin = queries[name].data, MARGIN * (high - low)
-            for row in np.flatnonzero((numbers < low - margin) | (numbers > high + margin)):
-                warnings[row].append(
-                    f"This case is unlike any on file: {name} is {number_text(numbers[row])}, and past cases "
-                    f"range from {number_text(low)} to {number_text(high)}."
-                )
+            numbers, (least, most) = queries[name].data, _plausible(low, high)
+            for row in np.flatnonzero((numbers < least) | (numbers > most)):
+                warnings[row].append(outside_the_range(name, float(numbers[row]), low, high))
+        for known in past:
+            for rows, warning in unusual_levels(queries[known.name], known):
+                for row in rows:
+                    warnings[row].append(warning)
         return warnings
+
+
+def _plausible(low: float, high: float) -> tuple[float, float]:
+    """The margin goes at most halfway to 0, so that a size of 0 or less is caught however wide the range."""
+    margin = MARGIN * (high - low)
+    return (
+        max(low - margin, low / 2) if low >= 0 else low - margin,
+        min(high + margin, high / 2) if high <= 0 else high + margin,
+    )
 
 
 def _differences(index: OverlapIndex, coder: SymbolCoder, queries: FindingTable, k: int) -> np.ndarray:

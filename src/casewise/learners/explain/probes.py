@@ -1,156 +1,233 @@
 """Questions about an answer that any method can be asked: what would change it, and what to assess next."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
 
 import numpy as np
 
 from casewise.cases.cases import Cases
-from casewise.cases.findings import Column, FindingTable, Value, level_key
+from casewise.cases.findings import FindingTable
 from casewise.cases.opinions import NO_OPINION, TIE, Opinions, status_of
-from casewise.diagnosis.account import Change
+from casewise.diagnosis.account import MOST_UNASSESSED_TRIED, Change
 from casewise.diagnosis.diagnosis import Diagnosis
+from casewise.diagnosis.names import Sentence, finding_of
 from casewise.encoding.overlap import OverlapIndex
+from casewise.learners.explain.alternatives import Alternative, Alternatives, declared_effect, step
 from casewise.learners.explain.novelty import Novelty
 
-MOST_LEVELS = 20  # of one finding: its commonest are tried
-QUANTILES = (0.05, 0.275, 0.5, 0.725, 0.95)  # of a number
 CELLS_AT_ONCE = 2_000_000
+# Little is known of a case if this share of it is unassessed, and the rest raises the odds by less than this.
+MUCH_UNASSESSED, WEAK_EVIDENCE = 1 / 3, 1.5
+NOTICEABLE = 0.01  # a change of risk
+
+Assess = Callable[[FindingTable], Opinions]
 
 
 @dataclass(frozen=True)
-class _Alternative:
-    """A value that a finding might have had."""
+class _Trial:
+    """The opinion of a case with one finding changed."""
 
-    finding: int
-    value: Value
-    share: float  # of the past cases in which the finding is known
+    index: int  # of the alternative
+    alternative: Alternative
+    answer: int
+    probabilities: np.ndarray
 
 
 class Prober:
-    def __init__(self, cases: Cases, novelty: Novelty) -> None:
+    """Completes each diagnosis by trying its case with one finding changed at a time."""
+
+    def __init__(self, cases: Cases, novelty: Novelty, honours_directions: bool) -> None:
         self._cases, self._novelty = cases, novelty
         self._index = OverlapIndex(cases, novelty.coder)
+        self._alternatives = Alternatives(cases, novelty.coder)
+        self._positions = {name: at for at, name in enumerate(cases.table.names)}
+        self._checks_directions = not honours_directions and any(
+            finding.raises or finding.lowers or finding.direction for finding in cases.table.findings
+        )
 
-    def probe(
-        self, queries: FindingTable, diagnoses: list[Diagnosis], assess: Callable[[FindingTable], Opinions]
-    ) -> list[Diagnosis]:
-        """Complete each diagnosis by trying its case with one finding changed at a time."""
+    def probe(self, queries: FindingTable, diagnoses: Sequence[Diagnosis], assess: Assess) -> list[Diagnosis]:
         queries = queries.select(self._cases.table.names)
-        oddities = self._novelty.warnings(queries, self._index)
-        tried = self._try_alternatives(queries, assess)
-        return [
-            replace(
-                diagnosis,
-                reversals=self._reversals(queries, row, diagnosis, opinions),
-                worth_assessing=self._worth_assessing(queries, row, opinions),
-                warnings=(*diagnosis.warnings, *oddities[row]),
+        oddities = self._novelty.warnings(queries, self._cases.table, self._index)
+        probed, behind = [], []
+        for row, trials in enumerate(self._trials(queries, diagnoses, assess)):
+            diagnosis = diagnoses[row]
+            reversals = self._reversals(queries, row, diagnosis, trials)
+            backward = self._against_directions(queries, row, diagnosis, trials)
+            # A slip in one finding comes first, since it is the likeliest cause of the rest.
+            warnings = sorted(
+                (*diagnosis.warnings, *oddities[row], *backward), key=lambda w: finding_of(w) is None
             )
-            for row, (diagnosis, opinions) in enumerate(zip(diagnoses, tried, strict=True))
-        ]
+            behind.append(list(reversals))
+            probed.append(
+                replace(
+                    diagnosis,
+                    reversals=tuple(reversals.values()),
+                    worth_assessing=self._worth_assessing(diagnosis, trials),
+                    warnings=tuple(warnings),
+                )
+            )
+        return self._marked_little_known(queries, probed, behind, assess)
 
-    @cached_property
-    def _alternatives(self) -> list[_Alternative]:
-        return [
-            _Alternative(index, value, share)
-            for index, column in enumerate(self._cases.table)
-            for value, share in _usual_values(column)
-        ]
+    def _to_try(self, diagnosis: Diagnosis) -> np.ndarray:
+        unassessed = [self._positions[name] for name in diagnosis.unassessed]
+        ranked = self._alternatives.most_telling
+        skipped = ranked[np.isin(ranked, unassessed)][MOST_UNASSESSED_TRIED:]
+        return np.flatnonzero(~np.isin(self._alternatives.findings, skipped))
 
-    def _try_alternatives(
-        self, queries: FindingTable, assess: Callable[[FindingTable], Opinions]
-    ) -> Iterator[Opinions]:
-        """For each query, the opinion under each alternative."""
-        count = len(self._alternatives)
-        step = max(1, CELLS_AT_ONCE // len(queries.columns))
-        batch = max(1, step // max(count, 1))
+    def _trials(
+        self, queries: FindingTable, diagnoses: Sequence[Diagnosis], assess: Assess
+    ) -> Iterator[list[_Trial]]:
+        each = self._alternatives.each
+        at_once = max(1, CELLS_AT_ONCE // len(queries.columns))
+        batch = max(1, at_once // max(len(each), 1))
         for first in range(0, len(queries), batch):
-            rows = np.arange(first, min(first + batch, len(queries)))
-            pairs = np.arange(len(rows) * count)
-            parts = [
-                assess(self._changed(queries.take(rows[part // count]), part % count))
-                for part in np.split(pairs, range(step, len(pairs), step))
-                if count
-            ]
-            probabilities = np.concatenate([part.probabilities for part in parts] or [np.empty((0, 1))])
-            answers = np.concatenate([part.answers for part in parts] or [np.empty(0)])
-            for at in range(len(rows)):
-                own = slice(at * count, (at + 1) * count)
-                yield Opinions(probabilities[own], answers[own])
-
-    def _changed(self, copies: FindingTable, alternatives: np.ndarray) -> FindingTable:
-        """Give each row of `copies` its alternative."""
-        columns = list(copies.columns)
-        for index, alternative in enumerate(self._alternatives):
-            column, cell = columns[alternative.finding], alternative.value
-            if isinstance(cell, str | tuple):
-                if level_key(cell) not in column.keys:
-                    column = columns[alternative.finding] = replace(column, levels=(*column.levels, cell))
-                cell = column.keys.index(level_key(cell))
-            column.data[alternatives == index] = cell
-        return FindingTable(tuple(columns), copies.ids)
+            tried = [*map(self._to_try, diagnoses[first : first + batch])]
+            rows, chosen = first + np.repeat(range(len(tried)), [*map(len, tried)]), np.concatenate(tried)
+            by_row: list[list[_Trial]] = [[] for _ in tried]
+            for start in range(0, len(rows), at_once):
+                own, indexes = rows[start : start + at_once], chosen[start : start + at_once]
+                opinions = assess(self._alternatives.given(queries.take(own), np.arange(len(own)), indexes))
+                for row, index, answer, probabilities in zip(
+                    own.tolist(),
+                    indexes.tolist(),
+                    opinions.answers.tolist(),
+                    opinions.probabilities,
+                    strict=True,
+                ):
+                    by_row[row - first].append(_Trial(index, each[index], answer, probabilities))
+            yield from by_row
 
     def _reversals(
-        self, queries: FindingTable, row: int, diagnosis: Diagnosis, tried: Opinions
-    ) -> tuple[Change, ...]:
-        """For each known finding, the least change of it that gives another answer; strongest first."""
-        cases = self._cases
-        best: dict[int, tuple[float, float, Change]] = {}
-        for alternative, answer, probabilities in zip(
-            self._alternatives, tried.answers.tolist(), tried.probabilities, strict=True
-        ):
-            column = queries.columns[alternative.finding]
-            label = cases.classes[answer] if answer >= 0 else None
-            now = column.value(row)
-            if now is None or label == diagnosis.answer or (label is None and status_of(answer) != "review"):
+        self, queries: FindingTable, row: int, diagnosis: Diagnosis, trials: Sequence[_Trial]
+    ) -> dict[int, Change]:
+        """For each finding, the least change that gives another answer; by alternative, strongest first."""
+        if not diagnosis.assessed:
+            return {}
+        cases, probabilities = self._cases, list(diagnosis.probabilities.values())
+        best: dict[int, tuple[tuple[bool, float, float], int, Change]] = {}
+        for trial in trials:
+            label, status = (
+                cases.classes[trial.answer] if trial.answer >= 0 else None,
+                status_of(trial.answer),
+            )
+            if (label, status) == (diagnosis.answer, diagnosis.status):
                 continue
-            risk = None if cases.positive is None else float(probabilities[cases.positive])
-            shift = np.abs(probabilities - list(diagnosis.probabilities.values())).sum()
-            change = Change(column.name, alternative.value, label, status_of(answer), risk)
-            entry = (_step(column, now, alternative), -round(shift, 9), change)
-            if alternative.finding not in best or entry[:2] < best[alternative.finding][:2]:
-                best[alternative.finding] = entry
-        return tuple(entry[2] for entry in sorted(best.values(), key=lambda entry: entry[1]))
+            alternative, column = trial.alternative, queries.columns[trial.alternative.finding]
+            has_risk = cases.positive is not None and trial.answer != NO_OPINION
+            risk = float(trial.probabilities[cases.positive]) if has_risk else None
+            change = Change(
+                column.name, alternative.value, label, status, risk, column.name in diagnosis.unassessed
+            )
+            rank = (
+                status in ("undecided", "no opinion"),
+                step(column.finding, column.value(row), alternative),
+                -round(np.abs(trial.probabilities - probabilities).sum(), 9),
+            )
+            if alternative.finding not in best or rank < best[alternative.finding][0]:
+                best[alternative.finding] = rank, trial.index, change
+        ranked = sorted(best.values(), key=lambda entry: (entry[0][0], entry[0][2]))
+        return {index: change for _, index, change in ranked}
 
-    def _worth_assessing(self, queries: FindingTable, row: int, tried: Opinions) -> tuple[str, ...]:
-        """Unknown findings, by how much the answer, and then the probabilities, depend on what is found."""
-        findings = np.array([alternative.finding for alternative in self._alternatives])
+    def _worth_assessing(self, diagnosis: Diagnosis, trials: Sequence[_Trial]) -> tuple[str, ...]:
+        """Unassessed findings, by how much the answer, and then the probabilities, depend on them."""
+        by_finding: dict[int, list[_Trial]] = {self._positions[name]: [] for name in diagnosis.unassessed}
+        for trial in trials:
+            if trial.answer != NO_OPINION and trial.alternative.finding in by_finding:
+                by_finding[trial.alternative.finding].append(trial)
         worth = {}
-        for index, column in enumerate(queries):
-            if column.value(row) is not None:
-                continue
-            own = np.flatnonzero((findings == index) & (tried.answers != NO_OPINION))
+        for finding, own in by_finding.items():
             if len(own) < 2:
                 continue
-            shares = np.array([self._alternatives[at].share for at in own])
+            shares = np.array([trial.alternative.share for trial in own])
             shares /= shares.sum()
-            probabilities, answers = tried.probabilities[own], tried.answers[own]
+            probabilities = np.array([trial.probabilities for trial in own])
+            answers = np.array([trial.answer for trial in own])
             doubt = 1 - max(shares[answers == answer].sum() for answer in set(answers))
             spread = shares @ np.abs(probabilities - shares @ probabilities).sum(axis=1)
             if doubt + spread > TIE:
-                worth[column.name] = round(doubt + spread, 9)
-        return tuple(sorted(worth, key=lambda name: -worth[name]))
+                worth[self._cases.table.columns[finding].name] = round(doubt + spread, 9)
+        return tuple(sorted(worth, key=lambda name: (-worth[name], name)))
+
+    def _against_directions(
+        self, queries: FindingTable, row: int, diagnosis: Diagnosis, trials: Sequence[_Trial]
+    ) -> list[str]:
+        """A warning for each finding that moves this case's risk against what the study declares."""
+        if not self._checks_directions or diagnosis.risk is None:
+            return []
+        backward = {}
+        for trial in trials:
+            column = queries.columns[trial.alternative.finding]
+            if trial.answer == NO_OPINION or column.name in diagnosis.unassessed:
+                continue
+            effect = declared_effect(column.finding, column.value(row), trial.alternative.value)
+            moved = trial.probabilities[self._cases.positive] - diagnosis.risk
+            clears = self._clears(trial.answer) - diagnosis.cleared
+            if effect * moved < -NOTICEABLE or effect * clears > 0:
+                backward[column.name] = Sentence(
+                    "This model goes against the study on {finding}: the risk would be {moved} with {value}, "
+                    "which the study says should make it {declared}.",
+                    finding=column.name,
+                    value=trial.alternative.value,
+                    moved="lower" if effect > 0 else "higher",
+                    declared="higher" if effect > 0 else "lower",
+                )
+        return list(backward.values())
+
+    def _clears(self, answer: int) -> int:
+        return int(0 <= answer != self._cases.positive)
+
+    def _marked_little_known(
+        self,
+        queries: FindingTable,
+        diagnoses: list[Diagnosis],
+        behind: Sequence[Sequence[int]],
+        assess: Assess,
+    ) -> list[Diagnosis]:
+        """Mark the answers, and the reversals, that harmless values of the unassessed findings would clear.
+
+        `behind` has each reversal's alternative.
+        """
+        alternatives = self._alternatives
+        candidates: dict[tuple[int, int | None], list[int]] = {}
+        for row, diagnosis in enumerate(diagnoses):
+            unassessed = [self._positions[name] for name in diagnosis.unassessed]
+            harmless = {finding: alternatives.harmless[finding] for finding in unassessed}
+            if _is_weakly_suspected(diagnosis, diagnosis, len(unassessed)):
+                candidates[row, None] = [*harmless.values()]
+            for index, change in zip(behind[row], diagnosis.reversals, strict=True):
+                if _is_weakly_suspected(change, diagnosis, len(unassessed) - change.unassessed):
+                    candidates[row, index] = [
+                        *(harmless | {alternatives.each[index].finding: index}).values()
+                    ]
+        if not candidates:
+            return diagnoses
+        copies = queries.take(np.array([row for row, _ in candidates]))
+        rows = np.repeat(range(len(candidates)), [*map(len, candidates.values())])
+        answers = assess(alternatives.given(copies, rows, np.concatenate([*candidates.values()]))).answers
+        cleared = {
+            key for key, answer in zip(candidates, answers.tolist(), strict=True) if self._clears(answer)
+        }
+        return [
+            replace(
+                diagnosis,
+                little_known=(row, None) in cleared,
+                reversals=tuple(
+                    replace(change, little_known=(row, index) in cleared)
+                    for index, change in zip(behind[row], diagnosis.reversals, strict=True)
+                ),
+            )
+            for row, diagnosis in enumerate(diagnoses)
+        ]
 
 
-def _usual_values(column: Column) -> list[tuple[Value, float]]:
-    if column.kind == "number":
-        known = column.data[column.known]
-        numbers = np.quantile(known, QUANTILES, method="nearest") if len(known) else known
-        distinct, counts = np.unique(numbers, return_counts=True)
-        return list(zip(distinct.tolist(), counts / len(QUANTILES), strict=True))
-    counts = column.level_counts()
-    commonest = np.argsort(-counts, kind="stable")[:MOST_LEVELS]
-    return [(column.levels[code], counts[code] / counts.sum()) for code in commonest]
-
-
-def _step(column: Column, now: Value, alternative: _Alternative) -> float:
-    """How large a change is, to be compared only within one finding."""
-    match now, alternative.value:
-        case float(old), float(new):
-            return abs(new - old)
-        case tuple(old_members), tuple(new_members):
-            return len({*level_key(old_members)} ^ {*level_key(new_members)})
-        case str(old_word), str(new_word) if column.kind == "order":
-            return abs(column.finding.rank(new_word) - column.finding.rank(old_word))
-    return -alternative.share
+def _is_weakly_suspected(verdict: Diagnosis | Change, diagnosis: Diagnosis, n_unassessed: int) -> bool:
+    """Not cleared, with much unassessed, though what is known is no real evidence of the disease."""
+    risk, usual = verdict.risk, diagnosis.past_prevalence
+    if (
+        risk is None
+        or usual is None
+        or not (verdict.answer == diagnosis.positive or verdict.status == "review")
+    ):
+        return False
+    is_sparse = n_unassessed >= MUCH_UNASSESSED * (diagnosis.assessed + len(diagnosis.unassessed)) - TIE
+    return n_unassessed > 0 and is_sparse and risk * (1 - usual) < WEAK_EVIDENCE * usual * (1 - risk)

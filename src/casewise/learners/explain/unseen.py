@@ -1,9 +1,13 @@
 """Values of a new case that no past case had."""
 
+from collections.abc import Iterator
+from itertools import combinations
+
 import numpy as np
 
-from casewise.cases.findings import Column, FindingTable
+from casewise.cases.findings import Column, FindingTable, Level
 from casewise.cases.text import spelling_key, suggestion
+from casewise.diagnosis.names import Sentence
 
 
 def unseen_values(queries: FindingTable, past: FindingTable) -> dict[int, list[str]]:
@@ -13,23 +17,68 @@ def unseen_values(queries: FindingTable, past: FindingTable) -> dict[int, list[s
         column = queries[known.name]
         for code, words in enumerate(_unseen_words(column, known)):
             for word in words:
-                message = (
-                    f"No past case has {word!r} in {known.name!r}, so it matches none of them. "
-                    f"{suggestion(word, known.words)}"
+                message = Sentence(
+                    "No past case has {value!r} in {finding!r}, so it matches none of them. {hint}",
+                    finding=known.name,
+                    value=word,
+                    hint=suggestion(word, known.words),
                 )
                 for row in np.flatnonzero(column.data == code).tolist():
                     warnings.setdefault(row, []).append(message)
     return warnings
 
 
+def unusual_levels(column: Column, known: Column) -> Iterator[tuple[np.ndarray, str]]:
+    """The rows with a grade beyond any seen, or with a set that was never seen so, and a warning for them."""
+    if column.kind not in ("order", "set") or not known.levels:
+        return
+    for code in np.flatnonzero(column.level_counts()).tolist():
+        level = column.levels[code]
+        warning = _beyond(level, known) if isinstance(level, str) else _never_together(level, known)
+        if warning:
+            yield np.flatnonzero(column.data == code), warning
+
+
+def _beyond(grade: str, known: Column) -> str | None:
+    lowest, highest, rank = known.words[0], known.words[-1], known.finding.rank
+    if rank(lowest) <= rank(grade) <= rank(highest):
+        return None
+    return outside_the_range(known.name, grade, lowest, highest)
+
+
+def outside_the_range(finding: str, value: Level | float, low: Level | float, high: Level | float) -> str:
+    return Sentence(
+        "This case is unlike any on file: {finding} is {value}, and past cases range from {low} to {high}.",
+        finding=finding,
+        value=value,
+        low=Sentence("{value}", finding=finding, value=low),
+        high=Sentence("{value}", finding=finding, value=high),
+    )
+
+
+def _never_together(members: tuple[str, ...], known: Column) -> str | None:
+    if not members and () not in known.keys:
+        return Sentence("No past case has {finding} with none present.", finding=known.name)
+    holders = {m: {at for at, key in enumerate(known.keys) if spelling_key(m) in key} for m in members}
+    for pair in combinations([member for member in members if holders[member]], 2):
+        if holders[pair[0]].isdisjoint(holders[pair[1]]):
+            return Sentence(
+                "No past case has {value} together in {finding}. Check that both are meant.",
+                finding=known.name,
+                value=pair,
+            )
+    return None
+
+
+def is_usable(column: Column, known: Column) -> np.ndarray:
+    """Whether each value tells a model anything. A symbol that no past case had does not."""
+    return column.codes_in(known.keys) >= 0 if column.kind == "symbol" else column.known
+
+
 def has_usable_finding(queries: FindingTable, past: FindingTable) -> np.ndarray:
     usable = np.zeros(len(queries), dtype=bool)
     for known in past:
-        column = queries[known.name]
-        if column.kind == "symbol":
-            usable |= column.codes_in(known.keys) >= 0
-        else:
-            usable |= column.known
+        usable |= is_usable(queries[known.name], known)
         if usable.all():
             break
     return usable

@@ -6,6 +6,7 @@ import numpy as np
 
 from casewise.cases.cases import Cases
 from casewise.cases.opinions import TIE
+from casewise.encoding.scales import scales_of
 from casewise.learners.core.parameters import require_one_of, require_whole
 from casewise.learners.neighbours.correlation import correlation
 from casewise.learners.neighbours.search import DISTANCES, Neighbours, NeighbourSearch
@@ -58,12 +59,15 @@ class CBRClassifier(NeighbourLearner):
     def _fit(self, cases: Cases) -> None:
         require_one_of("distance", self.distance, DISTANCES)
         require_whole("n_neighbors", self.n_neighbors)
+        self.scales_ = scales_of(cases.table)
         weights = {column.name: correlation(column, cases.outcomes) for column in cases.table}
         # Findings that tell nothing singly may still tell together.
         self.weights_ = weights if any(weights.values()) else dict.fromkeys(weights, 1.0)
 
     def _prepare(self) -> None:
-        self._search = NeighbourSearch(self.cases_.table, self.distance, self.weights_, skip_unknown=True)
+        self._search = NeighbourSearch(
+            self.cases_.table, self.scales_, self.distance, self.weights_, skip_unknown=True
+        )
 
     def _votes(self, neighbours: Neighbours) -> np.ndarray:
         same = neighbours.distances <= TIE

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from casewise.cases.cases import Cases
+from casewise.encoding.scales import scales_of
 from casewise.learners.core.parameters import require_whole
 from casewise.learners.neighbours.search import Neighbours, NeighbourSearch
 from casewise.learners.neighbours.voting import NeighbourLearner
@@ -32,10 +33,13 @@ class IBkClassifier(NeighbourLearner):
 
     def _fit(self, cases: Cases) -> None:
         require_whole("n_neighbors", self.n_neighbors)
+        self.scales_ = scales_of(cases.table)
 
     def _prepare(self) -> None:
         past = self.cases_.table
-        self._search = NeighbourSearch(past, "euclidean", dict.fromkeys(past.names, 1.0), skip_unknown=False)
+        self._search = NeighbourSearch(
+            past, self.scales_, "euclidean", dict.fromkeys(past.names, 1.0), skip_unknown=False
+        )
 
     def _votes(self, neighbours: Neighbours) -> np.ndarray:
         return np.ones(len(neighbours.positions))

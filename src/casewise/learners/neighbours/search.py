@@ -38,12 +38,17 @@ class Neighbours:
 
 class NeighbourSearch:
     def __init__(
-        self, past: FindingTable, distance: str, weights: Mapping[str, float], skip_unknown: bool
+        self,
+        past: FindingTable,
+        scales: Mapping[str, Scale],
+        distance: str,
+        weights: Mapping[str, float],
+        skip_unknown: bool,
     ) -> None:
         """With `skip_unknown`, a finding that a query lacks is left out; otherwise it differs most."""
         self._metric, self._power = DISTANCES[distance]
         self._weights, self._skip_unknown = weights, skip_unknown
-        self._scales = {c.name: Scale.fit(c) for c in past if c.kind in ("number", "order")}
+        self._scales = scales
         self._symbols = [column for column in past if column.kind == "symbol"]
         self._sets = [column for column in past if column.kind == "set"]
         self._members = [level_indicators(column, column.words) for column in self._sets]

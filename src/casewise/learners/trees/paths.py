@@ -12,7 +12,7 @@ from casewise.cases.opinions import TIE, Opinions, leaders
 from casewise.cases.text import counted
 from casewise.diagnosis.account import Explanation
 from casewise.diagnosis.precedents import Precedents
-from casewise.diagnosis.wording import in_hundred
+from casewise.diagnosis.rounding import in_hundred
 from casewise.learners.core.base import Learner
 from casewise.rules.conditions import Condition
 

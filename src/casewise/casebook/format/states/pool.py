@@ -1,9 +1,21 @@
 """The states of the encodings, and of the methods of the pool."""
 
-from casewise.casebook.format.states.state import State
+from casewise.casebook.format.states.state import Part, State
+from casewise.encoding.scales import Scale
+
+
+def _with_scales(part: Part) -> None:
+    """They were the least and the greatest of the training cases."""
+    if part.fitted:
+        scaled = (column for column in part.fitted["cases_"].table if column.kind in ("number", "order"))
+        known = {column.name: column.numbers()[column.known].tolist() or [0.0] for column in scaled}
+        part.fitted["scales_"] = {name: Scale(min(numbers), max(numbers)) for name, numbers in known.items()}
+
 
 STATES = (
     State("novelty", "learners.explain.novelty:Novelty", "coder usual ranges"),
+    State("subtypes", "learners.explain.differential:Subtypes", "outcomes usual coder evidence tempers"),
+    State("scale", "encoding.scales:Scale", "low high"),
     State("input coder", "encoding.inputs:InputCoder", "findings"),
     State("inputs", "encoding.inputs:Inputs", "name words centres unit"),
     State("symbol coder", "encoding.symbols:SymbolCoder", "findings"),
@@ -31,8 +43,20 @@ STATES = (
     State("symbol likelihood", "learners.linear.bayes:SymbolLikelihood", "words shares"),
     State("c45", "learners.trees.c45:C45Classifier", "min_cases pos_label pruning raising", "branches_"),
     State("branch", "learners.trees.tree:Branch", "parent condition share counts"),
-    State("cbr", "learners.neighbours.cbr:CBRClassifier", "distance n_neighbors pos_label", "weights_"),
-    State("ibk", "learners.neighbours.ibk:IBkClassifier", "n_neighbors pos_label"),
+    State(
+        "cbr",
+        "learners.neighbours.cbr:CBRClassifier",
+        "distance n_neighbors pos_label",
+        "weights_ scales_",
+        upgrades=(_with_scales,),
+    ),
+    State(
+        "ibk",
+        "learners.neighbours.ibk:IBkClassifier",
+        "n_neighbors pos_label",
+        "scales_",
+        upgrades=(_with_scales,),
+    ),
     State("id3", "learners.trees.id3:ID3Classifier", "min_cases pos_label", "branches_"),
     State("knn", "learners.lazy.knn:OverlapKNNClassifier", "n_neighbors pos_label", "coder_"),
     State("lid", "learners.lazy.lid:LIDClassifier", "first min_support mixed pos_label", "coder_ first_"),

@@ -6,7 +6,11 @@ from importlib import import_module
 from typing import Any
 
 Values = dict[str, Any]  # by their keys in the file
-NOT_IN_FORMAT_1: Values = {"novelty_": None}  # keys of every model, with what those of that format get
+NOT_IN_FORMAT_1: Values = {
+    "novelty_": None,
+    "differential_": None,
+    "doubts_": (),
+}  # keys of every model, with what those of that format get
 _OF_EVERY_MODEL = ("n_features_in_", "feature_names_in_", "classes_", "cases_", *NOT_IN_FORMAT_1)
 
 
