@@ -118,7 +118,7 @@ def forbid_fitting(monkeypatch):
     monkeypatch.setattr(folds, "_scramble", refuse)
 
 
-@pytest.mark.parametrize("name", ["precedent", "either", "logistic", "c45", "compact"])
+@pytest.mark.parametrize("name", ["precedent", "either", "ibk", "cbr-cubic", "logistic", "c45", "compact"])
 def test_opening_and_diagnosing_fit_nothing(name, monkeypatch):
     packed = pack(fitted(name))
     forbid_fitting(monkeypatch)
