@@ -6,7 +6,7 @@ import pytest
 from casewise import InputError
 from casewise.cases.findings import Finding
 from casewise.cases.text import is_slip_for
-from casewise.cells.cells import read_column
+from casewise.cells.cells import Writing, read_column
 from casewise.cells.frames import as_frame, infer_table, read_frame
 
 NUMBER, SYMBOL = Finding("size", "number"), Finding("vessels")
@@ -14,7 +14,9 @@ ORDER = Finding("atypia", "order", ("none", "mild", "severe"))
 
 
 def read(finding, cells, unknown=()):
-    column = read_column(finding, np.arange(len(cells)), cells, lambda row: f"row {row + 1}", unknown)
+    column = read_column(
+        finding, np.arange(len(cells)), cells, lambda row: f"row {row + 1}", Writing(unknown)
+    )
     return [column.value(row) for row in range(len(cells))]
 
 

@@ -51,13 +51,15 @@ def test_asks_for_the_columns_of_a_file_without_a_header(table):
 
 def test_a_faulty_table_gets_every_fault_and_no_study(table):
     sheet, out = lesion_sheet(0).astype(object), table.with_name("new.toml")
-    sheet.loc[[3, 8], "diameter"] = ["<5", "big"]
+    sheet.loc[[3, 8], "diameter"] = ["tiny", "big"]
     sheet.assign(copy=sheet["histology"]).to_csv(table, index=False)
     result = run("check", table, *MELANOMA, "--out", out)
     assert (result.exit_code, out.exists()) == (2, False)
     for part in ("line 5, column 'diameter'", "line 10, column 'diameter'", "'copy' is left out"):
         assert part in result.stderr
-    assert run("check", table, *MELANOMA, "--unknown", "<5", "--unknown", "big", "--out", out).exit_code == 0
+    assert (
+        run("check", table, *MELANOMA, "--unknown", "tiny", "--unknown", "big", "--out", out).exit_code == 0
+    )
 
 
 def test_a_study_is_warned_of_a_leak_among_its_findings_and_of_an_idle_group(table):

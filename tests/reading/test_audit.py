@@ -53,7 +53,7 @@ def test_proposes_a_kind(cells, entry):
     assert audited(new=filled(cells))[0].findings["new"] == FindingEntry(**entry)
 
 
-@pytest.mark.parametrize("stray", ["<5", "12 mm", "about six", "1,234"])
+@pytest.mark.parametrize("stray", ["12 mm", "about six", "1,234"])
 @pytest.mark.parametrize("numbers", [["5", "6", "7", "8"], ["5.5", "12.25", "7", "30"]])
 def test_stray_text_among_numbers_is_named_not_retyped(numbers, stray):
     cells = filled(numbers)

@@ -25,7 +25,7 @@ def test_rows_count_the_excluded_and_blank_outcomes_but_not_empty_lines(tmp_path
 
 
 def test_a_fault_in_a_row_that_is_left_out_does_not_count(tmp_path):
-    assert len(cohort_of(tmp_path, "size,y\n1,a\n<5,\n2,b\n", 'size = "number"').cases) == 2
+    assert len(cohort_of(tmp_path, "size,y\n1,a\nsmall,\n2,b\n", 'size = "number"').cases) == 2
 
 
 def test_without_positive_every_value_is_a_class(tmp_path):

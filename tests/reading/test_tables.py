@@ -65,7 +65,7 @@ def test_a_fault_names_its_place(tmp_path, text, message):
 def test_all_faults_come_in_one_pass(tmp_path):
     with pytest.raises(InputError, match="4 things to mend") as error:
         new_values(
-            tmp_path, "size,age\n<5,40\n1,2,3\n4,old\n", 'size = "number"\nage = "number"\nveil = "symbol"'
+            tmp_path, "size,age\nsmall,40\n1,2,3\n4,old\n", 'size = "number"\nage = "number"\nveil = "symbol"'
         )
     for part in ("line 2, column 'size'", "line 3: it has", "line 4, column 'age'", "no column 'veil'"):
         assert part in str(error.value)

@@ -3,17 +3,20 @@
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import compress
 from numbers import Real
+from typing import Any, TypeVar
 
 import numpy as np
 
 from casewise.cases.faults import refuse
 from casewise.cases.findings import UNKNOWN, Column, Finding, Level, level_key
-from casewise.cases.text import counted, number_text, quoted, spelling_key, suggestion, tidy
+from casewise.cases.text import counted, find, number_text, quoted, spelling_key, suggestion, tidy
+from casewise.cells.measures import Measure, beyond, unit_key
 from casewise.cells.numerals import Notation, looks_like_date, readings
 from casewise.errors import Fault, InputError, Place
 from casewise.limits import MAX_SYMBOL_VALUES
@@ -28,6 +31,8 @@ FAULTS_PER_COLUMN = 20
 # Most numbers, which need no further thought. Three decimals may be thousands.
 _PLAIN_NUMBER = re.compile(r"-?(?:\d{1,30}(?:\.(?:\d\d?|\d{4,30}))?|0\.\d{3})")
 _POINT_NOTATION = Notation()
+
+Read = TypeVar("Read")
 
 
 def cell_text(cell: object) -> str:
@@ -46,27 +51,54 @@ def members_of(text: str, separator: str) -> list[str]:
     return [member for member in map(tidy, text.split(separator)) if member]
 
 
+@dataclass(frozen=True)
+class Writing:
+    """What a study says about how a column's cells are written."""
+
+    unknown: Collection[str] = ()  # more words for an unknown value
+    labels: Mapping[str, str] = field(default_factory=dict)  # a cell may hold a value's label in its place
+    unit: str | None = None
+    has_limits: bool = False  # whether `<5` stands for a number
+
+
+_PLAIN_WRITING = Writing()
+
+
 def read_column(
     finding: Finding,
     codes: np.ndarray,
     distinct: Sequence[object],
     place: Callable[[int], Place],
-    unknown: Collection[str] = (),
+    writing: Writing = _PLAIN_WRITING,
     notation: Notation = _POINT_NOTATION,
 ) -> Column:
     """Read a column whose cell in each row is `distinct[codes[row]]`, or blank where the code is -1.
 
-    `place` names a row's cell for a message. `unknown` are more words for an unknown value. `notation` is how
-    the rest of the table writes numbers. All the faulty cells are reported in one error.
+    `place` names a row's cell for a message. `notation` is how the rest of the table writes numbers.
     """
     cells = [*distinct, None]
-    counts = np.roll(np.bincount(codes + 1, minlength=len(cells)), -1)
-    used = np.flatnonzero(counts).tolist()
-    reader = _CellReader(finding, [cells[index] for index in used], unknown_keys(unknown), notation)
-    read = reader.number if finding.kind == "number" else reader.level
-    values: list = [None] * len(cells)
+    codes = np.where(codes < 0, len(distinct), codes) if codes.dtype.kind == "i" else codes
+    counts = np.bincount(codes, minlength=len(cells))
+    reader = _CellReader(finding, [*compress(cells, counts.tolist())], writing, notation)
+    if finding.kind == "number":
+        return Column(
+            finding, np.array(read_cells(reader.number, codes, cells, place, counts), dtype=np.float64)[codes]
+        )
+    values = read_cells(reader.level, codes, cells, place, counts)
+    return _with_merged_spellings(finding, codes, values, counts.tolist(), place)
+
+
+def read_cells(
+    read: Callable[[Any], Read],
+    codes: np.ndarray,
+    cells: Sequence[object],
+    place: Callable[[int], Place],
+    counts: np.ndarray | None = None,
+) -> list[Read | None]:
+    """Read each cell that some row has. All the faulty cells are reported in one error."""
+    values: list[Read | None] = [None] * len(cells)
     faults = {}
-    for index in used:
+    for index in np.flatnonzero(np.bincount(codes) if counts is None else counts).tolist():
         try:
             values[index] = read(cells[index])
         except InputError as fault:
@@ -74,24 +106,22 @@ def read_column(
             if len(faults) > FAULTS_PER_COLUMN:
                 break
     if faults:
-        refuse(_placed(faults, codes % len(cells), place))
-    if finding.kind == "number":
-        return Column(finding, np.array(values, dtype=np.float64)[codes])
-    return _with_merged_spellings(finding, codes, values, counts.tolist(), place)
+        refuse(_placed(faults, codes, place))
+    return values
 
 
 def plain_numbers(
-    finding: Finding, cells: Sequence[object], unknown: Collection[str], notation: Notation
+    finding: Finding, cells: Sequence[object], writing: Writing, notation: Notation
 ) -> list[str]:
-    """A column's cells with a decimal point and no thousands marks."""
-    return [*map(_CellReader(finding, cells, unknown_keys(unknown), notation).plain, cells)]
+    """A column's cells as text that reads the same whatever cells stand beside it."""
+    return [*map(_CellReader(finding, cells, writing, notation).plain, cells)]
 
 
 @dataclass(frozen=True)
 class _CellReader:
     finding: Finding
     cells: Sequence[object]  # the column's other cells settle what one alone cannot
-    unknown: frozenset[str]
+    writing: Writing
     table_notation: Notation
 
     def number(self, cell: object) -> float | None:
@@ -102,19 +132,38 @@ class _CellReader:
             return None
         if isinstance(cell, Real) and math.isfinite(cell):
             return float(cell)
-        return self._notation.read(text)
+        sign, number = self._measured(text)
+        return None if not sign and number in self._unknown_numbers else beyond(sign, number)
 
     def plain(self, cell: object) -> str:
-        """A number's cell as text that reads the same whatever cells stand beside it."""
         text = cell_text(cell)
-        if spelling_key(text) not in self.unknown and not isinstance(cell, Real):
+        if spelling_key(text) not in self._unknown_words and not isinstance(cell, Real):
             with suppress(InputError):  # a word, or a fault in a row that is not a case
-                return number_text(self._notation.read(text))
+                sign, number = self._measured(text)
+                return sign + number_text(number)
         return text
+
+    def _measured(self, text: str) -> tuple[str, float]:
+        """The sign of a result beyond a limit, if it has one, and the number."""
+        measure = Measure.of(text)
+        if measure is None or not self.writing.has_limits:
+            return "", self._notation.read(text)
+        unit = self.writing.unit
+        if measure.unit and unit_key(measure.unit) != unit_key(unit or ""):
+            raise InputError(
+                f"{quoted(text)} is not in {unit}, the finding's unit. Convert it."
+                if unit
+                else f"{quoted(text)} is not a number alone. Remove the unit, or state it as the finding's "
+                "`unit`."
+            )
+        return measure.sign, self._notation.read(measure.number)
 
     def level(self, cell: object) -> Level | None:
         if self.finding.kind == "set" and isinstance(cell, COLLECTIONS):
-            return self._set(map(cell_text, cell))
+            members = [*map(cell_text, cell)]
+            if len(members) != 1:
+                return self._set(members)
+            return None if find(members[0], self.writing.unknown) else self._set(members)
         text = self._known_text(cell)
         if text is None:
             return None
@@ -129,8 +178,9 @@ class _CellReader:
         return self._in_order(text) if self.finding.kind == "order" else text
 
     def _known_text(self, cell: object) -> str | None:
-        text = cell_text(cell) or self.finding.blank or ""
-        if spelling_key(text) in self.unknown:
+        written = cell_text(cell) or self.finding.blank or ""
+        text = self._unlabelled(written)
+        if spelling_key(text) in self._unknown_words or find(written, self.writing.unknown) is not None:
             return None
         if self._unknown_numbers:
             with suppress(InputError):  # not a number, so not one of these
@@ -139,7 +189,10 @@ class _CellReader:
         return text
 
     def _set(self, members: Iterable[str]) -> Level:
-        return tuple(self._grouped(member) for member in members if member)
+        return tuple(self._grouped(self._unlabelled(member)) for member in members if member)
+
+    def _unlabelled(self, text: str) -> str:
+        return self._labelled.get(text) or self._labelled.get(spelling_key(text), text)
 
     def _grouped(self, text: str) -> str:
         return self._group_names.get(spelling_key(text), text)
@@ -156,7 +209,32 @@ class _CellReader:
             raise InputError(
                 f"{quoted(text)} has no place in the order. Correct it, or list the order's `values`."
             )
-        return number_text(self._notation.read(text))
+        sign, number = self._measured(text)
+        if sign:
+            raise InputError(
+                f"{quoted(text)} has no place in the order. List its `values`, or make it a number."
+            )
+        return number_text(number)
+
+    @cached_property
+    def _labelled(self) -> dict[str, str]:
+        """The value of each label that stands for one alone: as it is written, and by its spelling key."""
+        labels = self.writing.labels
+        values = set(map(spelling_key, (*labels, *self.finding.values)))
+        usable = {
+            value: label
+            for value, label in labels.items()
+            if spelling_key(label) not in values and not readings(label)
+        }
+        labelled: dict[str, str] = {}
+        for form in (spelling_key, str):
+            uses = Counter(map(form, usable.values()))
+            labelled |= {form(label): value for value, label in usable.items() if uses[form(label)] == 1}
+        return labelled
+
+    @cached_property
+    def _unknown_words(self) -> frozenset[str]:
+        return unknown_keys(self.writing.unknown)
 
     @cached_property
     def _listed(self) -> dict[str, str]:
@@ -170,12 +248,15 @@ class _CellReader:
 
     @cached_property
     def _notation(self) -> Notation:
-        return self.table_notation.seen_in(tidy(cell) for cell in self.cells if isinstance(cell, str))
+        texts = (tidy(cell) for cell in self.cells if isinstance(cell, str))
+        return self.table_notation.seen_in(
+            found.number if (found := Measure.of(text)) else text for text in texts
+        )
 
     @cached_property
     def _unknown_numbers(self) -> set[float]:
         """A study writes its numbers with a decimal point."""
-        return {found["."] for found in map(readings, self.unknown) if "." in found}
+        return {found["."] for found in map(readings, self.writing.unknown) if "." in found}
 
     @cached_property
     def _has_numerals(self) -> bool:
@@ -209,7 +290,7 @@ def _with_merged_spellings(
                 Fault(
                     f"the column has more different values than the limit of {MAX_SYMBOL_VALUES:,}.",
                     "Make it a number, or leave it out if it is an id or free text.",
-                    place=place(int(np.argmax(codes % len(values) == index))),
+                    place=place(int(np.argmax(codes == index))),
                 )
             )
     commonest = {key: max(sorted(spellings), key=spellings.__getitem__) for key, spellings in uses.items()}

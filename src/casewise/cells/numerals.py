@@ -17,10 +17,28 @@ _WRITTEN_WITH = {
     for mark, other in _OTHER_MARK.items()
 }
 _WITHOUT_THOUSANDS = {mark: str.maketrans(mark, ".", f" '’{other}") for mark, other in _OTHER_MARK.items()}
-_MONTHS = (
-    "jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec|mär|mrz|mai|okt|dez|ene|gen|abr|ago|dic|des|fév|avr|"
-    "juin|juil|aoû|déc|mag|giu|lug|set|ott|out|mrt|mei|fev|janv|févr|mars|août|sept|juni|juli"
-)
+MONTHS = {
+    name: number
+    for number, names in enumerate(
+        (
+            "jan janv ene gen january januar janvier enero",
+            "feb fév fev févr february februar février febrero",
+            "mar mär mrz mrt mars march märz marzo",
+            "apr abr avr april avril abril",
+            "may mai mag mei mayo",
+            "jun juin giu juni june junio",
+            "jul juil lug juli july juillet julio",
+            "aug ago aoû août august agosto",
+            "sep set sept september septembre septiembre",
+            "oct okt ott out october oktober octobre octubre",
+            "nov november novembre noviembre",
+            "dec dez dic des déc december dezember décembre diciembre",
+        ),
+        1,
+    )
+    for name in names.split()
+}
+_MONTHS = "|".join(MONTHS)
 _DATE = re.compile(
     rf"\d\d?[-./ ]+(?:{_MONTHS})\.?(?:[-./ ]+\d{{2,4}})?|(?:{_MONTHS})[-./ ]+\d{{2,4}}"
     r"|(?:\d{4}[-/]\d\d[-/]\d\d|\d\d?[./-]\d\d?[./-]\d{4}|\d\d?/\d\d?/\d\d)(?:[ T]\d\d?:.*)?",

@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import TypeAlias
 
@@ -13,15 +14,20 @@ import pandas as pd
 from casewise.cases.cases import Cases
 from casewise.cases.faults import noting, refuse
 from casewise.cases.findings import UNKNOWN, Column, Finding, FindingTable
-from casewise.cases.text import counted, listing, spelling_key
-from casewise.cells.cells import merged_spellings, plain_numbers, unknown_keys
+from casewise.cases.text import counted, find, listing, spelling_key
+from casewise.cells.cells import Writing, merged_spellings, plain_numbers
+from casewise.cells.dates import Dates, plain_dates, read_dates
 from casewise.errors import InputError, warn
-from casewise.reading.outcomes import EXCLUDED, RecordedCalls, read_calls, read_outcomes, require_classes
-from casewise.reading.sheet import Sheet
-from casewise.reading.slips import slips
-from casewise.reading.study import Study
+from casewise.limits import MAX_FILE_BYTES
+from casewise.reading.audit.flattery import flattery
+from casewise.reading.calls import RecordedCalls, backwards, read_calls
+from casewise.reading.files import read_bytes
+from casewise.reading.outcomes import EXCLUDED, read_outcomes, require_classes
+from casewise.reading.sheet import Cells, Sheet
+from casewise.reading.slips import idle_signs, slips
+from casewise.reading.study import FindingEntry, Study
 from casewise.reading.study_files import NO_FILES, AnyStudy, StudyFiles, open_study
-from casewise.reading.tables import read_sheet, sheet_in_hand
+from casewise.reading.tables import read_sheet, sheet_from_bytes, sheet_in_hand
 from casewise.rules.rule_book import RuleBook
 from casewise.rules.rule_file import parse_rules
 
@@ -52,6 +58,24 @@ class Cohort:
     comparators: Mapping[str, RecordedCalls]  # those that are columns of this table
     notes: tuple[str, ...]
     sheet: Sheet  # all the rows as they were written; case `i` is its row `rows[i] - 1`
+    dates: np.ndarray | None = None  # datetime64[D], with NaT for unknown; a year counts as 1 January
+    dates_are_years: bool = False
+    centres: Column | None = None
+
+    @cached_property
+    def doubts(self) -> tuple[str, ...]:
+        """Repeats and leaks, which would flatter a validation. They name no file, id or patient."""
+        return tuple(flattery(self.study, self.cases, self.sheet.take(self.rows - 1)))
+
+    @property
+    def patient_keys(self) -> np.ndarray | None:
+        """Each case's patient, equal across tables; None for a case without one."""
+        if self.study.patient is None or self.study.patient not in self.sheet:
+            return None
+        cells = self.sheet[self.study.patient]
+        return np.array([key or None for key in cells.keys(self.study.unknown)], dtype=object)[
+            cells.codes[self.rows - 1]
+        ]
 
     def rule_book(self, file: str, cases: Cases | None = None) -> RuleBook:
         """A rule file that the study names, checked against these cases or others."""
@@ -65,10 +89,13 @@ def load_cohort(study: AnyStudy, table: Table | None = None, *, audited: bool = 
     It warns of slips, unless the caller has them `audited`.
     """
     study, files = open_study(study)
-    sheet = read_sheet(files.folder / study.table, study, study.used_columns) if table is None else table
+    sheet = read_sheet(files.path(study.table), study, study.used_columns) if table is None else table
     cohort = cohort_from(study, sheet, files, to_learn_from=True, all_columns=table is None)
-    for column in () if audited else cohort.cases.table:
-        for message in slips(column, cohort.sheet, cohort.rows - 1):
+    for column in cohort.cases.table:
+        for message in (
+            *idle_signs(column),
+            *(() if audited else slips(column, cohort.sheet, cohort.rows - 1)),
+        ):
             warn(message)
     return cohort
 
@@ -77,8 +104,13 @@ def sheet_for(study: Study, table: Table) -> Sheet:
     """Any table with the study's columns, which need not be saved as the study's own is."""
     if not isinstance(table, str | Path):
         return sheet_in_hand(table)
-    wanted = [name for name in study.used_columns if name != study.outcome.column]
-    return read_sheet(Path(table), wanted=wanted, usual=study)
+    return sheet_of_bytes(read_bytes(Path(table), MAX_FILE_BYTES), str(Path(table)), study)
+
+
+def sheet_of_bytes(data: bytes, name: str, study: Study) -> Sheet:
+    """As `sheet_for`, of a file that is not on disk."""
+    wanted = [column for column in study.used_columns if column != study.outcome.column]
+    return sheet_from_bytes(data, name, wanted=wanted, usual=study)
 
 
 def cohort_from(
@@ -106,6 +138,12 @@ def cohort_from(
     findings = _read_findings(study, sheet, faults)
     subgroups = _read_subgroups(study, sheet, findings, faults)
     comparators = _read_calls(study, sheet, faults)
+    dates = centres = None
+    with noting(faults):
+        dates = _dates(study, sheet)
+    with noting(faults):
+        if study.centre and study.centre in sheet:
+            centres = sheet.read(Finding(study.centre), study.unknown_in(study.centre))
     refuse(faults)
     assert outcomes is not None  # or there was a fault
 
@@ -118,14 +156,23 @@ def cohort_from(
         notes.append(f"{whole.source} has no column {listing(absent)}, so what needs it is left out.")
         if to_learn_from:
             warn(notes[-1])
-    patients = _patients(study, sheet)
+    for name, calls in comparators.items() if to_learn_from and outcomes.positive is not None else ():
+        if query := backwards(name, calls, outcomes.codes[kept] == outcomes.positive):
+            notes.append(query)
+            warn(query)
     return Cohort(
         study=study,
         files=files,
         source=whole.file_name or whole.source,
         checksum=whole.checksum or _checksum(whole),
         cases=Cases(
-            FindingTable(findings, ids), outcomes.codes[kept], outcomes.classes, outcomes.positive, patients
+            FindingTable(findings, ids),
+            outcomes.codes[kept],
+            outcomes.classes,
+            outcomes.positive,
+            _patients(study, sheet),
+            outcomes.written.take(kept).compacted(),
+            outcomes.must_find,
         ),
         rows=kept + 1,
         flow=Flow(len(whole), int((outcomes.codes == EXCLUDED).sum()), len(blank)),
@@ -133,6 +180,9 @@ def cohort_from(
         comparators=comparators,
         notes=tuple(notes),
         sheet=whole,
+        dates=dates.days if dates else None,
+        dates_are_years=bool(dates and dates.are_years),
+        centres=centres,
     )
 
 
@@ -150,25 +200,31 @@ def read_new_cases(study: Study, table: Table) -> FindingTable:
 def plain_sheet(study: Study, table: Table) -> Sheet:
     """The table as text that means the same wherever it is kept: among other tables' rows, or in a CSV.
 
-    Numbers get a decimal point and no thousands marks, and a DataFrame's sets are joined.
+    Numbers get a decimal point and no thousands marks, dates start with the year, and sets are joined.
     """
     sheet = sheet_for(study, table)
     refuse(sheet.faults)
-    scores = [
-        Finding(entry.column, "number")
-        for entry in study.compare.values()
-        if entry.column and not entry.positive
+    columns = [
+        np.array(_plain_cells(study, name, cells, sheet), dtype=object)[cells.codes].tolist()
+        for name, cells in zip(sheet.names, sheet.columns, strict=True)
     ]
-    findings = {spelling_key(finding.name): finding for finding in (*scores, *study.finding_list)}
-    columns = []
-    for name, cells in zip(sheet.names, sheet.columns, strict=True):
-        finding = findings.get(spelling_key(name), Finding(name))
-        if finding.kind == "number" or (finding.kind == "order" and not finding.values):
-            plain = plain_numbers(finding, cells.distinct.tolist(), study.unknown, sheet.notation)
-            columns.append(np.array(plain, dtype=object)[cells.codes].tolist())
-        else:
-            columns.append(cells.texts(finding.separator).tolist())
     return Sheet.from_rows(sheet.names, zip(*columns, strict=True), sheet.source)
+
+
+def _plain_cells(study: Study, name: str, cells: Cells, sheet: Sheet) -> list[str]:
+    entry, unknown = study.entry_of(name), study.unknown_in(name)
+    scores = [
+        str(compare.column) for compare in study.compare.values() if compare.column and not compare.positive
+    ]
+    if entry is None and find(name, scores) is not None:
+        entry = FindingEntry(kind="number", unit=cells.unit(unknown))
+    if entry and (entry.kind == "number" or (entry.kind == "order" and not entry.values)):
+        writing = Writing(unknown, unit=entry.unit, has_limits=True)
+        return plain_numbers(entry.finding(name), cells.distinct.tolist(), writing, sheet.notation)
+    texts = cells.distinct_texts(entry.separator if entry else ";")
+    if study.date and find(name, [study.date]) is not None:
+        return [date or text for date, text in zip(plain_dates(cells.keys(unknown)), texts, strict=True)]
+    return texts
 
 
 def _column_faults(sheet: Sheet, names: Iterable[str]) -> list[str]:
@@ -181,9 +237,9 @@ def _column_faults(sheet: Sheet, names: Iterable[str]) -> list[str]:
 
 def _read_findings(study: Study, sheet: Sheet, faults: list[str]) -> tuple[Column, ...]:
     columns = []
-    for finding in study.finding_list:
+    for finding, entry in zip(study.finding_list, study.findings.values(), strict=True):
         with noting(faults):
-            columns.append(sheet.read(finding, study.unknown))
+            columns.append(sheet.read(finding, (*study.unknown, *entry.unknown), entry.labels, entry.unit))
     return tuple(columns)
 
 
@@ -192,7 +248,9 @@ def _read_calls(study: Study, sheet: Sheet, faults: list[str]) -> dict[str, Reco
     for name, entry in study.compare.items():
         if entry.column and entry.column in sheet:
             with noting(faults):
-                comparators[name] = read_calls(entry, sheet, study.unknown)
+                comparators[name] = read_calls(
+                    entry, sheet, study.unknown_in(entry.column), study.entry_of(entry.column)
+                )
     return comparators
 
 
@@ -225,13 +283,19 @@ def _ids(study: Study, sheet: Sheet, rows: np.ndarray) -> np.ndarray:
     return ids
 
 
+def _dates(study: Study, sheet: Sheet) -> Dates | None:
+    if (name := study.date) is None or name not in sheet:
+        return None
+    return read_dates(sheet[name].codes, sheet[name].keys(study.unknown), lambda row: sheet.place(row, name))
+
+
 def _patients(study: Study, sheet: Sheet) -> np.ndarray | None:
     """Equal numbers for one patient's rows. A row without a patient stands alone."""
     if study.patient is None or study.patient not in sheet:
         return None
-    unknown = unknown_keys(study.unknown)
-    keys = [None if key in unknown else key for key in map(spelling_key, sheet[study.patient].texts())]
-    numbers = pd.factorize(np.array(keys, dtype=object))[0]
+    cells = sheet[study.patient]
+    of_cell = pd.factorize(np.array([key or None for key in cells.keys(study.unknown)], dtype=object))[0]
+    numbers = pd.factorize(np.where(of_cell < 0, np.nan, of_cell)[cells.codes])[0]  # in order of appearance
     return np.where(numbers < 0, len(numbers) + np.arange(len(numbers)), numbers)
 
 

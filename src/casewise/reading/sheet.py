@@ -13,8 +13,9 @@ import pandas as pd
 
 from casewise.cases.findings import Column, Finding
 from casewise.cases.text import spelling_key, suggestion, tidy
-from casewise.cells.cells import COLLECTIONS, cell_text, read_column
+from casewise.cells.cells import COLLECTIONS, UNKNOWN_NUMBERS, Writing, cell_text, read_column, unknown_keys
 from casewise.cells.frames import factorized
+from casewise.cells.measures import constant_unit
 from casewise.cells.numerals import Notation
 from casewise.errors import InputError, Place
 from casewise.limits import MAX_CELL_CHARACTERS, MAX_CELLS, MAX_COLUMNS, MAX_ROWS
@@ -23,6 +24,7 @@ Row = tuple[int, list[str]]  # with its line, as the user's editor or spreadshee
 
 CELLS_PER_CHUNK = 500_000
 MANY_DISTINCT = 100
+UNIT_SAMPLE = 2_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,13 +36,29 @@ class Cells:
 
     def texts(self, separator: str = ";") -> np.ndarray:
         """Each row's cell as tidy text. `separator` joins the members of a DataFrame's set."""
+        return np.array(self.distinct_texts(separator), dtype=object)[self.codes]
 
+    def distinct_texts(self, separator: str = ";") -> list[str]:
         def text(cell: object) -> str:
             if isinstance(cell, COLLECTIONS):
                 return separator.join(sorted(map(cell_text, cell))) or separator
             return cell_text(cell)
 
-        return np.array([*map(text, self.distinct.tolist())], dtype=object)[self.codes]
+        return [*map(text, self.distinct.tolist())]
+
+    def keys(self, unknown: Collection[str] = ()) -> list[str]:
+        """The spelling key of each of `distinct`; blank for an unknown one."""
+        words = unknown_keys(unknown)
+        keys = map(spelling_key, map(cell_text, self.distinct.tolist()))
+        return ["" if key in words else key for key in keys]
+
+    def unit(self, unknown: Collection[str] = ()) -> str | None:
+        """The unit that most of the known cells have."""
+        some = self.take(np.arange(0, len(self.codes), len(self.codes) // UNIT_SAMPLE + 1))
+        cells = zip(some.keys(unknown), some.distinct.tolist(), np.bincount(some.codes).tolist(), strict=True)
+        return constant_unit(
+            {cell_text(cell): count for key, cell, count in cells if key and key not in UNKNOWN_NUMBERS}
+        )
 
     def take(self, rows: np.ndarray) -> "Cells":
         codes, used = pd.factorize(self.codes[rows])
@@ -119,14 +137,20 @@ class Sheet:
         cell = f" (cell {column_letters(self.position(name))}{line})" if self.line_word == "cell" else ""
         return Place(f"{self.line_place(line)}, column {name!r}{cell}", line, name)
 
-    def read(self, finding: Finding, unknown: Collection[str] = ()) -> Column:
+    def read(
+        self,
+        finding: Finding,
+        unknown: Collection[str] = (),
+        labels: Mapping[str, str] | None = None,
+        unit: str | None = None,
+    ) -> Column:
         cells = self[finding.name]
         return read_column(
             finding,
-            cells.codes.astype(np.int32),
+            cells.codes,
             cells.distinct.tolist(),
             lambda row: self.place(row, finding.name),
-            unknown,
+            Writing(unknown, labels or {}, unit, has_limits=True),
             self.notation,
         )
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from casewise.cases.findings import Column
-from casewise.cases.text import counted, is_slip_for
+from casewise.cases.text import counted, find, is_slip_for, suggestion
 from casewise.errors import Fault
 from casewise.reading.sheet import Sheet
 
@@ -33,3 +33,12 @@ def slips(column: Column, sheet: Sheet, rows: np.ndarray) -> Iterator[str]:
                 "Correct it, or join the two with `groups`.",
                 place=sheet.place(int(rows[first]), column.name),
             )
+
+
+def idle_signs(column: Column) -> Iterator[str]:
+    """A misspelt value in `raises` or `lowers` would bind nothing."""
+    for key in ("raises", "lowers"):
+        for word in getattr(column.finding, key):
+            if find(word, (*column.words, *column.finding.values)) is None:
+                remedy = suggestion(word, column.words)
+                yield f"`{key}` of {column.name!r} names {word!r}, which no case has. {remedy}"

@@ -4,7 +4,7 @@ import math
 import re
 import tomllib
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -12,9 +12,10 @@ import tomlkit
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from casewise.cases.faults import Faults
-from casewise.cases.findings import Finding, Kind
-from casewise.cases.text import find, listing, spelling_key, tidy
+from casewise.cases.findings import Direction, Finding, Kind
+from casewise.cases.text import find, listing, spelling_key, suggestion, tidy
 from casewise.cells.cells import cell_text
+from casewise.diagnosis.names import Names
 from casewise.errors import Fault, InputError, Job
 from casewise.limits import MAX_STUDY_BYTES, MAX_SYMBOL_VALUES
 from casewise.reading.files import read_text
@@ -49,6 +50,9 @@ Word = Annotated[str, BeforeValidator(_as_word)]
 Name = Annotated[str, Field(min_length=1), BeforeValidator(_as_word)]
 Words = Annotated[tuple[Word, ...], BeforeValidator(_as_list)]
 Separator = Annotated[str, Field(pattern=r'^[^"\r\n]$'), BeforeValidator(_as_character)]
+Labels = Annotated[dict[Name, Name], Field(max_length=MAX_SYMBOL_VALUES)]
+Limit = Annotated[float, Field(allow_inf_nan=False)]
+File = Annotated[str, Field(min_length=1)]
 
 
 def _require_distinct(words: Iterable[str], what: str) -> None:
@@ -56,6 +60,11 @@ def _require_distinct(words: Iterable[str], what: str) -> None:
     uses = Counter(map(spelling_key, words))
     if repeated := dict.fromkeys(word for word in words if uses[spelling_key(word)] > 1):
         raise ValueError(f"{what} repeat {listing(repeated)}. Keep one.")
+
+
+def _require_apart(words: Iterable[str], others: Collection[str], what: str) -> None:
+    if both := [word for word in words if find(word, others) is not None]:
+        raise ValueError(f"{what} both have {listing(both)}. Remove it from one.")
 
 
 class _Section(BaseModel):
@@ -88,7 +97,21 @@ class Outcome(_Section):
     column: Name
     name: Name | None = None
     positive: Words = ()
+    negative: Words = ()
     exclude: Words = ()
+    must_find: Words = ()
+    blank: Name | None = None
+    labels: Labels = {}
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        for key in ("negative", "must_find"):
+            if getattr(self, key) and not self.positive:
+                raise ValueError(f"`{key}` needs `positive`. List the outcomes that must not be missed.")
+        _require_apart(self.positive, self.negative, "`positive` and `negative`")
+        _require_distinct(self.must_find, "The entries of `must_find`")
+        _require_distinct(self.labels, "`labels`")
+        return self
 
     @property
     def positive_class(self) -> str | None:
@@ -116,6 +139,13 @@ class FindingEntry(_Section):
     separator: Annotated[str, Field(min_length=1)] = ";"
     blank: Name | None = None
     groups: dict[Name, Words] = {}
+    unknown: Words = ()
+    label: Name | None = None
+    labels: Labels = {}
+    unit: Name | None = None
+    raises: Words = ()
+    lowers: Words = ()
+    direction: Annotated[Direction | None, BeforeValidator(_as_lower_case)] = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:
@@ -125,6 +155,11 @@ class FindingEntry(_Section):
             raise ValueError('Only a set has a `separator`. Write kind = "set", or remove it.')
         if self.groups and self.kind == "number":
             raise ValueError("A number cannot have `groups`. Make it a symbol or an order.")
+        if self.unit and self.kind not in ("number", "order"):
+            raise ValueError('Only a number or an order has a `unit`. Write kind = "number", or remove it.')
+        if self.labels and self.kind == "number":
+            raise ValueError("A number cannot have `labels`. Make it a symbol or an order.")
+        _require_distinct(self.labels, "`labels`")
         _require_distinct(self.values, "`values`")
         _require_distinct((word for words in self.groups.values() for word in words), "`groups`")
         if self.kind == "order" and (
@@ -135,28 +170,71 @@ class FindingEntry(_Section):
             )
         return self
 
+    @model_validator(mode="after")
+    def _check_signs(self) -> Self:
+        signed = (*self.raises, *self.lowers)
+        if self.direction and self.kind not in ("number", "order"):
+            raise ValueError(
+                "Only a number or an order has a `direction`. List values in `raises` and `lowers`."
+            )
+        if signed and self.kind == "number":
+            raise ValueError('A number has no `raises` or `lowers`. Write direction = "rises" or "falls".')
+        _require_apart(self.raises, self.lowers, "`raises` and `lowers`")
+        group_of = {spelling_key(word): name for name, words in self.groups.items() for word in words}
+        for word in signed:
+            if (group := group_of.get(spelling_key(word))) and find(word, [group]) is None:
+                raise ValueError(f"{word!r} is read as its group. Write {group!r} in `raises` or `lowers`.")
+            if self.kind == "order" and math.isnan(self.finding("").rank(word)):
+                raise ValueError(f"{word!r} has no place in the order. {suggestion(word, self.values)}")
+        if self.direction and self.raises and self.lowers:
+            rank, sign = self.finding("").rank, 1 if self.direction == "rises" else -1
+            if min(sign * rank(word) for word in self.raises) < max(
+                sign * rank(word) for word in self.lowers
+            ):
+                raise ValueError(
+                    "`raises` and `lowers` go against the `direction`. Correct one, or remove it."
+                )
+        return self
+
     def finding(self, name: str) -> Finding:
-        return Finding(name, self.kind, self.values, self.separator, self.blank, self.groups)
+        return Finding(
+            name,
+            self.kind,
+            self.values,
+            self.separator,
+            self.blank,
+            self.groups,
+            self.raises,
+            self.lowers,
+            self.direction,
+        )
 
 
 class Compare(_Section):
     column: Name | None = None
     positive: Words = ()
-    at_least: Annotated[float, Field(allow_inf_nan=False)] | None = None
-    rules: Annotated[str, Field(min_length=1)] | None = None
+    at_least: Limit | None = None
+    at_most: Limit | None = None
+    rules: File | None = None
 
     @model_validator(mode="after")
     def _check(self) -> Self:
-        tests = bool(self.positive) + (self.at_least is not None)
+        tests = bool(self.positive) + (self.at_least is not None) + (self.at_most is not None)
         if (bool(self.column), tests, bool(self.rules)) not in ((True, 1, False), (False, 0, True)):
-            raise ValueError("Give a `column` with either `positive` or `at_least`, or give `rules` alone.")
+            raise ValueError(
+                "Give a `column` with either `positive` or `at_least` or `at_most`, or give `rules` alone."
+            )
         return self
 
 
 class Study(Layout):
-    table: Annotated[str, Field(min_length=1)]
+    table: File
+    dictionary: File | None = None
     id: Name | None = None
     patient: Name | None = None
+    date: Name | None = None
+    centre: Name | None = None
+    image: Name | None = None
     subgroups: Words = ()
     unknown: Words = ()
     outcome: Outcome
@@ -172,11 +250,42 @@ class Study(Layout):
             raise ValueError(
                 f"The outcome {self.outcome.column!r} is also under [findings]. Remove it there."
             )
+        for key in ("date", "centre", "image"):
+            if (name := getattr(self, key)) and find(name, [self.outcome.column]) is not None:
+                raise ValueError(f"`{key}` names the outcome, {name!r}. Name another column.")
+        signed = [
+            name for name, entry in self.findings.items() if entry.raises or entry.lowers or entry.direction
+        ]
+        if signed and not self.outcome.positive:
+            raise ValueError(
+                f"`raises`, `lowers` and `direction` (of {listing(signed)}) speak of the risk of the "
+                "positive "
+                "outcome. Add `positive` to [outcome]."
+            )
         return self
 
     @property
     def finding_list(self) -> tuple[Finding, ...]:
         return tuple(entry.finding(tidy(name)) for name, entry in self.findings.items())
+
+    @property
+    def names(self) -> Names:
+        """What is shown in place of the written names and values."""
+        entries = {tidy(name): entry for name, entry in self.findings.items()}
+        return Names(
+            findings={name: entry.label for name, entry in entries.items() if entry.label},
+            values={name: entry.labels for name, entry in entries.items() if entry.labels},
+            units={name: entry.unit for name, entry in entries.items() if entry.unit},
+        )
+
+    def unknown_in(self, column: str) -> tuple[str, ...]:
+        """The words for unknown in one column: the study's, and that finding's own."""
+        entry = self.entry_of(column)
+        return (*self.unknown, *(entry.unknown if entry else ()))
+
+    def entry_of(self, column: str) -> FindingEntry | None:
+        name = find(column, self.findings)
+        return None if name is None else self.findings[name]
 
     @property
     def used_columns(self) -> tuple[str, ...]:
@@ -185,6 +294,9 @@ class Study(Layout):
         names = (
             self.id,
             self.patient,
+            self.date,
+            self.centre,
+            self.image,
             *map(tidy, self.findings),
             *self.subgroups,
             *compared,
@@ -197,12 +309,23 @@ class Study(Layout):
 
     def for_table(self, table: str) -> "Study":
         """The same study of a table that casewise wrote, which is not laid out as the first was."""
-        return self.model_copy(update={**dict(Layout()), "table": table})
+        return self.model_copy(update={**dict(Layout()), "table": table, "dictionary": None})
 
 
 def read_study(path: str | Path) -> Study:
     path = Path(path)
-    if path.suffix.lower() in (".csv", ".tsv", ".xlsx", ".xls", ".ods", ".arff", ".parquet", ".data"):
+    if path.suffix.lower() in (
+        ".csv",
+        ".tsv",
+        ".xlsx",
+        ".xls",
+        ".ods",
+        ".arff",
+        ".parquet",
+        ".data",
+        ".sav",
+        ".dta",
+    ):
         raise InputError(Fault(f"{path} is a table, not a study file.", Job("check"), " helps to write one."))
     return parse_study(read_text(path, MAX_STUDY_BYTES), str(path))
 
@@ -233,8 +356,14 @@ def entry_toml(entry: FindingEntry) -> Any:
         fields["separator"] = entry.separator
     if len(fields) == 1:
         return tomlkit.item(entry.kind)
+    return inline_toml(fields)
+
+
+def inline_toml(fields: Mapping[str, Any]) -> Any:
     inline = tomlkit.inline_table()
-    inline.update(fields)
+    inline.update(
+        {key: inline_toml(value) if isinstance(value, dict) else value for key, value in fields.items()}
+    )
     return inline
 
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from casewise.cases.text import quoted, suggestion
+from casewise.errors import Fault, Place
 
 _EXPECTED = {
     "string_type": "must be text in quotes",
@@ -34,7 +35,11 @@ def explain_syntax(fault: Exception, text: str, source: str) -> str:
         remedy = "Give each key and section once."
     else:
         remedy = 'Write key = "value", with quotes around text and around a key that has spaces or accents.'
-    return f"{source}, line {number}: {quoted(line)} is not valid TOML ({reason}). {remedy}"
+    return Fault(
+        f"{quoted(line)} is not valid TOML ({reason}).",
+        remedy,
+        place=Place(f"{source}, line {number}", number),
+    )
 
 
 def explain_value(
@@ -43,22 +48,33 @@ def explain_value(
     """`fault` is one of pydantic's errors; `known` has the keys of each section, with "" for the top."""
     path = [part for part in fault["loc"] if isinstance(part, str) and part != "[key]"]
     line = _line_of(path, text)
-    place = f"{source}, line {line}" if line else source
+    place = Place(f"{source}, line {line}" if line else source, line)
+    return Fault(_problem(fault, path, known), place=place)
+
+
+def _problem(fault: Mapping[str, Any], path: Sequence[str], known: Mapping[str, Sequence[str]]) -> str:
     key = "`" + ".".join(path) + "`"
     if fault["type"] == "missing":
-        return f"{place}: {key} is missing. Add it."
+        return f"{key} is missing. Add it."
     if fault["type"] == "value_error":
-        return f"{place}: {f'in {key}: ' if path else ''}{fault['ctx']['error']}"
+        return f"{f'in {key}: ' if path else ''}{fault['ctx']['error']}"
     if len(path) > 1 and path[1] in known[""] and (len(path) == 2 or path[2] == "kind"):
-        return f"{place}: `{path[1]}` is inside [{path[0]}]. Move it above the first section."
+        return f"`{path[1]}` is inside [{path[0]}]. Move it above the first section."
     if fault["type"] == "extra_forbidden":
         keys = known[path[0] if path[1:] else ""]
-        return f"{place}: {key} is not a key of a study. {suggestion(path[-1], keys)}"
-    if path[0] == "findings" and len(path) > 1 and fault["type"] in ("literal_error", "model_type"):
+        return f"{key} is not a key of a study. {suggestion(path[-1], keys)}"
+    if (
+        path[0] == "findings"
+        and path[1:]
+        and [*path[2:]] in ([], ["kind"])
+        and fault["type"] in ("literal_error", "model_type")
+    ):
         kinds = suggestion(str(fault["input"]), ("symbol", "order", "number", "set"))
-        return f"{place}: {quoted(fault['input'])} is not a kind of finding, for {path[1]!r}. {kinds}"
+        return f"{quoted(fault['input'])} is not a kind of finding, for {path[1]!r}. {kinds}"
+    if path[-1] == "labels" and fault["type"] == "dict_type":
+        return f'{key} must pair each value with its label, such as {{ "0" = "absent" }}.'
     expected = _EXPECTED.get(fault["type"], fault["msg"].replace("Input should", "must"))
-    return f"{place}: {key} {expected}."
+    return f"{key} {expected}."
 
 
 def _line_of(path: Sequence[str], text: str) -> int | None:

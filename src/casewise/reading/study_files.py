@@ -1,10 +1,12 @@
 """The rule and grammar files that a study names, on disk or in hand."""
 
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, TypeAlias
 
+from casewise.errors import InputError
 from casewise.limits import MAX_LANGUAGE_CHARACTERS
 from casewise.reading.files import read_text
 from casewise.reading.study import Study, read_study
@@ -16,11 +18,24 @@ class StudyFiles:
 
     folder: Path = Path()
     texts: Mapping[str, str] = field(default_factory=dict)
+    within: Path | None = None  # a folder that no name may lead out of
+
+    def path(self, name: str) -> Path:
+        """Where a file that the study names is."""
+        path = self.folder / name
+        if self.within is None:
+            return path
+        # By its spelling first, since resolving a path on another computer would contact that computer.
+        spelt, bound = (Path(os.path.normpath(place.absolute())) for place in (path, self.within))
+        is_inside = "\0" not in name and spelt.is_relative_to(bound)
+        if not is_inside or not Path(os.path.realpath(path)).is_relative_to(os.path.realpath(bound)):
+            raise InputError(f"{name!r} is outside the folder {self.within.name!r}. Copy the file into it.")
+        return path
 
     def text(self, name: str) -> str:
         if name in self.texts:
             return self.texts[name]
-        return read_text(self.folder / name, MAX_LANGUAGE_CHARACTERS)
+        return read_text(self.path(name), MAX_LANGUAGE_CHARACTERS)
 
     def source(self, name: str) -> str:
         """The file, as a message names it."""

@@ -47,7 +47,9 @@ class Judge:
                 reason += ", and gives the outcome away because the table is in order of outcome"
                 return replace(ruling, left_out=reason, warning=reason)
             return replace(ruling, left_out=reason)
-        column = self.sheet.read(entry.finding(profile.name), self.unknown)
+        column = self.sheet.read(
+            entry.finding(profile.name), (*self.unknown, *entry.unknown), entry.labels, entry.unit
+        )
         leak = find_leak(profile, column, self.outcomes, self.classes)
         if leak and leak.is_sure:
             return replace(ruling, left_out=leak.reason, warning=leak.reason)

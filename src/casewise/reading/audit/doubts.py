@@ -8,7 +8,9 @@ import pandas as pd
 from casewise.cases.findings import Column
 from casewise.cases.text import counted, listing, number_text, spelling_key
 from casewise.errors import Place
+from casewise.reading.audit.flattery import repeats
 from casewise.reading.audit.kinds import LIKELY_UNKNOWN
+from casewise.reading.audit.repeats import patterns
 from casewise.reading.cohort import Cohort
 from casewise.reading.slips import slips
 
@@ -66,22 +68,19 @@ def _code_for_unknown(cohort: Cohort, column: Column) -> Iterator[str]:
 
 
 def _repeats(cohort: Cohort) -> Iterator[str]:
-    if cohort.cases.patients is not None:
+    sheet = cohort.sheet.take(cohort.rows - 1)
+    found = [*repeats(cohort.study, cohort.cases, sheet)]
+    yield from found
+    if found or cohort.cases.patients is not None:
         return
-    sheet, rows = cohort.sheet, cohort.rows - 1
-    remedy = (
-        "If repeats are one patient's, name the patient's column as `patient`: "
-        "a repeat on both sides of a split flatters nearest neighbours."
-    )
-    ids = pd.Series(cohort.cases.table.ids).duplicated().to_numpy()
-    if ids.any():
-        place = sheet.place(int(rows[ids.argmax()]), str(cohort.study.id))
-        yield f"{place} repeats an earlier id ({counted(int(ids.sum()), 'such row')}). {remedy}"
-        return
-    codes = pd.DataFrame({index: cells.codes[rows] for index, cells in enumerate(sheet.columns)})
-    if (copies := codes.duplicated().to_numpy()).any():
-        place = sheet.line_place(sheet.lines[rows[copies.argmax()]])
-        yield f"{place} repeats an earlier row ({counted(int(copies.sum()), 'such row')}). {remedy}"
+    # Even one copy of a whole row is worth a look, in a table that is too varied to give any by chance.
+    agreement = [np.square(np.bincount(cells.codes) / len(sheet)).sum() for cells in sheet.columns]
+    if len(sheet) ** 2 / 2 * np.prod(agreement) < 0.25:
+        copies = np.flatnonzero(pd.Series(patterns([cells.codes for cells in sheet.columns])).duplicated())
+        if len(copies):
+            place = sheet.line_place(sheet.lines[copies[0]])
+            count = counted(len(copies), "such row")
+            yield f"{place} repeats an earlier row ({count}). Was it entered twice?"
 
 
 def _too_few(cohort: Cohort) -> Iterator[str]:

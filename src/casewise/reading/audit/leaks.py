@@ -31,6 +31,7 @@ _LATER_VALUE = re.compile(r"excis|biops|follow.?up|surgery|discharg|chemother|ra
 class Leak:
     reason: str
     is_sure: bool  # enough to leave the column out
+    is_measured: bool = True  # shown by the cases, not only by the wording
 
 
 def find_leak(
@@ -51,7 +52,9 @@ def find_leak(
                 f"it gives the outcome away: it looks like a later decision or result, and {evidence}", True
             )
         return Leak(
-            "it may be a later decision or result; keep it only if it is known before the diagnosis", False
+            "it may be a later decision or result; keep it only if it is known before the diagnosis",
+            False,
+            False,
         )
     return blanks or _leak_by_one_value(by_value, column, classes)
 

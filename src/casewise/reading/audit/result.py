@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from casewise.cases.findings import Finding
 from casewise.cases.text import listing
 from casewise.reading.audit.columns import Ruling, values_summary
 from casewise.reading.audit.profile import Profile
@@ -82,9 +81,9 @@ def class_counts(cohort: Cohort) -> dict[str, int]:
 def counted_as(cohort: Cohort) -> list[str]:
     """Which outcomes went to each of the two classes, since a glob may catch more or less than was meant."""
     outcome, cases = cohort.study.outcome, cohort.cases
-    if not outcome.positive:
+    if not outcome.positive or cases.diagnoses is None:
         return []
-    written = cohort.sheet.read(Finding(outcome.column), cohort.study.unknown).take(cohort.rows - 1)
+    written = cases.diagnoses
     values = (written.take(cases.outcomes == index).compacted().words for index in range(2))
     return [
         f"Counted as {name}: {listing(words, 40)}." for name, words in zip(cases.classes, values, strict=True)

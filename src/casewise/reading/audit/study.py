@@ -17,12 +17,13 @@ def audit_study(cohort: Cohort) -> Audit:
     named = [
         *((name, "subgroup") for name in study.subgroups),
         *((entry.column, "comparator") for entry in study.compare.values()),
+        *[(study.date, "date"), (study.centre, "centre"), (study.image, "image")],
         *[(study.patient, "patient"), (study.id, "id"), (study.outcome.column, "outcome")],
     ]
     uses = {spelling_key(name): use for name, use in named if name}
     rulings, columns = [], []
     for name, cells in zip(judge.sheet.names, judge.sheet.columns, strict=True):
-        profile, key = Profile.of(name, cells, study.unknown), spelling_key(name)
+        profile, key = Profile.of(name, cells, study.unknown_in(name)), spelling_key(name)
         if key in entries:
             ruling = judge.ruling(profile, entries[key])
             rulings.append(replace(ruling, warning=ruling.warning or ruling.left_out))
