@@ -68,6 +68,15 @@ class Invariants:
         for row, diagnosis in enumerate(self.fit().diagnose(NEW)):
             assert all(condition.holds(table)[row] for condition in diagnosis.conditions)
 
+    def test_a_partly_assessed_case_is_never_cleared_without_a_word(self):
+        model = self.fit()
+        for diagnosis in model.diagnose(NEW[:6].assign(streaks=None, atypia=None, diameter=np.nan)):
+            assert {"streaks", "atypia", "diameter"} <= set(diagnosis.unassessed)
+            assert diagnosis.assessed + len(diagnosis.unassessed) == 6
+            assert sum(entry.share for entry in diagnosis.differential) == pytest.approx(1)
+            if diagnosis.cleared and not model.allows_for_unknowns:
+                assert f"Only {diagnosis.assessed} of 6 findings" in " ".join(diagnosis.warnings)
+
     def test_no_known_finding_gives_no_opinion(self):
         blank = pd.DataFrame([dict.fromkeys(PAST.columns)])
         model = self.fit()

@@ -1,6 +1,7 @@
 """Inside scikit-learn's tools, and around its classifiers."""
 
 import numpy as np
+import polars as pl
 import pytest
 from sklearn.ensemble import BaggingClassifier, StackingClassifier, VotingClassifier
 from sklearn.linear_model import LogisticRegression
@@ -60,3 +61,11 @@ def test_a_wrapped_classifier_gets_the_labels(labels):
     np.testing.assert_allclose(
         wrapped.predict_proba(sizes), weighted.fit(sizes, outcomes).predict_proba(sizes)
     )
+
+
+def test_a_polars_frame_is_matched_by_name():
+    past = PAST[["streaks", "veil", "site", "diameter"]].dropna()
+    outcomes, frame = OUTCOMES[PAST.index.isin(past.index)], pl.DataFrame(past.to_dict("list"))
+    swapped = frame.select("veil", "streaks", "diameter", "site")
+    expected = LIDClassifier().fit(past, outcomes).predict_proba(past)
+    np.testing.assert_array_equal(LIDClassifier().fit(frame, outcomes).predict_proba(swapped), expected)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from casewise.casebook.casebook import Casebook, is_casebook
 from casewise.diagnosis.diagnosis import Diagnosis
-from casewise.errors import Fault, InputError, Setting
+from casewise.errors import Fault, InputError, Setting, warn
 from casewise.learners.core.aim import Aim
 from casewise.methods import DEFAULT_METHOD, require_positive, study_method
 from casewise.reading.cohort import Table, load_cohort, read_new_cases
@@ -43,4 +43,8 @@ def diagnose(
     model = study_method(method, cohort, aim, seed=seed, jobs=jobs)
     require_positive(cohort.cases, [method], cohort.study.methods, bool(aim))
     queries = read_new_cases(cohort.study, new_cases)
-    return model.fit_cases(cohort.cases).diagnose(queries)
+    model.fit_cases(cohort.cases)
+    model.doubts_ += cohort.doubts
+    for doubt in cohort.doubts:
+        warn(doubt)
+    return [diagnosis.shown_as(cohort.study.names) for diagnosis in model.diagnose(queries)]

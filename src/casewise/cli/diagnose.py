@@ -20,11 +20,12 @@ from casewise.cli.console import show, show_warning
 def command(source: Path, new_cases: Path, as_json: bool, other_table: Path | None, **choices: Any) -> None:
     """Give an explained answer for each row of TABLE."""
     from casewise.api.diagnose import diagnose
+    from casewise.diagnosis.wording import cautions
     from casewise.output.pages import NOTICE
 
     diagnoses = diagnose(source, new_cases, table=other_table, **choices)
     for row, diagnosis in enumerate(diagnoses, 1):
-        for warning in diagnosis.warnings:
+        for warning, _ in cautions(diagnosis):
             show_warning(f"{new_cases.name}, row {row} (case {diagnosis.id}): {warning}")
     if as_json:
         show("[" + ",\n ".join(json.dumps(diagnosis.to_dict()) for diagnosis in diagnoses) + "]")

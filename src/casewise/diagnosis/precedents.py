@@ -26,6 +26,7 @@ class Precedent:
     distance: float | None
     differences: tuple[Difference, ...]
     position: int  # among the training cases
+    written: str | None = None  # the outcome as the table has it, if that is known
 
 
 class Precedents(Sequence[Precedent]):
@@ -105,7 +106,8 @@ class Precedents(Sequence[Precedent]):
             for past in self._cases.table
         )
         differences = tuple(pair for pair in pairs if _key(pair.new) != _key(pair.past))
-        return Precedent(**self._brief(at), differences=differences, position=position)
+        written = self._cases.diagnoses and self._cases.diagnoses.value(position)
+        return Precedent(**self._brief(at), differences=differences, position=position, written=written and str(written))
 
 
 def _key(value: Value) -> Value:

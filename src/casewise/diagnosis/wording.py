@@ -27,6 +27,9 @@ def headline(diagnosis: Account) -> str:
     words = verdict(diagnosis.answer, diagnosis.status, diagnosis.positive, names, diagnosis.little_known)
     if diagnosis.little_known:
         return f"{words}: too little is known to rule out {sought}"
+    doubtful = dict.fromkeys(filter(None, map(finding_of, diagnosis.warnings)))
+    if diagnosis.cleared and doubtful:
+        return f"{words}, but check {in_a_row([*map(names.finding, doubtful)][:TO_ASSESS])}"
     if diagnosis.consider:
         return f"{words}, but consider {names.outcome(diagnosis.consider[0])}"
     why = {
@@ -255,4 +258,7 @@ def _tally(counts: Mapping[Label, float], label: Label, names: Names, noun: str,
 
 
 def _precedent_line(precedent: Precedent, names: Names) -> str:
-    return f"{precedent.id} ({names.outcome(precedent.outcome)}): {differences_phrase(precedent, names)}"
+    # A code such as "2" says less than its class.
+    is_telling = any(map(str.isalpha, precedent.written or ""))
+    outcome = names.outcome(precedent.written if is_telling else precedent.outcome)
+    return f"{precedent.id} ({outcome}): {differences_phrase(precedent, names)}"

@@ -54,7 +54,7 @@ def cautions(
     if diagnosis.cleared:
         yield from doubts
         n_positives = int(cases.class_counts[cases.positive])
-        if n_positives < FEW_POSITIVES and not doubts:
+        if n_positives < FEW_POSITIVES:
             yield Sentence(
                 "The model learned {outcome} from only {count}, too few for a low answer to be relied on.",
                 outcome=positive,
