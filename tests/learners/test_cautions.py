@@ -21,7 +21,7 @@ HARMLESS = {
     "site": "back",
     "atypia": "none",
     "diameter": 4.0,
-    "cell form": frozenset({"roundish"}),
+    "cell form": frozenset({"dendritic"}),
 }
 
 
@@ -49,7 +49,7 @@ def test_a_finding_that_tells_nothing_neither_clears_nor_alarms(default):
 
 
 @pytest.mark.parametrize(
-    "findings", [{"veil": "present"}, HARMLESS | {"streaks": "irregular", "veil": "present"}]
+    "findings", [{"veil": "present"}, HARMLESS | {"streaks": "irregular", "veil": "present", "diameter": 9.0}]
 )
 def test_a_warning_sign_is_never_played_down(default, findings):
     diagnosis = default.diagnose(only(**findings))[0]

@@ -106,8 +106,13 @@ class Precedents(Sequence[Precedent]):
             for past in self._cases.table
         )
         differences = tuple(pair for pair in pairs if _key(pair.new) != _key(pair.past))
-        written = self._cases.diagnoses and self._cases.diagnoses.value(position)
-        return Precedent(**self._brief(at), differences=differences, position=position, written=written and str(written))
+        written = None if self._cases.diagnoses is None else self._cases.diagnoses.value(position)
+        return Precedent(
+            **self._brief(at),
+            differences=differences,
+            position=position,
+            written=None if written is None else str(written),
+        )
 
 
 def _key(value: Value) -> Value:

@@ -51,6 +51,7 @@ class Learner(ClassifierMixin, BaseEstimator):
     novelty_: Novelty | None
     differential_: tuple[Subtypes, ...] | None  # one for each class
     doubts_: tuple[str, ...]  # about the model or its table, for every low answer
+    _prober: Prober | None
 
     def _fit(self, cases: Cases) -> None:
         """Learn from cases of at least two classes; a class may have no case. Check parameters here."""
@@ -143,7 +144,7 @@ class Learner(ClassifierMixin, BaseEstimator):
 
     def ready(self) -> Self:
         """Make a model whose fitted attributes are set able to answer."""
-        self._prober: Prober | None = None
+        self._prober = None
         self._prepare()
         return self
 
