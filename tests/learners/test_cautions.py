@@ -98,6 +98,22 @@ def test_a_mistyped_value_is_not_counted_as_assessed(default):
     assert diagnosis.headline == "Low suspicion of melanoma, but check veil"
 
 
+@pytest.mark.parametrize(
+    ("with_veil", "told"), [(10, "as likely as not"), (8, "no less likely here than usual"), (1, None)]
+)
+def test_a_low_answer_says_if_the_findings_did_not_lower_the_risk(with_veil, told):
+    past = pd.DataFrame({"veil": ["present"] * 20 + ["absent"] * 100})
+    outcomes = np.where((past.index < with_veil) | (past.index >= 100), "melanoma", "nevus")
+    diagnosis = fitted("either", past, outcomes).diagnose(past[:1])[0]
+    assert diagnosis.cleared
+    assert told in diagnosis.warnings[0] if told else diagnosis.warnings == ()
+
+
+def test_a_measurement_that_no_past_case_has_is_said_to_count_for_nothing():
+    model = fitted("logistic", PAST.assign(diameter=np.nan))
+    assert "No past case has diameter assessed" in model.diagnose(only(**HARMLESS))[0].warnings[0]
+
+
 def test_a_low_answer_from_three_cancers_says_so():
     rows = np.concatenate([np.flatnonzero(OUTCOMES == "nevus"), np.flatnonzero(OUTCOMES == "melanoma")[:3]])
     diagnosis = fitted("logistic", PAST.iloc[rows], OUTCOMES[rows]).diagnose(only(**HARMLESS))[0]

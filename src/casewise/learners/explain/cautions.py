@@ -40,14 +40,12 @@ def cautions(
     diagnosis: Diagnosis, cases: Cases, doubts: Sequence[str], allows_for_unknowns: bool
 ) -> Iterator[str]:
     positive = diagnosis.positive
-    if diagnosis.cleared and diagnosis.probabilities[positive] > 0.5 - TIE:
+    if diagnosis.cleared and (how := _how_likely(diagnosis)):
         yield Sentence(
-            "Suspicion is called low, yet among past cases like this {outcome} is {how}. Do not take this "
-            "answer as reassurance.",
+            "Suspicion is called low, yet by the past cases {outcome} is {how}. Do not take this answer as "
+            "reassurance.",
             outcome=positive,
-            how="more likely than not"
-            if diagnosis.probabilities[positive] > 0.5 + TIE
-            else "as likely as not",
+            how=how,
         )
     if diagnosis.unassessed and diagnosis.status != "no opinion" and not allows_for_unknowns:
         yield _partly_assessed(diagnosis)
@@ -62,6 +60,17 @@ def cautions(
             )
     if 0 < len(diagnosis.precedents) <= FEW_CASES and not diagnosis.illustrative:
         yield f"This answer rests on only {counted(len(diagnosis.precedents), 'past case')}."
+
+
+def _how_likely(diagnosis: Diagnosis) -> str | None:
+    """A method that goes by the likelier class clears many a case whose findings point to the disease."""
+    risk = diagnosis.probabilities[diagnosis.positive]
+    if risk > 0.5 + TIE:
+        return "more likely than not"
+    is_lowered = risk < min(diagnosis.past_prevalence or 1, 0.5) - TIE
+    return (
+        None if is_lowered else "as likely as not" if risk > 0.5 - TIE else "no less likely here than usual"
+    )
 
 
 def _partly_assessed(diagnosis: Diagnosis) -> str:

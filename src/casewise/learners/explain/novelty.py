@@ -8,6 +8,7 @@ import numpy as np
 from casewise.cases.cases import Cases
 from casewise.cases.findings import FindingTable
 from casewise.cases.text import counted
+from casewise.diagnosis.names import Sentence
 from casewise.encoding.overlap import OverlapIndex
 from casewise.encoding.symbols import SymbolCoder
 from casewise.learners.explain.unseen import outside_the_range, unusual_levels
@@ -15,6 +16,7 @@ from casewise.learners.explain.unseen import outside_the_range, unusual_levels
 SAMPLE = 500
 USUAL = 0.99  # the share of past cases that count as having a neighbour
 MARGIN = 0.1  # of a number's range, allowed beyond either end
+_NEVER_ASSESSED = "No past case has {finding} assessed, so it counts for nothing here."
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,9 @@ class Novelty:
             for row in np.flatnonzero((numbers < least) | (numbers > most)):
                 warnings[row].append(outside_the_range(name, float(numbers[row]), low, high))
         for known in past:
+            if known.kind in ("number", "order") and not known.words and known.name not in self.ranges:
+                for row in np.flatnonzero(queries[known.name].known):
+                    warnings[row].append(Sentence(_NEVER_ASSESSED, finding=known.name))
             for rows, warning in unusual_levels(queries[known.name], known):
                 for row in rows:
                     warnings[row].append(warning)
