@@ -4,7 +4,7 @@ import pytest
 from scipy.stats import norm
 
 from casewise import CasewiseWarning, InputError, LIDClassifier, OverlapKNNClassifier, SensitivityClassifier
-from casewise.learners.core.cutoffs import choose_cutoffs, misses_allowed, positives_needed
+from casewise.learners.core.cutoffs import lowest_to_find, misses_allowed, positives_needed
 from tests.invariants import Invariants
 from tests.support import lesions
 
@@ -20,10 +20,8 @@ def aimed(**aim):
 
 def true_sensitivities(n_positives, confidence):
     rng = np.random.default_rng(0)
-    lows = [
-        choose_cutoffs(rng.normal(size=n_positives), np.array([-9.0]), 0.9, confidence, None).low
-        for _ in range(2000)
-    ]
+    everyone = {"ill": np.ones(n_positives, dtype=bool)}
+    lows = [lowest_to_find(rng.normal(size=n_positives), everyone, 0.9, confidence) for _ in range(2000)]
     return norm.sf(lows)
 
 

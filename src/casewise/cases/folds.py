@@ -46,6 +46,18 @@ def shuffled_patients(cases: Cases, seed: int = 0) -> tuple[np.ndarray, np.ndarr
     return np.argsort(order)[patients], strata[order]
 
 
+def drawn_patients(cases: Cases, seed: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each row's patient, numbered at random from 0; and the rows in a random order.
+
+    Under one seed, the other shuffles put equal findings in the same place in every table. These draw on the
+    whole table too, so that no findings are favoured from sample to sample.
+    """
+    seed ^= int(_fingerprints(cases).sum())
+    patients, strata = shuffled_patients(cases, seed)
+    lots = _scramble(np.arange(len(strata), dtype=np.uint64) ^ _scramble(np.array([seed % 2**64], np.uint64)))
+    return np.argsort(np.argsort(lots))[patients], shuffled_rows(cases, seed + 1)
+
+
 def assign_folds(cases: Cases, n_folds: int, seed: int = 0) -> np.ndarray:
     """Each row's fold: stratified by class, with a patient's rows together."""
     return shuffled_patients(cases, seed)[0] % n_folds

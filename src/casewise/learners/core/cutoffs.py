@@ -1,19 +1,21 @@
 """From risks to answers, at an asked sensitivity."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
-from scipy.stats import binom
+from scipy.stats import binom, rankdata
 
 from casewise.cases.cases import Cases
-from casewise.cases.folds import shuffled_patients, shuffled_rows
 from casewise.cases.opinions import NO_OPINION, REVIEW, TIE, Opinions
-from casewise.errors import InputError, warn
+from casewise.cases.text import counted
 from casewise.learners.core.parameters import require_between
 
-GUARANTEE_SHARE = 3  # one positive patient in this many is set aside, or more if the guarantee needs them
+SKILL = 2.0  # standard errors by which a held-out AUROC must beat a half
+
+Groups = Mapping[str, np.ndarray]  # by name, which cases are in it
 
 
 @dataclass(frozen=True)
@@ -24,11 +26,16 @@ class Cutoffs:
     high: float
 
     def decide(self, opinions: Opinions, positive: int) -> Opinions:
-        risk = opinions.probabilities[:, positive]
-        answers = Opinions.from_risk(opinions.probabilities, positive, risk, risk >= self.low - TIE).answers
-        answers[(answers == positive) & (risk < self.high - TIE)] = REVIEW
-        answers[opinions.answers == NO_OPINION] = NO_OPINION
-        return Opinions(opinions.probabilities, answers)
+        return decide(opinions, positive, self.low, self.high)
+
+
+def decide(opinions: Opinions, positive: int, low: float | np.ndarray, high: float | np.ndarray) -> Opinions:
+    """`Cutoffs.decide`, where each case may have cutoffs of its own."""
+    risk = opinions.probabilities[:, positive]
+    answers = Opinions.from_risk(opinions.probabilities, positive, risk, risk >= low - TIE).answers
+    answers[(answers == positive) & (risk < high - TIE)] = REVIEW
+    answers[opinions.answers == NO_OPINION] = NO_OPINION
+    return Opinions(opinions.probabilities, answers)
 
 
 def check_aim(sensitivity: Any, confidence: Any, review: Any) -> None:
@@ -38,8 +45,19 @@ def check_aim(sensitivity: Any, confidence: Any, review: Any) -> None:
             require_between(name, value, 0, 1, ends=False)
 
 
-def positives_needed(sensitivity: float, confidence: float) -> int:
-    """The fewest held-out positives whose lowest risk guarantees the sensitivity."""
+def groups_to_find(cases: Cases) -> dict[str, np.ndarray]:
+    """Who is held to the aim: the positive cases, and then those of each entry of `must_find` by itself."""
+    if cases.positive is None:
+        return {}
+    ill = cases.outcomes == cases.positive
+    entries = {repr(entry): ill & cases.diagnosed_as(words) for entry, words in cases.must_find.items()}
+    return {str(cases.positive_label): ill, **entries}
+
+
+def positives_needed(sensitivity: float, confidence: float | None = None) -> int:
+    """The fewest held-out positives whose lowest risk gives the sensitivity, on average or guaranteed."""
+    if confidence is None:
+        return math.ceil(sensitivity / (1 - sensitivity) - 1e-6)
     return math.ceil(math.log1p(-confidence) / math.log(sensitivity) - TIE)
 
 
@@ -55,42 +73,55 @@ def misses_allowed(n_positives: int, sensitivity: float, confidence: float | Non
     return int((chances <= 1 - confidence + TIE).sum()) - 1
 
 
-def set_aside(cases: Cases, sensitivity: float, confidence: float, seed: int) -> tuple[Cases, Cases]:
-    """Split into cases to learn from, and one positive case from each of some other patients."""
-    patients = shuffled_patients(cases, seed)[0]
-    rows = shuffled_rows(cases, seed)
-    rows = rows[cases.outcomes[rows] == cases.positive]
-    rows = rows[np.unique(patients[rows], return_index=True)[1]]  # the guarantee needs independent cases
-    needed = positives_needed(sensitivity, confidence)
-    to_learn_from = max(10, needed // 4)
-    if len(rows) < needed + to_learn_from:
-        raise InputError(
-            f"To guarantee a sensitivity of {sensitivity:g} at a confidence of {confidence:g} takes {needed} "
-            f"held-out patients with {cases.positive_label}, and {to_learn_from} more to learn from. "
-            f"The training cases have {len(rows)}. Add cases, ask for less, or do without the guarantee."
-        )
-    held_out = rows[: max(needed, len(rows) // GUARANTEE_SHARE)]
-    return cases.take(np.flatnonzero(~np.isin(patients, patients[held_out]))), cases.take(held_out)
+def lowest_to_find(
+    scores: np.ndarray, groups: Groups, sensitivity: float, confidence: float | None = None
+) -> float:
+    """The highest threshold on held-out scores that holds every group to the aim.
+
+    A group without a case has no say on average. Where it is too small for a guarantee, nobody is cleared.
+    """
+    lows = []
+    for members in groups.values():
+        own = np.sort(scores[members])
+        misses = misses_allowed(len(own), sensitivity, confidence)
+        if len(own) or misses < 0:
+            lows.append(float(own[misses]) if misses >= 0 else -math.inf)
+    return min(lows, default=-math.inf)
 
 
-def choose_cutoffs(
-    positives: np.ndarray,
-    negatives: np.ndarray,
-    sensitivity: float,
-    confidence: float | None,
-    review: float | None,
-) -> Cutoffs:
-    """Cutoffs from held-out risks. `review` is the specificity asked of a positive answer."""
-    if not len(positives) or not len(negatives):
-        raise InputError(
-            "A sensitivity can be asked only of cases with both outcomes and some known findings."
-        )
-    low = float(np.sort(positives)[misses_allowed(len(positives), sensitivity, confidence)])
-    if low <= negatives.min() + TIE:
-        warn(
-            f"To reach a sensitivity of {sensitivity:g}, the threshold calls every case positive. "
-            "Ask for less, or use a method with finer risks."
-        )
-    if review is None:
+def cutoffs_from(low: float, negatives: np.ndarray, review: float | None) -> Cutoffs:
+    """`review` is the specificity asked of a positive answer, and `negatives` are held-out risks."""
+    if review is None or not len(negatives):
         return Cutoffs(low, low)
     return Cutoffs(low, max(low, float(np.quantile(negatives, review, method="higher")) + 2 * TIE))
+
+
+def aim_cautions(cases: Cases, sensitivity: float) -> tuple[str, ...]:
+    """A sentence for each group that is too small for the aim to be promised."""
+    return tuple(
+        f"A sensitivity of {sensitivity:g} cannot be promised: that takes {positives_needed(sensitivity)} "
+        f"past cases of {name}, and there {'is' if count == 1 else 'are'} {count}."
+        for name, count in too_few(groups_to_find(cases), sensitivity).items()
+    )
+
+
+def too_few(groups: Groups, sensitivity: float) -> dict[str, int]:
+    counts = {name: int(np.count_nonzero(members)) for name, members in groups.items()}
+    return {name: count for name, count in counts.items() if count < positives_needed(sensitivity)}
+
+
+def skill_cautions(scores: np.ndarray, ill: np.ndarray) -> tuple[str, ...]:
+    """A sentence if held-out scores do not clearly put the ill above the others."""
+    if has_skill(scores, ill):
+        return ()
+    return (
+        f"Tried on {counted(len(ill), 'past case')} that it had not seen, the model did not tell the "
+        "outcomes apart clearly better than chance.",
+    )
+
+
+def has_skill(scores: np.ndarray, ill: np.ndarray) -> bool:
+    """By Mann and Whitney's test."""
+    positives, negatives = np.count_nonzero(ill), np.count_nonzero(~ill)
+    lead = rankdata(scores.round(9))[ill].sum() - positives * (len(ill) + 1) / 2
+    return bool(lead > SKILL * math.sqrt(positives * negatives * (len(ill) + 1) / 12))

@@ -1,7 +1,7 @@
 """Any method that gives a risk, held to an asked sensitivity."""
 
 from collections.abc import Iterator
-from typing import Any, cast
+from typing import Any
 
 from casewise.cases.cases import Cases
 from casewise.cases.findings import FindingTable
@@ -33,6 +33,21 @@ class SensitivityClassifier(AimedLearner):
         Seeds the inner folds.
     pos_label
         The class that must not be missed. Without one, there is no threshold.
+
+    Attributes
+    ----------
+    classes_ : array
+        The outcomes, in the order of `predict_proba`.
+    threshold_ : float or None
+        The risk below which the suspicion is low.
+
+    Examples
+    --------
+    >>> from sklearn.linear_model import LogisticRegression
+    >>> sizes, outcomes = [[size] for size in range(100)], ["nevus"] * 70 + ["melanoma"] * 30
+    >>> model = SensitivityClassifier(LogisticRegression(), 0.9, pos_label="melanoma").fit(sizes, outcomes)
+    >>> model.predict([[10], [90]]).tolist()
+    ['nevus', 'melanoma']
     """
 
     def __init__(
@@ -64,12 +79,12 @@ class SensitivityClassifier(AimedLearner):
     def _fit_risk(self, cases: Cases, seed: int) -> HeldOut:
         self.estimator_ = self._unfitted().fit_cases(cases)
         folds = assign_folds(cases, INNER_FOLDS, seed)
-        return lambda: (cases.outcomes, out_of_fold(self._unfitted(), cases, folds))
+        return lambda: out_of_fold(self._unfitted(), cases, folds)
 
     def _risk(self, queries: FindingTable) -> Opinions:
         return self.estimator_.assess(queries)
 
     def _explain(self, queries: FindingTable, opinions: Opinions) -> Iterator[Explanation]:
-        for diagnosis in self.estimator_.explain(queries):
-            own = {name: getattr(diagnosis, name) for name in Explanation.__annotations__}
-            yield cast(Explanation, own) | {"threshold": self.threshold_}
+        # Not its whole diagnoses, whose cautions are about its own verdicts.
+        for fields in self.estimator_._explain(queries, self.estimator_.assess(queries)):
+            yield fields | {"threshold": self.threshold_}

@@ -1,4 +1,4 @@
-"""`precedent`: past cases that are near in evidence, as a penalised logistic model weighs it."""
+"""`precedent`: a logistic model of the findings that are known, beside the past cases most alike."""
 
 from casewise.learners.precedent.classifier import PrecedentClassifier
 

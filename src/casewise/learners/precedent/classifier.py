@@ -1,29 +1,45 @@
-"""The default method: a risk from the nearest past cases, held to an asked sensitivity."""
+"""The default method: a risk from the findings that are known, held to an asked sensitivity."""
 
-from collections.abc import Iterator
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from scipy.special import expit, logit
 
 from casewise.cases.cases import Cases
 from casewise.cases.findings import FindingTable
-from casewise.cases.intervals import wilson
-from casewise.cases.opinions import REVIEW, Opinions
-from casewise.diagnosis.account import Evidence, Explanation, Prior
-from casewise.diagnosis.precedents import Precedent, Precedents
-from casewise.learners.core.aimed import AimedLearner, HeldOut
-from casewise.learners.precedent.evidence import EvidenceFitter
-from casewise.learners.precedent.short_rule import CANDIDATES, shortest_rule
+from casewise.cases.folds import class_order, seed_from, shuffled_rows
+from casewise.cases.opinions import Opinions
+from casewise.diagnosis.account import Evidence, Explanation
+from casewise.errors import InputError, warn
+from casewise.learners.core.aim import Aim
+from casewise.learners.core.aimed import AimedLearner
+from casewise.learners.core.cutoffs import decide, groups_to_find, lowest_to_find
+from casewise.learners.core.guarantee import set_aside
+from casewise.learners.precedent.account import complete_weights, explanations
+from casewise.learners.precedent.checklist import ChecklistTerm
+from casewise.learners.precedent.declared import contradicted
+from casewise.learners.precedent.design import Sample, lay_out
+from casewise.learners.precedent.evidence import EvidenceModel
+from casewise.learners.precedent.patterns import Guarantee, Patterns
+from casewise.learners.precedent.risk import RiskModel
+from casewise.learners.precedent.scorer import Scorer
 from casewise.learners.precedent.space import Axes, EvidenceSpace, draw_stand_ins
-from casewise.learners.precedent.tuning import blend, neighbourhood, tune
+from casewise.learners.precedent.terms import terms_of
+from casewise.learners.precedent.tuning import tune
+from casewise.rules.rule_file import read_rules
+
+BREADTH = 2.4  # precedents, as a multiple of the root of the number of cases
 
 
 class PrecedentClassifier(AimedLearner):
-    """Weighs each finding's evidence, then answers from the past cases whose evidence is most alike.
+    """Weighs the evidence of the findings that are known, and shows the past cases that are most alike.
 
-    The risk is the weighted share of the positive class among the precedents, with the evidence's own risk
-    as a prior of at most equal weight. The penalty, the number of precedents and the prior's weight are
-    chosen by inner validation.
+    The risk comes from a ridge logistic model, which is fitted on just the findings that are known of a case.
+    Each such pattern has its own threshold, so the sensitivity holds for a partly assessed case too. A value
+    that clearly goes with the disease does not count against it.
 
     Parameters
     ----------
@@ -34,12 +50,31 @@ class PrecedentClassifier(AimedLearner):
     review : float, optional
         The specificity asked of a positive answer. Risks between the two thresholds get "review".
     random_state : int, optional
-        Seeds the inner folds.
+        Seeds the draw of the cases that are set aside.
     pos_label
         The class that must not be missed. It is never guessed: without one, there is no threshold.
+    builds_on : dict, optional
+        The text of rule files, by name. The score and the call of each are evidence too, if they help.
+
+    Attributes
+    ----------
+    classes_ : array
+        The outcomes, in the order of `predict_proba`.
+    threshold_ : float or None
+        The risk below which the suspicion is low, for a case with every finding known.
+
+    Examples
+    --------
+    >>> import pandas as pd
+    >>> past = pd.DataFrame({"veil": ["present"] * 40 + ["absent"] * 60, "size": [*range(100, 0, -1)]})
+    >>> outcomes = ["melanoma"] * 30 + ["nevus"] * 70
+    >>> model = PrecedentClassifier(pos_label="melanoma").fit(past, outcomes)
+    >>> model.diagnose(pd.DataFrame({"veil": ["absent"], "size": [None]}))[0].headline
+    'Low suspicion of melanoma'
     """
 
     method_name = "precedent"
+    allows_for_unknowns = honours_directions = True
 
     def __init__(
         self,
@@ -48,93 +83,116 @@ class PrecedentClassifier(AimedLearner):
         review: float | None = None,
         random_state: Any = 0,
         pos_label: Any = None,
+        builds_on: Mapping[str, str] | None = None,
     ) -> None:
         self.sensitivity = sensitivity
         self.confidence = confidence
         self.review = review
         self.random_state = random_state
         self.pos_label = pos_label
+        self.builds_on = builds_on
 
-    def _fit_risk(self, cases: Cases, seed: int) -> HeldOut:
-        tuning, outcomes, opinions = tune(cases, seed)
-        model = next(EvidenceFitter(cases).fit([tuning.penalty], tuning.focus))
-        self.axes_ = Axes.fit(model, cases.table)
-        self.n_precedents_ = neighbourhood(tuning.breadth, len(cases))
-        self.stand_ins_ = draw_stand_ins(cases)
-        self.prior_share_ = tuning.prior_share
-        return lambda: (outcomes, opinions)
+    def _fit(self, cases: Cases) -> None:
+        aim, kept, reserve = self._checked_aim(cases), cases, None
+        order = kept_order = shuffled_rows(cases)
+        if aim and aim.sensitivity and aim.confidence:
+            kept, reserve = set_aside(cases, aim.sensitivity, aim.confidence, seed_from(self.random_state))
+            kept_order = shuffled_rows(kept)
+        terms = (*terms_of(kept.table), *self._checklists(kept, kept_order))
+        self.layout_, self.sample_, aside = lay_out(terms, kept, kept_order, reserve)
+
+        risks = {}
+        for outcome in _modelled_classes(cases):
+            model = RiskModel(self.layout_, self.sample_, outcome, cases.class_shares[outcome])
+            risks[outcome] = Patterns(model, *tune(model, cases.table if outcome == cases.positive else None))
+        self.beliefs_ = {outcome: patterns.belief for outcome, patterns in risks.items()}
+        self.refits_ = {outcome: patterns.complete for outcome, patterns in risks.items()}
+        self.guarantee_ = self.cutoffs_ = None
+        if aim and reserve and aside:
+            self.guarantee_ = _guarantee(Scorer(cases, self.layout_, risks), aim, reserve, aside)
+        if aim and cases.positive is not None:
+            patterns = risks[cases.positive]
+            self.cutoffs_ = patterns.cutoffs(np.ones(len(terms), dtype=bool), aim, self.guarantee_)
+            usable = self.sample_.known.any(axis=0) | (not terms)
+            self._judge_the_aim(cases, expit(patterns.complete.held_out[usable]), patterns.model.ill[usable])
+
+        self.axes_ = Axes.fit(_evidence_model(cases, risks), cases.table)
+        self.n_precedents_ = max(1, min(round(BREADTH * math.sqrt(len(cases))), len(cases) // 3))
+        self.stand_ins_ = draw_stand_ins(cases.table, order)
+
+    def _checklists(self, cases: Cases, order: np.ndarray) -> Iterator[ChecklistTerm]:
+        if not self.builds_on:
+            return
+        if not isinstance(self.builds_on, Mapping) or not all(
+            isinstance(t, str) for t in self.builds_on.values()
+        ):
+            raise InputError(f"builds_on must give the text of rule files by name, not {self.builds_on!r}.")
+        if cases.positive is None:
+            raise InputError("To build on a checklist needs a positive class.")
+        for name, text in sorted(self.builds_on.items()):
+            term = ChecklistTerm.of(name, read_rules(text, cases, name), cases, cases.positive)
+            if against := contradicted(term, cases.table.take(order)):
+                warn(f"{name} goes against what the study says of {against[0]}, so it is not built on.")
+            else:
+                yield term
 
     def _prepare(self) -> None:
-        self._space = EvidenceSpace(self.axes_, self.cases_, self.stand_ins_)
+        cases, risks = self.cases_, {}
+        for outcome, belief in self.beliefs_.items():
+            model = RiskModel(self.layout_, self.sample_, outcome, cases.class_shares[outcome])
+            risks[outcome] = Patterns(model, belief, self.refits_[outcome])
+        self._scorer = Scorer(cases, self.layout_, risks, self.guarantee_)
+        self._aim = None if self.cutoffs_ is None else Aim(self.sensitivity, self.confidence, self.review)
+        self._space = EvidenceSpace(self.axes_, cases, self.stand_ins_)
 
-    def _risk(self, queries: FindingTable) -> Opinions:
-        votes = self._space.votes(queries, [self.n_precedents_])[:, 0]
-        return Opinions.from_votes(blend(votes, self.axes_.model.probabilities(queries), self.prior_share_))
+    def _assess(self, queries: FindingTable) -> Opinions:
+        return self._opinions(queries, self._aim)
+
+    def _opinions(self, queries: FindingTable, aim: Aim | None) -> Opinions:
+        opinions, cutoffs = self._scorer.assess(queries, aim)
+        if aim is None or self.cases_.positive is None:
+            return opinions
+        return decide(opinions, self.cases_.positive, *cutoffs)
+
+    def _answers_at(self, queries: FindingTable, sensitivities: Sequence[float]) -> list[np.ndarray]:
+        return [self._opinions(queries, Aim(asked, None, self.review)).answers for asked in sensitivities]
 
     def _explain(self, queries: FindingTable, opinions: Opinions) -> Iterator[Explanation]:
-        cases, positive = self.cases_, self.cases_.positive
-        priors = self.axes_.model.probabilities(queries)
-        by_term = list(self.axes_.model.evidence(queries))
-        for row, distances in enumerate(self._space.distances(queries)):
-            answer, probabilities = int(opinions.answers[row]), opinions.probabilities[row]
-            leaning = positive if answer == REVIEW and positive is not None else answer
-            leaning = leaning if leaning >= 0 else int(probabilities.argmax())
-            subject = leaning if positive is None else positive
+        return explanations(self._scorer, self._aim, self._space, self.n_precedents_, queries, opinions)
 
-            reach = np.partition(distances, self.n_precedents_ - 1)[self.n_precedents_ - 1]
-            nearest = np.flatnonzero(distances <= reach)
-            weights = np.exp(-distances[nearest].astype(float) / max(reach, 1))
-            effective = weights.sum() ** 2 / (weights @ weights)
-            prior_weight = float(weights.sum() * self.prior_share_ / (1 - self.prior_share_))
-            log_odds = _log_odds([evidence[row] for evidence in by_term], len(cases.classes))
-            yield {
-                "threshold": self.threshold_,
-                "interval": wilson(probabilities[subject] * effective, effective),
-                "precedents": Precedents(
-                    cases, queries, row, nearest, weights, distances[nearest] * self.axes_.unit
-                ),
-                "prior": Prior(self._by_class(priors[row]), prior_weight),
-                "contrast": self._contrast(queries, row, distances, leaning),
-                "evidence": self._evidence(queries, row, log_odds[:, subject], subject),
-                **self._short_rule(queries, row, log_odds[:, leaning], leaning, probabilities[leaning]),
-            }
-
-    def _contrast(self, queries: FindingTable, row: int, distances: np.ndarray, leaning: int) -> Precedent:
-        others = self.cases_.outcomes != leaning
-        least = np.where(others, distances, np.iinfo(distances.dtype).max).min()
-        tied = np.flatnonzero(others & (distances == least))
-        return Precedents(
-            self.cases_, queries, row, tied, np.zeros(len(tied)), distances[tied] * self.axes_.unit
-        )[0]
-
-    def _evidence(
-        self, queries: FindingTable, row: int, weights: np.ndarray, subject: int
-    ) -> tuple[Evidence, ...]:
-        known = [
-            Evidence(
-                term.finding,
-                term.describe(queries[term.finding].value(row)),
-                weight,
-                self.cases_.classes[subject],
-            )
-            for term, weight in zip(self.axes_.model.terms, weights.tolist(), strict=True)
-            if not np.isnan(weight)
-        ]
-        return tuple(sorted(known, key=lambda evidence: -round(abs(evidence.weight), 9)))
-
-    def _short_rule(
-        self, queries: FindingTable, row: int, weights: np.ndarray, leaning: int, probability: float
-    ) -> Explanation:
-        strongest = [
-            self.axes_.model.terms[at] for at in np.argsort(-weights)[:CANDIDATES] if weights[at] > 0
-        ]
-        candidates = [term.conditions(queries[term.finding].value(row)) for term in strongest]
-        rule = shortest_rule(self.cases_, candidates, leaning, probability)
-        return {} if rule is None else {"conditions": rule[0], "support": self._by_class(rule[1])}
+    def weights(self) -> tuple[float, tuple[Evidence, ...]]:
+        """The intercept and each value's evidence, in log odds, for a case with every finding known."""
+        return complete_weights(self._scorer)
 
 
-def _log_odds(evidence: list[np.ndarray], n_classes: int) -> np.ndarray:
-    """A row a term, a column a class."""
-    if n_classes == 2:
-        return np.reshape(evidence, (-1, 1)) * [-1, 1]
-    return np.reshape(evidence, (-1, n_classes))
+def _modelled_classes(cases: Cases) -> list[int]:
+    """Each class that has a case; of two, one is enough."""
+    present = class_order(cases)[: np.count_nonzero(cases.class_counts)].tolist()
+    if len(present) > 2:
+        return present
+    return [cases.positive if cases.positive in present else present[1]]
+
+
+def _guarantee(scorer: Scorer, aim: Aim, reserve: Cases, aside: Sample) -> Guarantee:
+    """Where past cases have blanks, new ones like them come in many patterns, which one bound must cover."""
+    assert aim.sensitivity is not None
+    if all(column.known.all() for column in scorer.cases.table):
+        return Guarantee(aside, math.inf)
+    opinions, cutoffs = scorer.assess(reserve.table, replace(aim, confidence=None))
+    margins = logit(opinions.probabilities[:, reserve.positive]) - logit(cutoffs[0])
+    return Guarantee(aside, lowest_to_find(margins, groups_to_find(reserve), aim.sensitivity, aim.confidence))
+
+
+def _evidence_model(cases: Cases, risks: Mapping[int, Patterns]) -> EvidenceModel:
+    """The findings' own evidence, without any checklist's, by which past cases are alike."""
+    layout = next(iter(risks.values())).model.layout
+    refits = [patterns.refit(~layout.checklists) for patterns in risks.values()]
+    coefficients = np.column_stack([refit.coefficients for refit in refits])
+    spans = layout.spans[: len(layout.findings)]
+    return EvidenceModel(
+        layout.findings,
+        tuple(layout.centres[span] for span in spans),
+        tuple(coefficients[span] for span in spans),
+        np.array([refit.intercept for refit in refits]),
+        cases.class_counts > 0,
+    )

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from casewise.cases.cases import Cases
 from casewise.cases.findings import FindingTable
-from casewise.cases.folds import shuffled_rows
 from casewise.learners.precedent.evidence import EvidenceModel
 from casewise.learners.precedent.kernel import BLANK, BLOCK, all_distances, weighted_votes
 
@@ -19,8 +19,7 @@ ROWS_AT_ONCE = 64 * BLOCK
 class Axes:
     """An axis for each term and output, and one for each output's total.
 
-    On the last, cases are near when their evidence adds up alike, which keeps precedents close in risk
-    however many findings there are.
+    The totals served the vote of the first `precedent`, by keeping its precedents close in risk.
     """
 
     model: EvidenceModel
@@ -46,14 +45,20 @@ class EvidenceSpace:
     """The past cases, placed. A finding that is unknown in the new case plays no part."""
 
     def __init__(self, axes: Axes, cases: Cases, stand_ins: tuple[np.ndarray, ...]) -> None:
-        self._axes, self._cases = axes, cases
-        self._blocks = np.zeros((-(-len(cases) // BLOCK), len(axes.lows), BLOCK), dtype=np.int16)
-        table = with_stand_ins(cases.table, stand_ins)
+        self._axes, self._cases, self._stand_ins = axes, cases, stand_ins
+        self.unit = axes.unit
+
+    @cached_property
+    def _blocks(self) -> np.ndarray:
+        axes, cases = self._axes, self._cases
+        blocks = np.zeros((-(-len(cases) // BLOCK), len(axes.lows), BLOCK), dtype=np.int16)
+        table = with_stand_ins(cases.table, self._stand_ins)
         for first in range(0, len(cases), ROWS_AT_ONCE):
             points = axes.place(table.take(np.arange(first, min(first + ROWS_AT_ONCE, len(cases)))))
             for start in range(0, len(points), BLOCK):
                 part = points[start : start + BLOCK]
-                self._blocks[(first + start) // BLOCK, :, : len(part)] = part.T
+                blocks[(first + start) // BLOCK, :, : len(part)] = part.T
+        return blocks
 
     def votes(self, queries: FindingTable, sizes: list[int]) -> np.ndarray:
         """For each query and neighbourhood size (ascending), each class's weight."""
@@ -63,21 +68,22 @@ class EvidenceSpace:
             self._blocks, cases.outcomes, len(cases.classes), axes.place(queries), np.array(sizes), farthest
         )
 
-    def distances(self, queries: FindingTable) -> Iterator[np.ndarray]:
-        """For each query in turn, its distance in units from every past case."""
+    def distances(self, queries: FindingTable, totals: bool) -> Iterator[np.ndarray]:
+        """For each query in turn, its distance in units from every past case, with or without the totals."""
         for query in self._axes.place(queries):
+            if not totals:
+                query[-len(self._axes.model.intercepts) :] = BLANK
             yield all_distances(self._blocks, len(self._cases), query)
 
 
-def draw_stand_ins(cases: Cases) -> tuple[np.ndarray, ...]:
-    """For each finding's unknowns, the values of random other cases.
+def draw_stand_ins(table: FindingTable, order: np.ndarray) -> tuple[np.ndarray, ...]:
+    """For each finding's unknowns, the values of other cases, taken in a random `order`.
 
     Any fixed place for unknowns would make cases with the same blanks each other's precedents, and what was
     left blank often gives the outcome away.
     """
-    order = shuffled_rows(cases)
     stand_ins = []
-    for column in cases.table:
+    for column in table:
         known, data = column.known[order], column.data.copy()
         if known.any():
             blanks = order[~known]

@@ -3,6 +3,7 @@
 Each term turns a column into the columns of a design matrix, with NaN where the finding is unknown.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,6 +17,10 @@ KNOTS = (0.01, 0.2, 0.4, 0.6, 0.8, 0.99)  # quantiles; evidence is flat beyond t
 SLOPE = 0.5  # a scale's standard deviation counts as much as an evenly split symbol's
 BEND = 0.5  # departures from a straight line are penalised more than the line
 
+Landmarks = Iterable[
+    tuple[Value, np.ndarray]
+]  # values that show a term's weights, with their centred columns
+
 
 @dataclass(frozen=True)
 class SymbolTerm:
@@ -25,6 +30,9 @@ class SymbolTerm:
     def design(self, column: Column) -> np.ndarray:
         codes = column.codes_in([*map(spelling_key, self.values)])[:, np.newaxis]
         return np.where(codes == UNKNOWN, np.nan, codes == np.arange(len(self.values)))
+
+    def landmarks(self, table: FindingTable, centres: np.ndarray) -> Landmarks:
+        return zip(self.values, np.eye(len(centres)) - centres, strict=True)
 
     def describe(self, value: Value) -> Value:
         return value
@@ -41,6 +49,9 @@ class MemberTerm:
     def design(self, column: Column) -> np.ndarray:
         present = [spelling_key(self.member) in key for key in column.keys]
         return column.spread(present, np.nan, np.float64)[:, np.newaxis]
+
+    def landmarks(self, table: FindingTable, centres: np.ndarray) -> Landmarks:
+        return [(self.member, 1 - centres), (self.describe(()), -centres)]
 
     def describe(self, value: Value) -> Value:
         return self.member if self._is_in(value) else f"without {self.member}"
@@ -62,8 +73,21 @@ class ScaleTerm:
     bounds: tuple[float, ...]  # round numbers near the knots, for rules
 
     def design(self, column: Column) -> np.ndarray:
+        return self.design_at(column.numbers())
+
+    def landmarks(self, table: FindingTable, centres: np.ndarray) -> Landmarks:
+        """The knots of a number, and every value of an order."""
+        column = table[self.finding]
+        numbers = [*map(column.finding.rank, column.words)] or self.knots
+        return zip(column.words or self.knots, self.design_at(np.array(numbers)) - centres, strict=True)
+
+    def steps(self) -> np.ndarray:
+        """How the columns change from each knot to the next."""
+        return np.diff(self.design_at(np.array(self.knots)), axis=0)
+
+    def design_at(self, numbers: np.ndarray) -> np.ndarray:
         knots = np.array(self.knots)
-        numbers = np.clip(column.numbers(), knots[0], knots[-1])[:, np.newaxis]
+        numbers = np.clip(numbers, knots[0], knots[-1])[:, np.newaxis]
         ramps = np.clip((numbers - knots[:-1]) / np.diff(knots), 0, 1)
         return np.hstack([SLOPE * (numbers - knots[0]) / self.deviation, BEND * ramps])
 
@@ -91,7 +115,10 @@ def _terms(column: Column) -> list[Term]:
     if column.kind == "set":
         return [MemberTerm(column.name, member) for member in column.words if len(column.levels) > 1]
     if column.kind == "symbol":
-        return [SymbolTerm(column.name, column.words)] if len(column.levels) > 1 else []
+        # A value that the unit has spoken for keeps its side, even if no case had it.
+        declared = {spelling_key(word): word for word in (*column.finding.raises, *column.finding.lowers)}
+        unseen = (word for key, word in sorted(declared.items()) if key not in column.keys)
+        return [SymbolTerm(column.name, (*column.words, *unseen))] if len(column.levels) > 1 else []
     numbers = column.numbers()[column.known]
     distinct = np.unique(numbers)
     if len(distinct) < 2:

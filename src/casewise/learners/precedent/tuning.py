@@ -1,121 +1,110 @@
-"""The penalty and the neighbourhood, chosen by validation within the training cases."""
+"""What to assume of the coefficients, chosen by how well each training case is told without its patient."""
 
 import math
-from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import product
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from casewise.cases.cases import Cases
-from casewise.cases.folds import assign_folds, splits
-from casewise.cases.opinions import NO_OPINION, Opinions
-from casewise.learners.explain.unseen import has_usable_finding
-from casewise.learners.precedent.evidence import EvidenceFitter, EvidenceModel
-from casewise.learners.precedent.space import Axes, EvidenceSpace, draw_stand_ins
+from casewise.cases.findings import FindingTable
+from casewise.learners.precedent.ridge import Solution, solve
+from casewise.learners.precedent.risk import Belief, Refit, RiskModel
+from casewise.learners.precedent.signs import CLEAR, declared_signs, evident_signs
 
-FOLDS = 5
-ENOUGH_HELD_OUT = 4_000  # cases; in a large table, fewer and smaller folds reach this
-ENOUGH_POSITIVES = 500
-PENALTIES = tuple(4.0**power for power in range(3, -4, -1))
+SPREADS = tuple(3.0**power for power in range(-4, 7))
+FIRST_SPREAD = 5
 FOCUSES = (0.5, 1.5)
-# The first of each is the steadiest, and stays unless another is clearly better.
-BREADTHS = (2.4, 1.2, 0.6)  # precedents, as a multiple of the root of the number of cases
-PRIOR_SHARES = (0.5, 0.25, 0.05)  # never more than the precedents' own share
 
 
-@dataclass(frozen=True)
-class Tuning:
-    penalty: float
-    focus: float
-    breadth: float
-    prior_share: float
+@dataclass(frozen=True, eq=False)
+class _Trial:
+    belief: Belief
+    step: int  # in SPREADS
+    solution: Solution
+    losses: np.ndarray  # held out, by case
+
+    @property
+    def loss(self) -> float:
+        return round(float(self.losses.sum()), 6)
 
 
-@dataclass(frozen=True)
-class _Fold:
-    training: Cases
-    held_out: Cases
-    fitter: EvidenceFitter
-    blocks: list[np.ndarray]  # the held-out cases, as the fitter's models see them
-
-
-def neighbourhood(breadth: float, n_cases: int) -> int:
-    return max(1, min(round(breadth * math.sqrt(n_cases)), n_cases // 3))
-
-
-def blend(votes: np.ndarray, prior: np.ndarray, prior_share: float) -> np.ndarray:
-    return (1 - prior_share) * votes / votes.sum(axis=1, keepdims=True) + prior_share * prior
-
-
-def tune(cases: Cases, seed: int) -> tuple[Tuning, np.ndarray, Opinions]:
-    """The best settings, and the held-out cases' outcomes with the opinions that those settings gave."""
-    folds = list(_folds(cases, seed))
-    if not folds:  # too few cases to hold any out
-        nothing = Opinions.from_votes(np.empty((0, len(cases.classes))))
-        return Tuning(1.0, FOCUSES[0], BREADTHS[0], PRIOR_SHARES[0]), cases.outcomes[:0], nothing
-    outcomes = np.concatenate([fold.held_out.outcomes for fold in folds])
-    _, penalty, focus, models, prior = min(
-        (_best_penalty(folds, outcomes, focus) for focus in FOCUSES), key=lambda trial: trial[0]
+def tune(model: RiskModel, table: FindingTable | None) -> tuple[Belief, Refit]:
+    """The belief, and the model on every term. Nothing overrules what the findings of `table` declare."""
+    layout, sample = model.layout, model.sample
+    declared = [
+        declared_signs(term, table, layout.centres[span])
+        for term, span in zip(layout.terms, layout.spans, strict=True)
+    ]
+    signs = tuple(
+        own if len(own) else evident_signs(term, model.leanings[span], layout.centres[span])
+        for term, own, span in zip(layout.terms, declared, layout.spans, strict=True)
     )
-    votes = np.concatenate([*map(_votes, folds, models)])
-    trials = {
-        (breadth, share): blend(votes[:, index], prior, share)
-        for (index, breadth), share in product(enumerate(BREADTHS), PRIOR_SHARES)
-    }
-    truth = np.eye(len(cases.classes))[outcomes]
-    errors = {key: ((probabilities - truth) ** 2).sum(axis=1) for key, probabilities in trials.items()}
-    steady = errors[BREADTHS[0], PRIOR_SHARES[0]]
-    breadth, share = max(errors, key=lambda key: _sure_gain(steady - errors[key]))
-
-    opinions = Opinions.from_votes(trials[breadth, share])
-    usable = np.concatenate([has_usable_finding(fold.held_out.table, fold.training.table) for fold in folds])
-    opinions.answers[~usable] = NO_OPINION
-    return Tuning(penalty, focus, breadth, share), outcomes, opinions
-
-
-def _folds(cases: Cases, seed: int) -> Iterator[_Fold]:
-    wanted: float = ENOUGH_HELD_OUT
-    if cases.positive is not None and cases.class_counts[cases.positive]:
-        wanted = np.clip(ENOUGH_POSITIVES / cases.class_shares[cases.positive], wanted, 10 * wanted)
-    n_folds = max(FOLDS, int(len(cases) / wanted))
-    for training, held_out in splits(assign_folds(cases, n_folds, seed)):
-        if len(np.unique(cases.outcomes[training])) > 1:
-            learned_from = cases.take(training).for_learning()
-            fitter, tested = EvidenceFitter(learned_from), cases.take(held_out)
-            yield _Fold(learned_from, tested, fitter, fitter.blocks(tested.table))
-            wanted -= len(held_out)
-        if wanted <= 0:
-            return
+    findings, belief = ~layout.checklists, Belief(1.0, 1.0, FOCUSES[0], signs, layout.checklists)
+    best = _best_spread(model, belief, findings, FIRST_SPREAD, None)
+    for focus in FOCUSES[1:]:
+        rival = _best_spread(model, replace(belief, focus=focus), findings, best.step, best.solution)
+        best = rival if _gains(model, rival, best, 1.0) else best
+    best = _with_signs_freed(model, best, findings, declared)
+    belief = replace(best.belief, spread=SPREADS[best.step])
+    for at in np.flatnonzero(layout.checklists):
+        ignored = belief.ignored & (np.arange(len(findings)) != at)
+        rival = _best_spread(model, belief, ~ignored, best.step - 1, None)
+        if rival.loss < best.loss:
+            best, belief = (
+                rival,
+                replace(belief, ignored=ignored, spread_beside_checklist=SPREADS[rival.step]),
+            )
+    return belief, model.refit(belief, ~belief.ignored, best.solution.coefficients, len(sample))
 
 
-def _best_penalty(
-    folds: list[_Fold], outcomes: np.ndarray, focus: float
-) -> tuple[float, float, float, tuple[EvidenceModel, ...], np.ndarray]:
-    """Ease the penalty for as long as the held-out log loss falls."""
-    trials = []
-    paths = zip(*(fold.fitter.fit(PENALTIES, focus) for fold in folds), strict=True)
-    for penalty, models in zip(PENALTIES, paths, strict=True):
-        prior = np.concatenate(
-            [
-                model.probabilities(fold.held_out.table, fold.blocks)
-                for fold, model in zip(folds, models, strict=True)
-            ]
-        )
-        loss = -np.log(prior[np.arange(len(outcomes)), outcomes] + 1e-6).mean()
-        trials.append((round(float(loss), 9), penalty, focus, models, prior))
-        if len(trials) > 1 and trials[-1][0] >= trials[-2][0]:
-            return trials[-2]
-    return trials[-1]
+def _try(model: RiskModel, belief: Belief, terms: np.ndarray, step: int, start: Solution | None) -> _Trial:
+    problem, _ = model.problem(belief, terms, SPREADS[step], model.refit_size(np.ones_like(terms)))
+    solution = solve(problem, np.zeros(len(problem.design)) if start is None else start.coefficients)
+    return _Trial(belief, step, solution, problem.losses(model.held_out(belief, terms, solution)))
 
 
-def _votes(fold: _Fold, model: EvidenceModel) -> np.ndarray:
-    """As `[case, breadth, class]`."""
-    sizes = [neighbourhood(breadth, len(fold.training)) for breadth in reversed(BREADTHS)]
-    space = EvidenceSpace(Axes.fit(model, fold.training.table), fold.training, draw_stand_ins(fold.training))
-    return space.votes(fold.held_out.table, sizes)[:, ::-1]
+def _best_spread(
+    model: RiskModel, belief: Belief, terms: np.ndarray, first: int, start: Solution | None
+) -> _Trial:
+    """Widen the spread, or else narrow it, for as long as the held-out log loss falls."""
+    best = _try(model, belief, terms, first := max(first, 0), start)
+    for steps in (range(first + 1, len(SPREADS)), range(first - 1, -1, -1)):
+        for step in steps:
+            trial = _try(model, belief, terms, step, best.solution)
+            if trial.loss >= best.loss:
+                break
+            best = trial
+        if best.step != first:
+            break
+    return best
 
 
-def _sure_gain(gains: np.ndarray) -> float:
-    """The mean gain, less two standard errors."""
-    return round(float(gains.mean() - 2 * gains.std() / math.sqrt(len(gains))), 9)
+def _with_signs_freed(
+    model: RiskModel, best: _Trial, terms: np.ndarray, declared: list[np.ndarray]
+) -> _Trial:
+    """Let the terms that clearly pull against their constraints have their way, if that is a clear gain."""
+    solution, signs = best.solution, best.belief.signs
+    problem = solution.problem
+    if not (problem.constraints @ solution.coefficients < 1e-8).any():
+        return best
+    free = solve(replace(problem, constraints=problem.constraints[:0]), solution.coefficients)
+    rows = problem.constraints
+    backward = rows @ free.coefficients < -CLEAR * np.sqrt(
+        np.einsum("ij,ji->i", rows, free.covariance(rows.T))
+    )
+    owners = np.repeat(np.flatnonzero(terms), [len(signs[at]) for at in np.flatnonzero(terms)])
+    freed = {at for at in owners[backward].tolist() if not len(declared[at])}
+    if not freed:
+        return best
+    belief = replace(
+        best.belief, signs=tuple(own[:0] if at in freed else own for at, own in enumerate(signs))
+    )
+    rival = _try(model, belief, terms, best.step, solution)
+    return rival if _gains(model, rival, best, CLEAR) else best
+
+
+def _gains(model: RiskModel, rival: _Trial, best: _Trial, errors: float) -> bool:
+    """Whether the rival's loss is lower by so many standard errors."""
+    gains = best.losses - rival.losses
+    if model.sample.patients is not None:
+        gains = np.bincount(model.sample.patients[: len(gains)], gains)
+    return bool(gains.sum() > errors * math.sqrt(len(gains)) * gains.std() + 1e-6)

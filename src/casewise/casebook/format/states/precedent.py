@@ -6,8 +6,9 @@ from casewise.casebook.format.first_models import first_order
 from casewise.casebook.format.states.state import Part, State
 
 
-def _keep_stand_ins(part: Part) -> None:
-    """Format 1 drew them again at each opening."""
+def _from_format_1(part: Part) -> None:
+    """It built on no checklist, and drew the stand-ins again at each opening."""
+    part.fields["builds_on"] = None
     if not part.fitted:
         return
     cases = part.fitted["cases_"]
@@ -22,11 +23,29 @@ def _keep_stand_ins(part: Part) -> None:
 
 STATES = (
     State(
-        "precedent",
+        "refitting precedent",
         "learners.precedent.classifier:PrecedentClassifier",
-        "confidence pos_label random_state review sensitivity",
+        "builds_on confidence pos_label random_state review sensitivity",
+        "layout_ sample_ beliefs_ refits_ guarantee_ cutoffs_ axes_ n_precedents_ stand_ins_",
+    ),
+    State("layout", "learners.precedent.design:Layout", "terms widths centres"),
+    State("sample", "learners.precedent.design:Sample", "matrix known outcomes patients groups"),
+    State("belief", "learners.precedent.risk:Belief", "spread spread_beside_checklist focus signs ignored"),
+    State(
+        "refit", "learners.precedent.risk:Refit", "terms size spread coefficients intercept offset held_out"
+    ),
+    State("guarantee", "learners.precedent.patterns:Guarantee", "reserve margin"),
+    State(
+        "checklist term",
+        "learners.precedent.checklist:ChecklistTerm",
+        "finding classes positive rules otherwise items cutoffs deviation",
+    ),
+    State(
+        "precedent",
+        "learners.precedent.first:FirstPrecedentClassifier",
+        "builds_on confidence pos_label random_state review sensitivity",
         "cutoffs_ axes_ n_precedents_ prior_share_ stand_ins_",
-        upgrades=(_keep_stand_ins,),
+        upgrades=(_from_format_1,),
     ),
     State("axes", "learners.precedent.space:Axes", "model unit lows highs"),
     State(

@@ -1,0 +1,124 @@
+"""A model and its cutoffs for each pattern of known findings, worked out when it is first met."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
+from scipy.special import expit
+
+from casewise.learners.core.aim import Aim
+from casewise.learners.core.cutoffs import Cutoffs, Groups, cutoffs_from, lowest_to_find
+from casewise.learners.precedent.design import Sample
+from casewise.learners.precedent.risk import Belief, Refit, RiskModel
+
+NEGLIGIBLE = 0.05  # of the scores' variance: unknown findings that hold no more are taken as average
+WELL_KNOWN = 0.95  # a past case of which this share of a pattern is known stands for it
+ENOUGH = 100  # cases of a group to set a threshold by; less well known ones make up the number
+KEPT = 1_024  # patterns
+KEPT_COVARIANCES = 4
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True, eq=False)
+class Guarantee:
+    reserve: Sample  # positive cases that were not learned from
+    margin: float  # in log odds, from the usual threshold to the one that the reserve's own patterns need
+
+
+class Patterns:
+    """The risk of one class. A pattern says of each term whether it is known."""
+
+    def __init__(self, model: RiskModel, belief: Belief, complete: Refit) -> None:
+        self.model, self.belief, self.complete = model, belief, complete
+        self._refits: dict[object, Refit] = {}
+        self._cutoffs: dict[object, Cutoffs] = {}
+        self._covariances: dict[object, Callable[[np.ndarray], np.ndarray]] = {}
+
+    def refit(self, pattern: np.ndarray) -> Refit:
+        return _remembered(self._refits, pattern.tobytes(), KEPT, lambda: self._refit(pattern))
+
+    def _refit(self, pattern: np.ndarray) -> Refit:
+        unknown = self.complete.terms & ~pattern
+        if not unknown.any():
+            return self.complete
+        if self._is_negligible(unknown):
+            return self.model.without(self.complete, unknown)
+        model, complete, terms = self.model, self.complete, self.complete.terms & pattern
+        start = np.append(
+            complete.coefficients[np.repeat(terms, model.layout.widths)], complete.intercept - complete.offset
+        )
+        return model.refit(self.belief, terms, start, model.refit_size(terms))
+
+    def _is_negligible(self, unknown: np.ndarray) -> bool:
+        if (unknown & self.model.layout.checklists).any() or 2 * unknown.sum() > len(unknown):
+            return False
+        return round(float(self._importances[unknown].sum()), 9) <= NEGLIGIBLE
+
+    @cached_property
+    def _importances(self) -> np.ndarray:
+        return self.model.importances(self.complete)
+
+    def variances(self, pattern: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+        """Of the scores of cases that have this pattern."""
+        refit, layout = self.refit(pattern), self.model.layout
+        covariance = _remembered(
+            self._covariances,
+            refit.terms.tobytes(),
+            KEPT_COVARIANCES,
+            lambda: self.model.covariance(self.belief, refit),
+        )
+        design = np.vstack([matrix[np.repeat(refit.terms, layout.widths)], np.ones(matrix.shape[1])])
+        return np.einsum("ij,ij->j", design, covariance(design))
+
+    def cutoffs(self, pattern: np.ndarray, aim: Aim, guarantee: Guarantee | None) -> Cutoffs:
+        key = (pattern.tobytes(), aim)
+        return _remembered(self._cutoffs, key, KEPT, lambda: self._choose_cutoffs(pattern, aim, guarantee))
+
+    def _choose_cutoffs(self, pattern: np.ndarray, aim: Aim, guarantee: Guarantee | None) -> Cutoffs:
+        assert aim.sensitivity is not None
+        refit = self.refit(pattern)
+        low = lowest_to_find(refit.held_out, self.witnesses(pattern), aim.sensitivity)
+        if guarantee is not None:
+            reserve = guarantee.reserve
+            columns = np.repeat(pattern, self.model.layout.widths)
+            scores = refit.coefficients[columns] @ reserve.matrix[columns] + refit.intercept
+            low = min(
+                low + guarantee.margin,
+                lowest_to_find(scores, reserve.groups, aim.sensitivity, aim.confidence),
+            )
+        negatives = np.empty(0)
+        if aim.review is not None:
+            negatives = refit.held_out[self.witnesses(pattern, {"": ~self.model.ill})[""]]
+        return cutoffs_from(float(expit(low)), expit(negatives), aim.review)
+
+    def witnesses(self, pattern: np.ndarray, groups: Groups | None = None) -> Groups:
+        """The past cases that best stand for a pattern, in each group that is given or held to the aim."""
+        model, size = self.model, len(self.refit(pattern).held_out)
+        shares = model.shares_known(pattern & self.complete.terms, size)
+        chosen = {}
+        for name, members in (model.sample.groups if groups is None else groups).items():
+            usable = members[:size] & (shares > 0)
+            least = np.sort(shares[usable])[-ENOUGH:].min(initial=WELL_KNOWN)
+            chosen[name] = usable & (shares >= least)
+        return chosen
+
+
+def by_pattern(known: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Each distinct column of `known`, and the cases that have it."""
+    rows: dict[bytes, list[int]] = {}
+    for row, key in enumerate(np.packbits(known.T, axis=1)):
+        rows.setdefault(key.tobytes(), []).append(row)
+    for own in rows.values():
+        yield known[:, own[0]].copy(), np.array(own)
+
+
+def _remembered(memory: dict[object, T], key: object, most: int, work: Callable[[], T]) -> T:
+    """Safe among threads, which at worst do the work twice; and unlike `lru_cache`, it can be pickled."""
+    if (found := memory.get(key)) is None:
+        if len(memory) >= most:
+            memory.clear()
+        found = memory[key] = work()
+    return found

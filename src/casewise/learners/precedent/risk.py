@@ -1,0 +1,181 @@
+"""The risk of one class, from a logistic model that is fitted on just the findings that are known."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from casewise.learners.precedent.design import Layout, Sample
+from casewise.learners.precedent.ridge import Covariance, Problem, Solution, repeat_inflation, solve
+
+INTERCEPT_VARIANCE = 1e3
+FLOOR = 1.0  # added to each term's chi-squared, so that none is shut out
+CHECKLIST_VARIANCE = 4.0
+REFIT_CELLS = 400_000  # cases times columns, so that a new pattern of unknowns takes milliseconds
+REFIT_CASES = (1_500, 6_000)
+OVERFITTED = 0.25  # the share of a fit's gain that may vanish on held-out cases before it is shrunk further
+SHRINK = 4.0
+
+
+@dataclass(frozen=True, eq=False)
+class Belief:
+    """What is assumed of the coefficients before they are fitted."""
+
+    spread: float  # the sum of the findings' prior variances
+    spread_beside_checklist: float  # of what they add to a checklist's evidence
+    focus: float  # with more, terms that say little alone get less of the spread
+    signs: tuple[np.ndarray, ...]  # each term's constraints
+    ignored: np.ndarray  # the checklists that did not help
+
+
+@dataclass(frozen=True, eq=False)
+class Refit:
+    """The model for some known terms. Scores are log odds at the prevalence of the past cases."""
+
+    terms: np.ndarray  # which it was fitted on
+    size: int  # of the sample's first cases
+    spread: float
+    coefficients: np.ndarray  # for every column, with 0 for the others
+    intercept: float
+    offset: float  # the part of the intercept that restores the prevalence
+    held_out: np.ndarray  # of the sample's first cases
+
+
+class RiskModel:
+    def __init__(self, layout: Layout, sample: Sample, outcome: int, prevalence: float) -> None:
+        self.layout, self.sample, self.outcome = layout, sample, outcome
+        self.ill, self.log_odds = sample.outcomes == outcome, float(np.log(prevalence / (1 - prevalence)))
+
+    @cached_property
+    def _parts(self) -> np.ndarray:
+        """Each case's part in each column's `leanings`. A blank has none, whatever it was estimated at."""
+        known, widths = self.sample.known, self.layout.widths
+        counts = np.maximum(known.sum(axis=1), 1)
+        shares = known @ self.ill.astype(float) / counts
+        parts = self.sample.matrix * np.repeat(known, widths, axis=0)
+        squares = np.einsum("ij,ij->i", parts, parts, dtype=float)
+        parts *= self.ill - np.repeat(shares, widths).astype(np.float32)[:, np.newaxis]
+        parts /= np.sqrt(squares * np.repeat(shares * (1 - shares), widths) + 1e-9)[:, np.newaxis]
+        return parts
+
+    @cached_property
+    def leanings(self) -> np.ndarray:
+        """For each column by itself, how many standard errors it is higher among the ill."""
+        return self._parts.sum(axis=1, dtype=float)
+
+    @cached_property
+    def _best_columns(self) -> list[int]:
+        sizes = np.abs(self.leanings).round(4)
+        return [span.start + int(sizes[span].argmax()) for span in self.layout.spans]
+
+    @cached_property
+    def strengths(self) -> np.ndarray:
+        """What each term says alone: the log of its best column's chi-squared."""
+        return np.log(FLOOR + self.leanings[self._best_columns] ** 2)
+
+    @cached_property
+    def _drift(self) -> np.ndarray:
+        """How each term's strength would change without each case."""
+        without = self.leanings[self._best_columns, np.newaxis] - self._parts[self._best_columns]
+        drift = np.log(FLOOR + without**2) - self.strengths[:, np.newaxis]
+        drift[self.layout.checklists] = 0
+        return drift
+
+    def shares_known(self, terms: np.ndarray, size: int) -> np.ndarray:
+        """For each case, how much of what these terms say is known of it."""
+        strengths = np.exp(self.strengths[terms])
+        return (strengths @ self.sample.known[terms, :size] / (strengths.sum() or 1)).round(9)
+
+    def refit_size(self, terms: np.ndarray) -> int:
+        return int(np.clip(REFIT_CELLS // (self.layout.widths[terms].sum() + 1), *REFIT_CASES))
+
+    def problem(self, belief: Belief, terms: np.ndarray, spread: float, size: int) -> tuple[Problem, float]:
+        """The fit of these terms to the first `size` cases, and the offset that its intercept needs.
+
+        A case counts as far as the terms are known of it. The offset undoes what that does to the share of
+        the class, so that who was left blank teaches nothing.
+        """
+        layout, ill = self.layout, self.ill[:size]
+        columns = np.repeat(terms, layout.widths)
+        design = np.ones((np.count_nonzero(columns) + 1, len(ill)))
+        design[:-1] = self.sample.matrix[columns, :size]
+        weights = self.shares_known(terms, size)
+        if not (weights[ill].any() and weights[~ill].any()):  # known in one class only, they say nothing
+            design[:-1], weights = 0, np.ones(len(ill))
+        offset = self.log_odds - np.log(weights[ill].sum() / weights[~ill].sum())
+
+        shares = np.exp(belief.focus * self.strengths[terms])
+        own = ~layout.checklists[terms]
+        variances = np.where(own, spread * shares / (shares[own].sum() or 1), CHECKLIST_VARIANCE)
+        variances = np.append(np.repeat(variances, layout.widths[terms]), INTERCEPT_VARIANCE)
+        signs = [belief.signs[at] for at in np.flatnonzero(terms)]
+        return Problem(design, ill, weights, variances, _block_diagonal(signs, len(design))), float(offset)
+
+    def held_out(self, belief: Belief, terms: np.ndarray, solution: Solution) -> np.ndarray:
+        size, patients = len(solution.scores), self.sample.patients
+        # The prior variances were read off the same cases. Unless they change too, noise passes for skill.
+        owners = np.repeat(np.flatnonzero(terms), self.layout.widths[terms])
+        pulls = np.zeros(solution.problem.design.shape)
+        forces = belief.focus * (solution.coefficients / solution.problem.variances)[:-1]
+        np.multiply(self._drift[owners, :size], forces[:, np.newaxis], out=pulls[:-1])
+        return solution.held_out(None if patients is None else patients[:size], pulls)
+
+    def refit(self, belief: Belief, terms: np.ndarray, start: np.ndarray, size: int) -> Refit:
+        """The model on these terms and the first `size` cases, sought from coefficients and an intercept."""
+        columns = np.repeat(terms, self.layout.widths)
+        spread = belief.spread_beside_checklist if (terms & self.layout.checklists).any() else belief.spread
+        problem, offset = self.problem(belief, terms, spread, size)
+        solution = solve(problem, start)
+        held_out = self.held_out(belief, terms, solution)
+        # The spread was chosen for all the findings, and is too much for a set of those that say little.
+        while (~terms & ~belief.ignored).any() and _is_overfitted(solution, held_out, self.log_odds - offset):
+            tighter = solve(self.problem(belief, terms, spread / SHRINK, size)[0], solution.coefficients)
+            scores = self.held_out(belief, terms, tighter)
+            if problem.losses(scores).sum() > problem.losses(held_out).sum() - 0.5:
+                break
+            solution, held_out, spread = tighter, scores, spread / SHRINK
+        coefficients = np.zeros(len(columns))
+        coefficients[columns] = solution.coefficients[:-1]
+        return Refit(
+            terms, size, spread, coefficients, solution.coefficients[-1] + offset, offset, held_out + offset
+        )
+
+    def without(self, refit: Refit, terms: np.ndarray) -> Refit:
+        """The same model, with these terms taken as average."""
+        columns = np.repeat(terms, self.layout.widths)
+        lost = refit.coefficients[columns] @ self.sample.matrix[columns, : REFIT_CASES[1]]
+        return replace(refit, held_out=refit.held_out[: len(lost)] - lost)
+
+    def importances(self, refit: Refit) -> np.ndarray:
+        """Each term's share in the variance of the scores."""
+        matrix = self.sample.matrix[:, : REFIT_CASES[1]].astype(float)
+        parts = np.abs(self.layout.by_term(refit.coefficients * (matrix @ (refit.coefficients @ matrix))))
+        return parts / (parts.sum() or 1)
+
+    def covariance(self, belief: Belief, refit: Refit) -> Covariance:
+        """Of the refit's own coefficients and its intercept, by Laplace's approximation."""
+        size, patients = refit.size, self.sample.patients
+        problem, _ = self.problem(belief, refit.terms, refit.spread, size)
+        own = refit.coefficients[np.repeat(refit.terms, self.layout.widths)]
+        scores = np.append(own, refit.intercept - refit.offset) @ problem.design
+        covariance = problem.covariance(scores)
+        inflation = (
+            1.0 if patients is None else repeat_inflation(problem, scores, covariance, patients[:size])
+        )
+        return lambda matrix: inflation * covariance(matrix)
+
+
+def _is_overfitted(solution: Solution, held_out: np.ndarray, log_odds: float) -> bool:
+    usual, fitted, tested = (
+        solution.problem.losses(scores).sum()
+        for scores in (np.full(len(held_out), log_odds), solution.scores, held_out)
+    )
+    return tested - fitted > max(OVERFITTED * (usual - fitted), 2.0)
+
+
+def _block_diagonal(blocks: list[np.ndarray], width: int) -> np.ndarray:
+    matrix, row, column = np.zeros((sum(map(len, blocks)), width)), 0, 0
+    for block in blocks:
+        matrix[row : row + len(block), column : column + block.shape[1]] = block
+        row, column = row + len(block), column + block.shape[1]
+    return matrix

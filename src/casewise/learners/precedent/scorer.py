@@ -1,0 +1,95 @@
+"""Risks and cutoffs for new cases, whichever of their findings are known."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import expit, logit
+
+from casewise.cases.cases import Cases
+from casewise.cases.findings import Finding, FindingTable
+from casewise.cases.opinions import Opinions
+from casewise.learners.core.aim import Aim
+from casewise.learners.precedent.declared import milder_cases
+from casewise.learners.precedent.design import Layout
+from casewise.learners.precedent.patterns import Guarantee, Patterns, by_pattern
+from casewise.learners.precedent.terms import SymbolTerm
+
+CELLS_AT_ONCE = 4_000_000
+SURE = 30.0  # log odds; beyond this a risk would round to 0 or 1
+MOST_MILDER, MOST_MILDER_IF_LARGE = 128, 8  # cases tried for each query, each of which may take a refit
+LARGE = 200_000  # cells of the sample
+
+
+@dataclass(frozen=True, eq=False)
+class Scorer:
+    """`risks` has the model of each class against the rest; of two classes, of one only."""
+
+    cases: Cases
+    layout: Layout
+    risks: Mapping[int, Patterns]
+    guarantee: Guarantee | None = None
+
+    def assess(self, queries: FindingTable, aim: Aim | None) -> tuple[Opinions, np.ndarray]:
+        """The likeliest class; and a row of each case's low cutoff and one of its high, which an aim sets."""
+        step = max(
+            1, CELLS_AT_ONCE // (len(self.layout.centres) + 1) // (self._most_milder if self._declared else 1)
+        )
+        parts = np.array_split(np.arange(len(queries)), len(queries) // step + 1)
+        found = np.hstack([self._log_odds(queries.take(rows), aim) for rows in parts])
+        votes = np.zeros((len(queries), len(self.cases.classes)))
+        votes[:, list(self.risks)] = expit(found[2:]).T
+        if len(self.risks) == 1:
+            votes[:, self.other] = expit(-found[2])
+        positive = self.cases.positive
+        if len(self.risks) > 1 and positive in self.risks:  # the others share what its risk leaves
+            others = np.arange(votes.shape[1]) != positive
+            votes[:, others] *= ((1 - votes[:, positive]) / votes[:, others].sum(axis=1))[:, np.newaxis]
+        return Opinions.from_votes(votes), expit(found[:2])
+
+    @cached_property
+    def other(self) -> int:
+        """Of two classes, the one without a model of its own."""
+        return next(at for at in np.flatnonzero(self.cases.class_counts).tolist() if at not in self.risks)
+
+    def _log_odds(self, queries: FindingTable, aim: Aim | None) -> np.ndarray:
+        """Two rows of cutoffs, and then one of scores for each model."""
+        table, origins = milder_cases(queries, self._declared, self._most_milder)
+        matrix, known = self.layout.encode(table)
+        found = np.zeros((2 + len(self.risks), len(table)))
+        for pattern, rows in by_pattern(known):
+            for row, (outcome, patterns) in enumerate(self.risks.items(), 2):
+                if outcome == self.cases.positive or rows[0] < len(queries):
+                    refit = patterns.refit(pattern)
+                    found[row, rows] = refit.coefficients @ matrix[:, rows] + refit.intercept
+                if aim and outcome == self.cases.positive:
+                    cutoffs = patterns.cutoffs(pattern, aim, self.guarantee)
+                    found[:2, rows] = logit([[cutoffs.low], [min(cutoffs.high, 1)]])
+        found = found.clip(-SURE, SURE)
+        if len(table) == len(queries):
+            return found
+        # A case is at least as risky as any milder one, and at least as far above its cutoffs.
+        row = 2 + list(self.risks).index(self.cases.positive)
+        worst = np.full((3, len(queries)), -np.inf)
+        for own, values in zip(worst, (found[row], *(found[row] - found[:2])), strict=True):
+            np.maximum.at(own, origins, values)
+        found = found[:, : len(queries)]
+        found[row], found[:2] = worst[0], worst[0] - worst[1:]
+        return found
+
+    @cached_property
+    def _declared(self) -> list[Finding]:
+        """The symbols with `raises` or `lowers`, weakest first: chance most easily turns those."""
+        findings = self.cases.table.findings
+        if self.cases.positive not in self.risks or not any(f.raises or f.lowers for f in findings):
+            return []
+        weakest_first = np.argsort(self.risks[self.cases.positive].model.strengths, kind="stable")
+        terms = [self.layout.terms[at] for at in weakest_first]
+        findings = [self.cases.table[term.finding].finding for term in terms if isinstance(term, SymbolTerm)]
+        return [finding for finding in findings if finding.raises or finding.lowers]
+
+    @cached_property
+    def _most_milder(self) -> int:
+        sample = next(iter(self.risks.values())).model.sample
+        return MOST_MILDER if sample.matrix.size <= LARGE else MOST_MILDER_IF_LARGE
