@@ -43,6 +43,7 @@ def test_a_finding_that_tells_nothing_neither_clears_nor_alarms(default):
     assert (diagnosis.answer, diagnosis.status) == ("melanoma", "answered")
     assert (diagnosis.little_known, diagnosis.cleared) == (True, False)
     assert diagnosis.headline == "Not cleared: too little is known to rule out melanoma"
+    assert "low below" not in str(diagnosis)
     assert "rests on 1 of 6 findings" in str(diagnosis)
     assert f"Assess {diagnosis.worth_assessing[0]}, " in str(diagnosis)
     assert "uspicious" not in str(diagnosis).partition("would change")[0]
@@ -54,6 +55,14 @@ def test_a_finding_that_tells_nothing_neither_clears_nor_alarms(default):
 def test_a_warning_sign_is_never_played_down(default, findings):
     diagnosis = default.diagnose(only(**findings))[0]
     assert (diagnosis.headline, diagnosis.little_known) == ("Suspicious of melanoma", False)
+
+
+@pytest.mark.filterwarnings("ignore::casewise.CasewiseWarning")
+def test_a_model_that_clears_nobody_blames_the_unknowns_only_when_most_are():
+    noise = PAST.assign(**{name: PAST[name].to_numpy()[::-1] for name in PAST})
+    model = fitted("knn", noise, sensitivity=0.999)
+    cases = pd.concat([only(site="back"), only(site="back", veil="absent", streaks="absent", atypia="none")])
+    assert [(d.cleared, d.little_known) for d in model.diagnose(cases)] == [(False, True), (False, False)]
 
 
 def test_a_reversal_is_neutral_just_when_the_changed_case_would_be(default):
@@ -99,7 +108,7 @@ def test_a_mistyped_value_is_not_counted_as_assessed(default):
 
 
 @pytest.mark.parametrize(
-    ("with_veil", "told"), [(10, "as likely as not"), (8, "no less likely here than usual"), (1, None)]
+    ("with_veil", "told"), [(10, "as likely as not"), (8, "scarcely less likely here than usual"), (1, None)]
 )
 def test_a_low_answer_says_if_the_findings_did_not_lower_the_risk(with_veil, told):
     past = pd.DataFrame({"veil": ["present"] * 20 + ["absent"] * 100})

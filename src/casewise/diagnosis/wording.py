@@ -199,6 +199,9 @@ def sections(diagnosis: Account) -> dict[str, list[str]]:
     """The lists of an account, by their titles."""
     names = diagnosis.names
     changes = [change_phrase(change, diagnosis) for change in diagnosis.reversals[:SHOWN]]
+    # Hundreds of past cases match one that is hardly assessed, and the first few are no fair sample.
+    alike = () if diagnosis.little_known else diagnosis.precedents[:SHOWN]
+    contrast = () if diagnosis.little_known or not diagnosis.contrast else (diagnosis.contrast,)
     precedents = f"Closest of {counted(len(diagnosis.precedents), 'precedent')}"
     listed = {
         "Likeliest outcomes": [
@@ -206,11 +209,9 @@ def sections(diagnosis: Account) -> dict[str, list[str]]:
         ],
         "Evidence (log odds)": [evidence_phrase(entry, names) for entry in strongest_evidence(diagnosis)],
         "Most alike past cases, for comparison" if diagnosis.illustrative else precedents: [
-            _precedent_line(precedent, names) for precedent in diagnosis.precedents[:SHOWN]
+            _precedent_line(precedent, names) for precedent in alike
         ],
-        "Nearest case with another outcome": [_precedent_line(diagnosis.contrast, names)]
-        if diagnosis.contrast
-        else [],
+        "Nearest case with another outcome": [_precedent_line(precedent, names) for precedent in contrast],
         "The answer would change": changes,
         "Most worth assessing": [to_assess(diagnosis)] if diagnosis.worth_assessing else [],
     }
@@ -246,6 +247,8 @@ def _is_below(verdict: Account | Change, positive: Label | None) -> bool:
 def _figures(diagnosis: Account) -> tuple[str, float | None]:
     """The risk in words, and the threshold in 100 if the verdict can be read from the two."""
     risk, threshold = diagnosis.probabilities[_subject(diagnosis)], diagnosis.threshold
+    if diagnosis.little_known:  # such findings may clear no case at all, whatever its risk
+        threshold = None
     shown = threshold and against_threshold(risk, threshold, _is_below(diagnosis, diagnosis.positive))
     return shown or (in_hundred(risk), None)
 

@@ -14,6 +14,11 @@ from casewise.diagnosis.precedents import Precedents
 
 FEW_CASES = 5
 FEW_POSITIVES = 19  # with fewer, even finding them all does not promise a sensitivity of 0.95
+WEAK_EVIDENCE = 1.5  # findings that move the odds by less than this factor tell little
+
+
+def odds_ratio(risk: float, usual: float) -> float:
+    return risk * (1 - usual) / (usual * (1 - risk)) if risk < 1 else math.inf
 
 
 def with_interval(diagnosis: Diagnosis) -> Diagnosis:
@@ -67,10 +72,10 @@ def _how_likely(diagnosis: Diagnosis) -> str | None:
     risk = diagnosis.probabilities[diagnosis.positive]
     if risk > 0.5 + TIE:
         return "more likely than not"
-    is_lowered = risk < min(diagnosis.past_prevalence or 1, 0.5) - TIE
-    return (
-        None if is_lowered else "as likely as not" if risk > 0.5 - TIE else "no less likely here than usual"
-    )
+    if risk > 0.5 - TIE:
+        return "as likely as not"
+    is_lowered = odds_ratio(risk, diagnosis.past_prevalence or 0.5) < 1 / WEAK_EVIDENCE
+    return None if is_lowered else "scarcely less likely here than usual, if at all"
 
 
 def _partly_assessed(diagnosis: Diagnosis) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 
 import numpy as np
 
@@ -13,11 +14,11 @@ from casewise.diagnosis.diagnosis import Diagnosis
 from casewise.diagnosis.names import Sentence, finding_of
 from casewise.encoding.overlap import OverlapIndex
 from casewise.learners.explain.alternatives import Alternative, Alternatives, declared_effect, step
+from casewise.learners.explain.cautions import WEAK_EVIDENCE, odds_ratio
 from casewise.learners.explain.novelty import Novelty
 
 CELLS_AT_ONCE = 2_000_000
-# Little is known of a case if this share of it is unassessed, and the rest raises the odds by less than this.
-MUCH_UNASSESSED, WEAK_EVIDENCE = 1 / 3, 1.5
+MUCH_UNASSESSED, MOSTLY_UNASSESSED = 1 / 3, 2 / 3  # of a case's findings
 NOTICEABLE = 0.01  # a change of risk
 
 Assess = Callable[[FindingTable], Opinions]
@@ -183,36 +184,41 @@ class Prober:
         behind: Sequence[Sequence[int]],
         assess: Assess,
     ) -> list[Diagnosis]:
-        """Mark the answers, and the reversals, that harmless values of the unassessed findings would clear.
+        """Mark the answers, and the reversals, that are not cleared though nothing known raises the alarm.
 
-        `behind` has each reversal's alternative.
+        Unless the case is mostly unassessed, harmless values of the rest must be able to clear it. `behind`
+        has each reversal's alternative.
         """
         alternatives = self._alternatives
-        candidates: dict[tuple[int, int | None], list[int]] = {}
+        marked: set[tuple[int, int | None]] = set()
+        to_complete: dict[tuple[int, int | None], list[int]] = {}
         for row, diagnosis in enumerate(diagnoses):
-            unassessed = [self._positions[name] for name in diagnosis.unassessed]
-            harmless = {finding: alternatives.harmless[finding] for finding in unassessed}
-            if _is_weakly_suspected(diagnosis, diagnosis, len(unassessed)):
-                candidates[row, None] = [*harmless.values()]
-            for index, change in zip(behind[row], diagnosis.reversals, strict=True):
-                if _is_weakly_suspected(change, diagnosis, len(unassessed) - change.unassessed):
-                    candidates[row, index] = [
-                        *(harmless | {alternatives.each[index].finding: index}).values()
-                    ]
-        if not candidates:
-            return diagnoses
-        copies = queries.take(np.array([row for row, _ in candidates]))
-        rows = np.repeat(range(len(candidates)), [*map(len, candidates.values())])
-        answers = assess(alternatives.given(copies, rows, np.concatenate([*candidates.values()]))).answers
-        cleared = {
-            key for key, answer in zip(candidates, answers.tolist(), strict=True) if self._clears(answer)
-        }
+            unassessed = {self._positions[name] for name in diagnosis.unassessed}
+            verdicts: dict[int | None, Diagnosis | Change] = {None: diagnosis}
+            verdicts.update(zip(behind[row], diagnosis.reversals, strict=True))
+            for index, verdict in verdicts.items():
+                changed = {} if index is None else {alternatives.each[index].finding: index}
+                share = len(unassessed - changed.keys()) / max(diagnosis.assessed + len(unassessed), 1)
+                if share < MUCH_UNASSESSED - TIE or not _is_weakly_suspected(verdict, diagnosis):
+                    continue
+                if share > MOSTLY_UNASSESSED - TIE:
+                    marked.add((row, index))
+                else:
+                    harmless = {finding: alternatives.harmless[finding] for finding in unassessed}
+                    to_complete[row, index] = [*(harmless | changed).values()]
+        if to_complete:
+            copies = queries.take(np.array([row for row, _ in to_complete]))
+            rows = np.repeat(range(len(copies)), [*map(len, to_complete.values())])
+            answers = assess(
+                alternatives.given(copies, rows, np.concatenate([*to_complete.values()]))
+            ).answers
+            marked.update(compress(to_complete, map(self._clears, answers.tolist())))
         return [
             replace(
                 diagnosis,
-                little_known=(row, None) in cleared,
+                little_known=(row, None) in marked,
                 reversals=tuple(
-                    replace(change, little_known=(row, index) in cleared)
+                    replace(change, little_known=(row, index) in marked)
                     for index, change in zip(behind[row], diagnosis.reversals, strict=True)
                 ),
             )
@@ -220,14 +226,8 @@ class Prober:
         ]
 
 
-def _is_weakly_suspected(verdict: Diagnosis | Change, diagnosis: Diagnosis, n_unassessed: int) -> bool:
-    """Not cleared, with much unassessed, though what is known is no real evidence of the disease."""
-    risk, usual = verdict.risk, diagnosis.past_prevalence
-    if (
-        risk is None
-        or usual is None
-        or not (verdict.answer == diagnosis.positive or verdict.status == "review")
-    ):
+def _is_weakly_suspected(verdict: Diagnosis | Change, diagnosis: Diagnosis) -> bool:
+    if verdict.risk is None or not diagnosis.past_prevalence:
         return False
-    is_sparse = n_unassessed >= MUCH_UNASSESSED * (diagnosis.assessed + len(diagnosis.unassessed)) - TIE
-    return n_unassessed > 0 and is_sparse and risk * (1 - usual) < WEAK_EVIDENCE * usual * (1 - risk)
+    is_raised = verdict.answer == diagnosis.positive or verdict.status == "review"
+    return is_raised and odds_ratio(verdict.risk, diagnosis.past_prevalence) < WEAK_EVIDENCE
