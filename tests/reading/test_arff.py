@@ -1,6 +1,7 @@
 import pytest
 
 from casewise import InputError
+from casewise.cases.findings import Finding
 from casewise.reading.tables import read_sheet
 from tests.reading.forms import saved
 from tests.support import real_table
@@ -59,5 +60,5 @@ def test_a_fault_names_its_line(tmp_path, text, message):
 def test_reads_the_uci_tables(name, shape):
     sheet = read_sheet(real_table(f"arff/{name}.arff"))
     assert (len(sheet), len(sheet.names), sheet.faults) == (*shape, ())
-    for finding in sheet.declared.values():
-        assert set(sheet.read(finding).words) <= set(finding.values)
+    for name, declared in sheet.declared.items():
+        assert set(sheet.read(Finding(name, declared.kind)).words) <= set(declared.values)

@@ -15,7 +15,6 @@ from casewise.reading.audit.result import Audit
 from casewise.reading.audit.study import audit_study
 from casewise.reading.audit.table import audit_table, survey
 from casewise.reading.cohort import Cohort, Table, load_cohort
-from casewise.reading.sheet import Sheet
 from casewise.reading.study import Layout, Outcome, Study
 from casewise.reading.study_faults import explain_value
 from casewise.reading.study_files import AnyStudy, OpenStudy, open_study
@@ -36,6 +35,9 @@ def check(
     unknown: Sequence[str] = (),
     skip: Sequence[str] = (),
     table: Table | None = None,
+    negative: Sequence[str] = (),
+    blank: str | None = None,
+    dictionary: str | Path | None = None,
     **layout: Any,
 ) -> Audit:
     """Audit a table and propose a study file for it, or audit a study (a `.toml` file) again.
@@ -44,8 +46,9 @@ def check(
     ----------
     source : path or DataFrame
         The table, or the study.
-    outcome, positive, name, exclude, unknown
-        As in the study file. Without `outcome`, the audit lists the likely ones.
+    outcome, positive, negative, name, exclude, blank, unknown, dictionary
+        As in the study file. Without `outcome`, the audit lists the likely ones. An entry of `unknown` may
+        be "COLUMN=WORD", for that column alone.
     out : path, optional
         Where to write the study file. An existing one is replaced only with `force`.
     skip : list of str
@@ -63,7 +66,21 @@ def check(
     stated = _section(Layout, **layout)
     is_study_file = isinstance(source, str | Path) and Path(source).suffix.lower() == ".toml"
     if is_study_file or isinstance(source, Study | OpenStudy):
-        if any([outcome, positive, out, name, exclude, unknown, skip, stated != Layout()]):
+        if any(
+            [
+                outcome,
+                positive,
+                out,
+                name,
+                exclude,
+                unknown,
+                skip,
+                negative,
+                blank,
+                dictionary,
+                stated != Layout(),
+            ]
+        ):
             raise InputError("A study holds its own settings. Edit it, and check it with no option.")
         audit = _check_study(cast(AnyStudy, source), table)
     elif table is not None:
@@ -75,14 +92,30 @@ def check(
             )
         )
     else:
-        path = Path(source).as_posix() if isinstance(source, str | Path) else None
+        is_file = isinstance(source, str | Path)
         if out is not None:
-            path = _path_in_study(path, Path(out), force)
-        sheet = _sheet(source, stated, [outcome] if outcome else [])
-        path = path or sheet.file_name or "cases.csv"
+            _require_writable(is_file, Path(out), force)
+        fields = None if dictionary is None else Path(dictionary)
+        sheet = (
+            read_sheet(Path(str(source)), stated, [outcome] if outcome else [], dictionary=fields)
+            if is_file
+            else sheet_in_hand(source, fields)
+        )
+        files = {
+            "table": _as_seen_from(out, Path(str(source))) if is_file else sheet.file_name or "cases.csv"
+        }
+        files |= {"dictionary": _as_seen_from(out, fields)} if fields else {}
         if outcome:
-            named = _section(Outcome, column=outcome, name=name, positive=positive, exclude=exclude)
-            audit = audit_table(sheet, path, stated, named, _words(unknown), _words(skip))
+            named = _section(
+                Outcome,
+                column=outcome,
+                name=name,
+                positive=positive,
+                negative=negative,
+                exclude=exclude,
+                blank=blank,
+            )
+            audit = audit_table(sheet, files, stated, named, _words(unknown), _words(skip))
         else:
             audit = survey(sheet, _words(unknown))
             if out or positive:
@@ -102,12 +135,6 @@ def check(
     return audit
 
 
-def _sheet(table: object, stated: Layout, wanted: Sequence[str]) -> Sheet:
-    if isinstance(table, str | Path):
-        return read_sheet(Path(table), stated, wanted)
-    return sheet_in_hand(table)
-
-
 def _words(words: str | Sequence[str]) -> list[str]:
     return [words] if isinstance(words, str) else [*map(str, words)]
 
@@ -121,9 +148,8 @@ def _section(model: type[Section], **settings: Any) -> Section:
         ) from None
 
 
-def _path_in_study(source: str | None, out: Path, force: bool) -> str:
-    """The table's path as seen from the study file, once it is clear that the study may be written."""
-    if source is None:
+def _require_writable(is_file: bool, out: Path, force: bool) -> None:
+    if not is_file:
         raise InputError("A study file names a table's file. Save the DataFrame, and check that file.")
     if out.suffix.lower() != ".toml":
         raise InputError(
@@ -139,7 +165,13 @@ def _path_in_study(source: str | None, out: Path, force: bool) -> str:
                 ".",
             )
         )
-    table, folder = Path(source).resolve(), out.parent.resolve()
+
+
+def _as_seen_from(out: str | Path | None, file: Path) -> str:
+    """A file's path as the study file has it."""
+    if out is None:
+        return file.as_posix()
+    table, folder = file.resolve(), Path(out).parent.resolve()
     # Unrelated places do not move together, and on Windows may have no path between them.
     is_near = table.parts[:2] == folder.parts[:2]
     return Path(os.path.relpath(table, folder) if is_near else table).as_posix()

@@ -24,14 +24,26 @@ if TYPE_CHECKING:
     metavar="VALUE",
     help="An outcome that must not be missed, or a glob. Repeatable.",
 )
+@click.option(
+    "--negative",
+    multiple=True,
+    metavar="VALUE",
+    help="A negative outcome. Any on no list is then refused. Repeatable.",
+)
+@click.option("--blank", metavar="WORD", help="What a blank outcome means, in a tick column.")
 @click.option("--name", metavar="NAME", help="What to call the positive class.")
 @click.option(
     "--exclude", multiple=True, metavar="VALUE", help="An outcome whose cases are left out. Repeatable."
 )
-@click.option("--unknown", multiple=True, metavar="WORD", help="A word that means unknown. Repeatable.")
+@click.option(
+    "--unknown", multiple=True, metavar="WORD", help="A word that means unknown, or COLUMN=WORD. Repeatable."
+)
 @click.option("--skip", multiple=True, metavar="COLUMN", help="A column to leave out. Repeatable.")
 @click.option("--out", type=options.PATH, metavar="STUDY", help="Write the proposed study file here.")
 @click.option("--force", is_flag=True, help="Replace an existing study file.")
+@click.option(
+    "--dictionary", type=options.PATH, metavar="FILE", help="REDCap's data dictionary, for its raw export."
+)
 @click.option("--columns", metavar="A,B,C", help="The columns' names, for a file with no header.")
 @click.option("--sheet", metavar="NAME", help="The workbook's sheet.")
 @click.option("--header-row", type=click.IntRange(1), metavar="N", help="The row that holds the header.")

@@ -1,20 +1,21 @@
 """Weka's ARFF, dense or sparse. It is read here because no library reads all the common UCI files."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from typing import TextIO
 
-from casewise.cases.findings import Finding
-from casewise.cases.text import quoted, tidy
+from casewise.cases.text import quoted, spelling_key, tidy
+from casewise.cells.cells import UNKNOWN_WORDS
 from casewise.errors import InputError
 from casewise.limits import MAX_ROW_CHARACTERS
 from casewise.reading.grid import Grid
-from casewise.reading.sheet import Row, require_size
+from casewise.reading.sheet import UNDECLARED, Declared, Row, require_size
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _BEFORE_COMMENT = re.compile(rf"""(?:{_QUOTED}|[^%'"]|(?<=\w)['"])*+""")
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.+)", re.IGNORECASE)
-_VALUE = re.compile(rf"\s*+((?:{_QUOTED}|[^,\t])*+)[,\t]?")
+_VALUE = re.compile(rf"\s*+((?:{_QUOTED}|[^,\t])*+)\s*+,?")
 _SPARSE_VALUE = re.compile(r"(\d{1,9})\s+(.+)")
 _WEIGHT = re.compile(r",\s*\{[\d.\s]+\}$")
 _ESCAPES = {"n": "\n", "r": "\r", "t": "\t"}
@@ -24,13 +25,14 @@ def arff_grid(text: TextIO, source: str) -> Grid:
     lines = _lines(text, source)
     names: list[str] = []
     omitted: list[str] = []  # what a sparse row means by leaving each column out
-    declared: dict[str, Finding] = {}
+    declared: dict[str, Declared] = {}
     for number, line in lines:
         if line.lower() == "@data":
             notes = (f"encoding {text.encoding.lower()}", "ARFF")
-            return Grid(
-                source, _rows(lines, omitted, source), "line", notes, declared=declared, names=tuple(names)
+            rows = _with_codes(
+                _rows(lines, omitted, source), [declared.get(name, UNDECLARED) for name in names]
             )
+            return Grid(source, rows, "line", notes, declared=declared, names=tuple(names))
         if line.lower().startswith("@relation"):
             continue
         attribute = _ATTRIBUTE.fullmatch(line)
@@ -44,14 +46,41 @@ def arff_grid(text: TextIO, source: str) -> Grid:
         require_size(0, len(names), source)
         if kind.startswith("{"):
             values = [*map(_unquoted, _values(attribute[2].strip("{}")))]
-            declared[name] = Finding(name, "symbol", tuple(map(tidy, values)))
+            declared[name] = _nominal([*map(tidy, values)])
             omitted.append(values[0] if values else "")
         elif kind.startswith(("string", "date")):
             omitted.append("")
         else:
-            declared[name] = Finding(name, "number")
+            declared[name] = Declared("number")
             omitted.append("0")
     raise InputError(f"{source} has no @data line. Add one between the attributes and the cases.")
+
+
+def _nominal(values: list[str]) -> Declared:
+    """ARFF tells `AA` from `Aa`, and `Na` from unknown, where casewise would not.
+
+    Such a value gets a code that marks its capitals, as `Aa (10)`, and is itself that code's label.
+    """
+    uses = Counter(map(str.casefold, set(values)))
+    codes = {
+        value: f"{value} ({''.join(str(int(letter.isupper())) for letter in value)})"
+        for value in values
+        if uses[value.casefold()] > 1 or (spelling_key(value) in UNKNOWN_WORDS and value not in ("", "?"))
+    }
+    labels = {code: value for value, code in codes.items()}
+    return Declared("symbol", tuple(codes.get(value, value) for value in values), labels=labels)
+
+
+def _with_codes(rows: Iterator[Row], columns: list[Declared]) -> Iterator[Row]:
+    coded = {
+        index: {value: code for code, value in column.labels.items()}
+        for index, column in enumerate(columns)
+        if column.labels
+    }
+    for line, cells in rows:
+        for index, codes in coded.items() if len(cells) == len(columns) else ():
+            cells[index] = codes.get(tidy(cells[index]), cells[index])
+        yield line, cells
 
 
 def _lines(text: TextIO, source: str) -> Iterator[tuple[int, str]]:

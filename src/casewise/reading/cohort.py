@@ -18,11 +18,11 @@ from casewise.cases.text import counted, find, listing, spelling_key
 from casewise.cells.cells import Writing, merged_spellings, plain_numbers
 from casewise.cells.dates import Dates, plain_dates, read_dates
 from casewise.errors import InputError, warn
-from casewise.limits import MAX_FILE_BYTES
 from casewise.reading.audit.flattery import flattery
 from casewise.reading.calls import RecordedCalls, backwards, read_calls
-from casewise.reading.files import read_bytes
+from casewise.reading.joining import STRANDED, joined
 from casewise.reading.outcomes import EXCLUDED, read_outcomes, require_classes
+from casewise.reading.settling import respelled, settled
 from casewise.reading.sheet import Cells, Sheet
 from casewise.reading.slips import idle_signs, slips
 from casewise.reading.study import FindingEntry, Study
@@ -73,7 +73,7 @@ class Cohort:
         if self.study.patient is None or self.study.patient not in self.sheet:
             return None
         cells = self.sheet[self.study.patient]
-        return np.array([key or None for key in cells.keys(self.study.unknown)], dtype=object)[
+        return np.array([key or None for key in cells.distinct_keys(self.study.unknown)], dtype=object)[
             cells.codes[self.rows - 1]
         ]
 
@@ -89,7 +89,13 @@ def load_cohort(study: AnyStudy, table: Table | None = None, *, audited: bool = 
     It warns of slips, unless the caller has them `audited`.
     """
     study, files = open_study(study)
-    sheet = read_sheet(files.path(study.table), study, study.used_columns) if table is None else table
+    # A replacement that is in hand, such as a casebook's cases, is read without the dictionary.
+    dictionary = files.path(study.dictionary) if study.dictionary else None
+    sheet = table
+    if sheet is None:
+        sheet = read_sheet(files.path(study.table), study, study.used_columns, dictionary=dictionary)
+    elif isinstance(sheet, str | Path):
+        sheet = read_sheet(Path(sheet), wanted=_wanted(study), usual=study, dictionary=dictionary)
     cohort = cohort_from(study, sheet, files, to_learn_from=True, all_columns=table is None)
     for column in cohort.cases.table:
         for message in (
@@ -102,15 +108,22 @@ def load_cohort(study: AnyStudy, table: Table | None = None, *, audited: bool = 
 
 def sheet_for(study: Study, table: Table) -> Sheet:
     """Any table with the study's columns, which need not be saved as the study's own is."""
-    if not isinstance(table, str | Path):
-        return sheet_in_hand(table)
-    return sheet_of_bytes(read_bytes(Path(table), MAX_FILE_BYTES), str(Path(table)), study)
+    return respelled(study, joined(_as_read(study, table), study.outcome.column, study.findings))
 
 
 def sheet_of_bytes(data: bytes, name: str, study: Study) -> Sheet:
     """As `sheet_for`, of a file that is not on disk."""
-    wanted = [column for column in study.used_columns if column != study.outcome.column]
-    return sheet_from_bytes(data, name, wanted=wanted, usual=study)
+    return sheet_for(study, sheet_from_bytes(data, name, wanted=_wanted(study), usual=study))
+
+
+def _as_read(study: Study, table: Table) -> Sheet:
+    if isinstance(table, str | Path):
+        return read_sheet(Path(table), wanted=_wanted(study), usual=study)
+    return sheet_in_hand(table)
+
+
+def _wanted(study: Study) -> list[str]:
+    return [name for name in study.used_columns if name != study.outcome.column]
 
 
 def cohort_from(
@@ -126,8 +139,12 @@ def cohort_from(
     They may be few or of one class, unless they are `to_learn_from`. Only the findings and the outcome must
     be there, unless `all_columns` is set.
     """
-    whole = sheet_for(study, table)
+    whole = _as_read(study, table)
     faults = [*whole.faults, *_column_faults(whole, study.used_columns if all_columns else study.findings)]
+    with noting(faults):
+        whole = joined(whole, study.outcome.column, study.findings)
+        study = settled(study, whole) if to_learn_from else study
+        whole = respelled(study, whole)
     outcomes = None
     with noting(faults):
         outcomes = read_outcomes(study.outcome, whole, study.unknown)
@@ -175,7 +192,7 @@ def cohort_from(
             outcomes.must_find,
         ),
         rows=kept + 1,
-        flow=Flow(len(whole), int((outcomes.codes == EXCLUDED).sum()), len(blank)),
+        flow=Flow(len(whole.case_rows), int((outcomes.codes == EXCLUDED).sum()), len(blank)),
         subgroups=FindingTable(subgroups, ids),
         comparators=comparators,
         notes=tuple(notes),
@@ -188,13 +205,14 @@ def cohort_from(
 
 def read_new_cases(study: Study, table: Table) -> FindingTable:
     """Read every row's findings by the study's kinds. No other column is needed."""
-    sheet = sheet_for(study, table)
+    whole = respelled(study, joined(_as_read(study, table), None, study.findings))
+    sheet = whole.take(whole.case_rows)
     faults = [*sheet.faults, *_column_faults(sheet, study.findings)]
     findings = _read_findings(study, sheet, faults)
     refuse(faults)
     if not len(sheet):
         raise InputError(f"{sheet.source} has no cases. Add a row for each case.")
-    return FindingTable(findings, _ids(study, sheet, np.arange(1, len(sheet) + 1)))
+    return FindingTable(findings, _ids(study, sheet, whole.case_rows + 1))
 
 
 def plain_sheet(study: Study, table: Table) -> Sheet:
@@ -223,7 +241,9 @@ def _plain_cells(study: Study, name: str, cells: Cells, sheet: Sheet) -> list[st
         return plain_numbers(entry.finding(name), cells.distinct.tolist(), writing, sheet.notation)
     texts = cells.distinct_texts(entry.separator if entry else ";")
     if study.date and find(name, [study.date]) is not None:
-        return [date or text for date, text in zip(plain_dates(cells.keys(unknown)), texts, strict=True)]
+        return [
+            date or text for date, text in zip(plain_dates(cells.distinct_keys(unknown)), texts, strict=True)
+        ]
     return texts
 
 
@@ -240,6 +260,8 @@ def _read_findings(study: Study, sheet: Sheet, faults: list[str]) -> tuple[Colum
     for finding, entry in zip(study.finding_list, study.findings.values(), strict=True):
         with noting(faults):
             columns.append(sheet.read(finding, (*study.unknown, *entry.unknown), entry.labels, entry.unit))
+            if sheet.about(finding.name).left_out == STRANDED:
+                warn(f"{sheet.source}: {finding.name!r} is unknown in every case, as {STRANDED}.")
     return tuple(columns)
 
 
@@ -286,16 +308,16 @@ def _ids(study: Study, sheet: Sheet, rows: np.ndarray) -> np.ndarray:
 def _dates(study: Study, sheet: Sheet) -> Dates | None:
     if (name := study.date) is None or name not in sheet:
         return None
-    return read_dates(sheet[name].codes, sheet[name].keys(study.unknown), lambda row: sheet.place(row, name))
+    return read_dates(
+        sheet[name].codes, sheet[name].distinct_keys(study.unknown), lambda row: sheet.place(row, name)
+    )
 
 
 def _patients(study: Study, sheet: Sheet) -> np.ndarray | None:
     """Equal numbers for one patient's rows. A row without a patient stands alone."""
     if study.patient is None or study.patient not in sheet:
         return None
-    cells = sheet[study.patient]
-    of_cell = pd.factorize(np.array([key or None for key in cells.keys(study.unknown)], dtype=object))[0]
-    numbers = pd.factorize(np.where(of_cell < 0, np.nan, of_cell)[cells.codes])[0]  # in order of appearance
+    numbers = sheet[study.patient].numbered(study.unknown)
     return np.where(numbers < 0, len(numbers) + np.arange(len(numbers)), numbers)
 
 

@@ -5,9 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, islice
 
-from casewise.cases.findings import Finding
 from casewise.errors import Place
-from casewise.reading.sheet import Row, line_place
+from casewise.reading.sheet import Declared, Row, line_place
 
 HEAD_ROWS = 200
 
@@ -20,7 +19,7 @@ class Grid:
     notes: tuple[str, ...] = ()
     separator: str | None = None
     tab: str | None = None  # which sheet of a workbook that has several
-    declared: Mapping[str, Finding] = field(default_factory=dict)
+    declared: Mapping[str, Declared] = field(default_factory=dict)
     names: tuple[str, ...] = ()  # if the format states them, so that there is no header to find
 
     @cached_property

@@ -14,7 +14,7 @@ from casewise.errors import Fault, InputError, Place, Setting, warn
 from casewise.reading.sheet import Sheet
 from casewise.reading.study import Outcome
 
-EXCLUDED = -2
+EXCLUDED, NO_CASE = -2, -3
 _UNCONFIRMED = re.compile(
     r"unknown|pending|await.*|tbc|tbd|missing|nan|null|-+|inconclusive"
     r"|not (?:known|available|done|excised|biopsied)"
@@ -23,7 +23,7 @@ _UNCONFIRMED = re.compile(
 
 @dataclass(frozen=True, eq=False)
 class Outcomes:
-    codes: np.ndarray  # for each row a position in `classes`, `UNKNOWN` or `EXCLUDED`
+    codes: np.ndarray  # for each row a position in `classes`, `UNKNOWN`, `EXCLUDED` or `NO_CASE`
     classes: tuple[str, ...]
     positive: int | None
     written: Column  # the values, before they were made classes
@@ -56,7 +56,7 @@ def written_outcomes(outcome: Outcome, sheet: Sheet, unknown: Collection[str]) -
 def read_outcomes(outcome: Outcome, sheet: Sheet, unknown: Collection[str]) -> Outcomes:
     column = written_outcomes(outcome, sheet, unknown)
     yes, no = outcome.positive_class, outcome.negative_class
-    lists = _lists(outcome, column.words)
+    lists = lists_of(outcome, column.words)
     kept = [value for value in column.words if lists[value] != "exclude"]
     class_of = {value: value for value in kept}
     if yes and no:
@@ -70,8 +70,9 @@ def read_outcomes(outcome: Outcome, sheet: Sheet, unknown: Collection[str]) -> O
     classes = tuple(sorted([yes, no] if yes and no else kept))
     positions = [classes.index(class_of[value]) if value in class_of else EXCLUDED for value in column.words]
     positives = [value for value in kept if class_of[value] == yes]
+    codes = column.spread(positions, UNKNOWN, np.int32)
     return Outcomes(
-        column.spread(positions, UNKNOWN, np.int32),
+        codes if sheet.is_case is None else np.where(sheet.is_case, codes, NO_CASE),
         classes,
         classes.index(yes) if yes else None,
         column,
@@ -79,7 +80,7 @@ def read_outcomes(outcome: Outcome, sheet: Sheet, unknown: Collection[str]) -> O
     )
 
 
-def _lists(outcome: Outcome, values: Sequence[str]) -> dict[str, str | None]:
+def lists_of(outcome: Outcome, values: Sequence[str]) -> dict[str, str | None]:
     """Which of the study's lists each value is on. Each step overrules those before it."""
     lists: dict[str, str | None] = dict.fromkeys(values)
 

@@ -11,7 +11,7 @@ from operator import getitem
 import numpy as np
 import pandas as pd
 
-from casewise.cases.findings import Column, Finding
+from casewise.cases.findings import Column, Finding, Kind
 from casewise.cases.text import spelling_key, suggestion, tidy
 from casewise.cells.cells import COLLECTIONS, UNKNOWN_NUMBERS, Writing, cell_text, read_column, unknown_keys
 from casewise.cells.frames import factorized
@@ -46,7 +46,31 @@ class Cells:
 
         return [*map(text, self.distinct.tolist())]
 
-    def keys(self, unknown: Collection[str] = ()) -> list[str]:
+    def mapped(self, change: Callable[[object], object]) -> "Cells":
+        changed = np.fromiter(map(change, self.distinct.tolist()), dtype=object, count=len(self.distinct))
+        merged, distinct = pd.factorize(changed, use_na_sentinel=False)
+        return Cells(merged.astype(np.int32)[self.codes], distinct)
+
+    def overwritten(self, where: np.ndarray, text: str) -> "Cells":
+        distinct = np.append(self.distinct.astype(object), [text])
+        return Cells(np.where(where, np.int32(len(self.distinct)), self.codes), distinct).take(
+            np.arange(len(where))
+        )
+
+    def holds(self, keys: Collection[str]) -> np.ndarray:
+        """For each row, whether its cell has one of these spelling keys."""
+        return np.array([spelling_key(text) in keys for text in self.distinct_texts()], dtype=bool)[
+            self.codes
+        ]
+
+    def numbered(self, unknown: Collection[str] = ()) -> np.ndarray:
+        """Each row's value as a number, in order of appearance; -1 if it is unknown."""
+        of_cell = pd.factorize(np.array([key or None for key in self.distinct_keys(unknown)], dtype=object))[
+            0
+        ]
+        return pd.factorize(np.where(of_cell < 0, np.nan, of_cell)[self.codes])[0]
+
+    def distinct_keys(self, unknown: Collection[str] = ()) -> list[str]:
         """The spelling key of each of `distinct`; blank for an unknown one."""
         words = unknown_keys(unknown)
         keys = map(spelling_key, map(cell_text, self.distinct.tolist()))
@@ -55,7 +79,9 @@ class Cells:
     def unit(self, unknown: Collection[str] = ()) -> str | None:
         """The unit that most of the known cells have."""
         some = self.take(np.arange(0, len(self.codes), len(self.codes) // UNIT_SAMPLE + 1))
-        cells = zip(some.keys(unknown), some.distinct.tolist(), np.bincount(some.codes).tolist(), strict=True)
+        cells = zip(
+            some.distinct_keys(unknown), some.distinct.tolist(), np.bincount(some.codes).tolist(), strict=True
+        )
         return constant_unit(
             {cell_text(cell): count for key, cell, count in cells if key and key not in UNKNOWN_NUMBERS}
         )
@@ -63,6 +89,24 @@ class Cells:
     def take(self, rows: np.ndarray) -> "Cells":
         codes, used = pd.factorize(self.codes[rows])
         return Cells(codes.astype(self.codes.dtype), self.distinct[used])
+
+
+@dataclass(frozen=True)
+class Declared:
+    """What a file, or its dictionary, says of a column."""
+
+    kind: Kind | None = None
+    values: tuple[str, ...] = ()  # those that it may have
+    label: str | None = None
+    labels: Mapping[str, str] = field(default_factory=dict)  # of its codes
+    left_out: str = ""  # why it is no finding
+    is_identifier: bool = False
+    is_record: bool = False  # whether it is the database's key to a patient
+    form: str = ""  # the column that says whether its form was filled in
+    part_of: str = ""  # the set of which it is one box
+
+
+UNDECLARED = Declared()
 
 
 @dataclass(frozen=True, eq=False)
@@ -74,12 +118,13 @@ class Sheet:
     line_word: str = "row"  # "line" in a text file; "cell" in a workbook, where a place reads as "cell C7"
     header_line: int | None = None
     notation: Notation = field(default_factory=Notation)
-    declared: Mapping[str, Finding] = field(default_factory=dict)  # kinds that the file itself states
+    declared: Mapping[str, Declared] = field(default_factory=dict)
     notes: tuple[str, ...] = ()  # the choices made in reading
     faults: tuple[str, ...] = ()  # of rows that could not be read; no case may come from such a sheet
     file_name: str = ""
     checksum: str = ""  # of the file
     tab: str | None = None  # which sheet of a workbook that has several
+    is_case: np.ndarray | None = None  # False for a row that only serves others, as a patient's own row does
 
     @classmethod
     def from_rows(
@@ -111,6 +156,19 @@ class Sheet:
 
     def __getitem__(self, name: str) -> Cells:
         return self.columns[self.position(name)]
+
+    @property
+    def case_rows(self) -> np.ndarray:
+        return np.arange(len(self)) if self.is_case is None else np.flatnonzero(self.is_case)
+
+    def about(self, name: str) -> Declared:
+        return self.declared.get(self.names[self.position(name)], UNDECLARED) if self.declared else UNDECLARED
+
+    def with_columns(self, columns: Mapping[str, Cells]) -> "Sheet":
+        """With these columns replaced, or added at the end."""
+        added = tuple(name for name in columns if name not in self.names)
+        kept = (columns.get(name, cells) for name, cells in zip(self.names, self.columns, strict=True))
+        return replace(self, names=self.names + added, columns=(*kept, *map(columns.__getitem__, added)))
 
     @cached_property
     def _positions(self) -> dict[str, list[int]]:
@@ -157,9 +215,9 @@ class Sheet:
     def take(self, rows: np.ndarray) -> "Sheet":
         if len(rows) == len(self) and (rows == np.arange(len(self))).all():
             return self
-        return replace(
-            self, columns=tuple(cells.take(rows) for cells in self.columns), lines=self.lines[rows]
-        )
+        columns = tuple(cells.take(rows) for cells in self.columns)
+        is_case = None if self.is_case is None else self.is_case[rows]
+        return replace(self, columns=columns, lines=self.lines[rows], is_case=is_case)
 
     def rows(self) -> Iterator[tuple[str, ...]]:
         return zip(*(cells.texts().tolist() for cells in self.columns), strict=True)
@@ -172,6 +230,10 @@ def line_place(source: str, line_word: str, line: int) -> Place:
 def column_letters(index: int) -> str:
     """A spreadsheet's name for the column: A, B, ..., Z, AA."""
     return (column_letters(index // 26 - 1) if index >= 26 else "") + chr(ord("A") + index % 26)
+
+
+def most_rows(columns: int) -> int:
+    return min(MAX_ROWS, MAX_CELLS // max(columns, 1))
 
 
 def require_size(rows: int, columns: int, source: str) -> None:

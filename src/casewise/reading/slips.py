@@ -1,5 +1,7 @@
 """Values that look like a commoner one, mistyped."""
 
+import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 
@@ -24,7 +26,13 @@ def slips(column: Column, sheet: Sheet, rows: np.ndarray) -> Iterator[str]:
     common = uses.most_common(COMMONEST)
     for word, count in uses.items():
         meant = next(
-            (other for other, more in common if more >= 2 * count and is_slip_for(word, other)), None
+            (
+                other
+                for other, more in common
+                if (more >= 2 * count and is_slip_for(word, other))
+                or ((more, other) > (count, word) and _unaccented(word) == _unaccented(other))
+            ),
+            None,
         )
         if meant:
             first = column.spread([word in words for words in members], False, bool).argmax()
@@ -33,6 +41,11 @@ def slips(column: Column, sheet: Sheet, rows: np.ndarray) -> Iterator[str]:
                 "Correct it, or join the two with `groups`.",
                 place=sheet.place(int(rows[first]), column.name),
             )
+
+
+def _unaccented(word: str) -> str:
+    """`Si` and `Sí` are one word, however common both are."""
+    return re.sub("[\\u0300-\\u036f]", "", unicodedata.normalize("NFD", word.casefold()))
 
 
 def idle_signs(column: Column) -> Iterator[str]:

@@ -2,25 +2,29 @@
 
 import hashlib
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
 from casewise.cases.text import counted, find, listing, tidy
 from casewise.cells.frames import named_frame
 from casewise.cells.numerals import Notation
-from casewise.errors import Fault, InputError, Setting, warn
+from casewise.errors import Fault, InputError, MachineError, Setting, collected_warnings, warn
 from casewise.limits import MAX_COLUMNS, MAX_FILE_BYTES
 from casewise.reading.arff import arff_grid
 from casewise.reading.body import sheet_below
 from casewise.reading.delimited import delimited_grid
+from casewise.reading.dictionary import HEADER, declared_fields, has_dictionary_header
 from casewise.reading.files import decoded, read_bytes
 from casewise.reading.grid import HEAD_ROWS, Grid
 from casewise.reading.header import first_of_table, header_by_names, is_case, is_title, names_in
 from casewise.reading.parquet import PARQUET_SIGNATURE, parquet_sheet
-from casewise.reading.sheet import Sheet, require_size
+from casewise.reading.redcap import as_export
+from casewise.reading.sheet import Declared, Row, Sheet, require_size
+from casewise.reading.statistical import package_of, statistical_sheet
 from casewise.reading.study import Layout
-from casewise.reading.workbook import XLS_SIGNATURE, ZIP_SIGNATURE, workbook_grids
+from casewise.reading.workbook import XLS_SIGNATURE, ZIP_SIGNATURE, sheet_names, workbook_grids
 
 _NOTHING_STATED = Layout()
 _ARFF_START = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s|%[^\n]*+)*+@relation\s", re.IGNORECASE)
@@ -32,22 +36,47 @@ def read_sheet(
     stated: Layout = _NOTHING_STATED,
     wanted: Collection[str] = (),
     usual: Layout = _NOTHING_STATED,
+    dictionary: Path | None = None,
 ) -> Sheet:
     """Read the table in a file.
 
     `stated` is how this very file was saved, and is obeyed. `usual` is how a related file was, and only
     widens or settles the choices. The header is the row that holds the `wanted` columns.
+    `dictionary` is REDCap's.
     """
-    return sheet_from_bytes(read_bytes(path, MAX_FILE_BYTES), str(path), stated, wanted, usual)
+    return sheet_from_bytes(read_bytes(path, MAX_FILE_BYTES), str(path), stated, wanted, usual, dictionary)
 
 
-def sheet_in_hand(table: object) -> Sheet:
+def peek(path: Path, stated: Layout = _NOTHING_STATED) -> tuple[list[str], list[Row]]:
+    """A workbook's sheets, and the first rows as they stand, from which a user can pick the header."""
+    data, source = read_bytes(path, MAX_FILE_BYTES), str(path)
+    if _is_parquet(data) or package_of(data, source):
+        return [], []
+    with _decoding(source), collected_warnings():
+        head = _grid(data, source, stated, (), _NOTHING_STATED).head
+    return (sheet_names(data) if _is_workbook(data) else []), head
+
+
+def is_dictionary(path: Path) -> bool:
+    try:
+        return any(has_dictionary_header(cells) for _, cells in peek(path)[1][:3])
+    except MachineError:
+        raise
+    except InputError:
+        return False
+
+
+def sheet_in_hand(table: object, dictionary: Path | None = None) -> Sheet:
     """A table that is not a file."""
     if isinstance(table, Sheet):
         return table
     if (frame := named_frame(table)) is None:
         raise InputError(f"A table is a file's path or a DataFrame, not {type(table).__name__}.")
-    return Sheet.from_frame(frame)
+    return as_export(Sheet.from_frame(frame), _fields(dictionary))
+
+
+def _fields(dictionary: Path | None) -> dict[str, Declared] | None:
+    return None if dictionary is None else declared_fields(read_sheet(dictionary, wanted=HEADER))
 
 
 def sheet_from_bytes(
@@ -56,24 +85,41 @@ def sheet_from_bytes(
     stated: Layout = _NOTHING_STATED,
     wanted: Collection[str] = (),
     usual: Layout = _NOTHING_STATED,
+    dictionary: Path | None = None,
 ) -> Sheet:
-    checksum, name = hashlib.sha256(data).hexdigest(), Path(source).name
-    if data.startswith(PARQUET_SIGNATURE) and data.endswith(PARQUET_SIGNATURE):
-        return replace(parquet_sheet(data, source), file_name=name, checksum=checksum, notes=("Parquet",))
+    if _is_parquet(data):
+        sheet = replace(parquet_sheet(data, source), notes=("Parquet",))
+    elif package := package_of(data, source):
+        sheet = statistical_sheet(data, source, package, stated.encoding)
+    else:
+        with _decoding(source):
+            grid = _grid(data, source, stated, wanted, usual)
+            sheet = sheet_below(grid, *_header(grid, stated, wanted, usual))
+        sheet = replace(sheet, notation=_notation(sheet, grid.separator, stated, usual))
+    sheet = replace(sheet, file_name=Path(source).name, checksum=hashlib.sha256(data).hexdigest())
+    return as_export(sheet, _fields(dictionary))
+
+
+def _is_parquet(data: bytes) -> bool:
+    return data.startswith(PARQUET_SIGNATURE) and data.endswith(PARQUET_SIGNATURE)
+
+
+def _is_workbook(data: bytes) -> bool:
+    return data.startswith((ZIP_SIGNATURE, XLS_SIGNATURE))
+
+
+@contextmanager
+def _decoding(source: str) -> Iterator[None]:
     try:
-        grid = _grid(data, source, stated, wanted, usual)
-        sheet = sheet_below(grid, *_header(grid, stated, wanted, usual))
+        yield
     except UnicodeError as fault:
         raise InputError(
             f"{source} cannot be decoded ({fault}). Save it as CSV UTF-8, or state the study's `encoding`."
         ) from None
-    return replace(
-        sheet, file_name=name, checksum=checksum, notation=_notation(sheet, grid.separator, stated, usual)
-    )
 
 
 def _grid(data: bytes, source: str, stated: Layout, wanted: Collection[str], usual: Layout) -> Grid:
-    if data.startswith((ZIP_SIGNATURE, XLS_SIGNATURE)):
+    if _is_workbook(data):
         return _best_sheet(workbook_grids(data, source, stated.sheet, usual.sheet), source, wanted)
     text = decoded(data, source, stated.encoding)
     if source.lower().endswith(".arff") or _ARFF_START.match(data, 0, 50_000):

@@ -26,7 +26,7 @@ def workbook_grids(data: bytes, source: str, sheet: str | None, preferred: str |
         if data.startswith(ZIP_SIGNATURE):
             _require_bounded(data, source)
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        for name in _sheet_names(workbook, source, sheet, preferred):
+        for name in _chosen_names(workbook, source, sheet, preferred):
             tab = name if len(workbook.sheet_names) > 1 else None
             named = f"{source}, sheet {name!r}" if tab else source
             yield Grid(
@@ -49,7 +49,12 @@ def workbook_grids(data: bytes, source: str, sheet: str | None, preferred: str |
         ) from None
 
 
-def _sheet_names(
+def sheet_names(data: bytes) -> list[str]:
+    """Of a workbook that has been read once, and so is known to be sound."""
+    return CalamineWorkbook.from_filelike(io.BytesIO(data)).sheet_names
+
+
+def _chosen_names(
     workbook: CalamineWorkbook, source: str, sheet: str | None, preferred: str | None
 ) -> list[str]:
     names = workbook.sheet_names

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from casewise.cases.faults import noting
 from casewise.cases.findings import Column, Finding
 from casewise.cases.text import number_text
 from casewise.errors import InputError
@@ -24,6 +25,8 @@ class Ruling:
     left_out: str = ""  # why, if it is
     remark: str = ""  # for the study file
     warning: str = ""
+    leak: bool = False  # whether it may give the outcome away
+    faults: tuple[str, ...] = ()  # of its cells
 
     @property
     def name(self) -> str:
@@ -40,22 +43,28 @@ class Judge:
     unknown: tuple[str, ...]
 
     def ruling(self, profile: Profile, entry: FindingEntry, remark: str = "") -> Ruling:
-        """Raises InputError if the column would be a finding and some of its cells cannot be read."""
         ruling = Ruling(profile, entry, remark=remark)
         if reason := why_not_a_finding(profile, entry.kind):
             if is_id(profile) and self._id_follows_outcome(profile):
                 reason += ", and gives the outcome away because the table is in order of outcome"
-                return replace(ruling, left_out=reason, warning=reason)
+                return replace(ruling, left_out=reason, warning=reason, leak=True)
             return replace(ruling, left_out=reason)
+        faults: list[str] = []
+        with noting(faults):
+            return self._weighed(ruling)
+        return replace(ruling, faults=tuple(faults))
+
+    def _weighed(self, ruling: Ruling) -> Ruling:
+        profile, entry = ruling.profile, ruling.entry
         column = self.sheet.read(
             entry.finding(profile.name), (*self.unknown, *entry.unknown), entry.labels, entry.unit
         )
         leak = find_leak(profile, column, self.outcomes, self.classes)
         if leak and leak.is_sure:
-            return replace(ruling, left_out=leak.reason, warning=leak.reason)
+            return replace(ruling, left_out=leak.reason, warning=leak.reason, leak=True)
         if len(np.unique(column.data[column.known])) < 2:
             return replace(ruling, left_out="it has only one value")
-        return replace(ruling, remark=leak.reason, warning=leak.reason) if leak else ruling
+        return replace(ruling, remark=leak.reason, warning=leak.reason, leak=True) if leak else ruling
 
     def _id_follows_outcome(self, profile: Profile) -> bool:
         ranks = np.unique(
@@ -70,13 +79,19 @@ class Judge:
 
 def values_summary(profile: Profile, kind: str = "symbol") -> str:
     """The range of numbers, or the commonest values with their counts."""
-    if kind == "number" and profile.numbers:
+    if kind == "number" and profile.numbers and not profile.texts:
         about = "about " if profile.counts.total() < profile.known else ""
         numbers = profile.numbers.values()
         return f"{about}{number_text(min(numbers))} to {number_text(max(numbers))}"
     common = profile.counts.most_common(MOST_VALUES_SHOWN if profile.variety < 0.9 or profile.rows < 7 else 2)
-    shown = [f"{_shortened(profile.spellings[key])} ({count:,})" for key, count in common]
+    shown = [f"{_shortened(_shown(profile, key))} ({count:,})" for key, count in common]
     return ", ".join(shown + ["..."] * (len(profile.counts) > len(common)))
+
+
+def _shown(profile: Profile, key: str) -> str:
+    if key in profile.labels:
+        return f"{profile.spellings[key]} = {profile.labels[key]}"
+    return "none" if key == ";" else profile.spellings[key]
 
 
 def _shortened(text: str) -> str:

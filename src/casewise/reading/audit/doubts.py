@@ -1,34 +1,64 @@
 """What is worth a warning in cases that can be read."""
 
+from collections import Counter
 from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
 
 from casewise.cases.findings import Column
-from casewise.cases.text import counted, listing, number_text, spelling_key
-from casewise.errors import Place
+from casewise.cases.text import counted, listing, number_text, quoted, spelling_key
+from casewise.cells.numerals import readings
+from casewise.errors import Fault, Place
+from casewise.reading.audit.far_values import far_values
 from casewise.reading.audit.flattery import repeats
-from casewise.reading.audit.kinds import LIKELY_UNKNOWN
 from casewise.reading.audit.repeats import patterns
+from casewise.reading.audit.unknowns import LIKELY_UNKNOWN
 from casewise.reading.cohort import Cohort
 from casewise.reading.slips import slips
 
 CASES_PER_FINDING = 5  # of the rarest class, below which a validation says little
 FEWEST_IN_A_CLASS = 5
-_CODES_FOR_UNKNOWN = (-1, -9, -99, -999, -9999, 9, 99, 999, 9999)
 
 
 def doubts(cohort: Cohort) -> Iterator[str]:
+    yield from _odd_negatives(cohort)
     for column in cohort.cases.table:
-        if column.kind == "number":
-            yield from _code_for_unknown(cohort, column)
-        else:
+        yield from _far_values(cohort, column)
+        yield from _real_values_blanked(cohort, column)
+        if column.kind != "number":
             yield from slips(column, cohort.sheet, cohort.rows - 1)
             yield from _words_for_unknown(cohort, column)
             yield from _idle_groups(cohort, column)
     yield from _repeats(cohort)
     yield from _too_few(cohort)
+
+
+def negative_counts(cohort: Cohort) -> dict[str, int]:
+    """The outcomes as written that count as negative, commonest first."""
+    cases = cohort.cases
+    if cases.diagnoses is None or cases.positive is None:
+        return {}
+    negatives = cases.diagnoses.take(cases.outcomes != cases.positive).compacted()
+    return dict(
+        Counter(dict(zip(negatives.words, negatives.level_counts().tolist(), strict=True))).most_common()
+    )
+
+
+def _odd_negatives(cohort: Cohort) -> Iterator[str]:
+    """A result that is awaited, in whatever language, is rarer than the commonest benign one."""
+    counts, outcome = negative_counts(cohort), cohort.study.outcome
+    rare = [
+        f"{quoted(word)} ({count:,})" for word, count in counts.items() if count <= max(counts.values()) / 2
+    ]
+    if rare and not outcome.negative:
+        yield Fault(
+            f"These rarer outcomes count as {outcome.negative_class!r}: {', '.join(rare[::-1][:40])}. Is "
+            "each a "
+            "confirmed negative?",
+            "If not, add it to `exclude` or `positive`. List the others as `negative`, and nothing else "
+            "will count.",
+        )
 
 
 def _place(cohort: Cohort, column: Column, holds: np.ndarray) -> Place:
@@ -40,7 +70,9 @@ def _words_for_unknown(cohort: Cohort, column: Column) -> Iterator[str]:
         word = level if isinstance(level, str) else " + ".join(level)
         if word and spelling_key(word) in LIKELY_UNKNOWN:
             place = _place(cohort, column, column.data == code)
-            yield f"{place}: {word!r} is read as a value. If it means unknown, add it to `unknown`."
+            yield Fault(
+                f"{word!r} is read as a value.", "If it means unknown, add it to `unknown`.", place=place
+            )
 
 
 def _idle_groups(cohort: Cohort, column: Column) -> Iterator[str]:
@@ -51,19 +83,42 @@ def _idle_groups(cohort: Cohort, column: Column) -> Iterator[str]:
             yield f"`groups` of {column.name!r} names {listing(idle)}, which no case has. Is it misspelt?"
 
 
-def _code_for_unknown(cohort: Cohort, column: Column) -> Iterator[str]:
-    """Statistics packages write 999 or -9 for unknown, far outside the real values."""
-    is_code = np.isin(column.data, _CODES_FOR_UNKNOWN)
-    rest = column.data[column.known & ~is_code]
-    if len(rest) < 10:
+def _numbers(column: Column) -> np.ndarray | None:
+    """A measurement's values, or a column's codes if all are numbers."""
+    if column.kind == "number":
+        return column.data
+    found = [readings(word).get(".") for word in column.words]
+    return None if column.kind == "set" or None in found else column.spread(found, np.nan, np.float64)
+
+
+def _far_values(cohort: Cohort, column: Column) -> Iterator[str]:
+    if (numbers := _numbers(column)) is None or column.finding.values:
         return
-    low, high = rest.min(), rest.max()
-    for code in np.unique(column.data[is_code]).tolist():
-        if code > high + (high - low) or code < 0 <= low:
-            yield (
-                f"{_place(cohort, column, column.data == code)}: {number_text(code)} is far from the other "
-                f"values, {number_text(low)} to {number_text(high)}. If it means unknown, blank it or add "
-                "it to `unknown`."
+    far = far_values(*np.unique(numbers[column.known], return_counts=True))
+    for value in (*far.codes, *far.doubtful) if column.kind != "symbol" else far.codes:
+        holds = numbers == value
+        yield Fault(
+            f"{number_text(value)} is far from the other values, {number_text(far.low)} to "
+            f"{number_text(far.high)} "
+            f"({counted(int(holds.sum()), 'case')}).",
+            "Correct it or, if it means unknown, add it to this finding's `unknown`.",
+            place=_place(cohort, column, holds),
+        )
+
+
+def _real_values_blanked(cohort: Cohort, column: Column) -> Iterator[str]:
+    """The study's `unknown` holds in every column, also where 9 is a size."""
+    codes = {word: found["."] for word in cohort.study.unknown if "." in (found := readings(word))}
+    if not codes or (numbers := _numbers(column)) is None or not column.known.any():
+        return
+    for word, code in codes.items():
+        holds = cohort.sheet[column.name].holds({spelling_key(word)})[cohort.rows - 1]
+        if holds.any() and np.nanmin(numbers) - 1 <= code <= np.nanmax(numbers) + 1 and code >= 0:
+            yield Fault(
+                f"{word} is read as unknown ({counted(int(holds.sum()), 'case')}), though it lies among "
+                "this column's values.",
+                "Move it from the study's `unknown` to that of each finding in which it is a code.",
+                place=_place(cohort, column, holds),
             )
 
 

@@ -23,7 +23,9 @@ def flattery(study: Study, cases: Cases, sheet: Sheet) -> Iterator[str]:
     """`sheet` has a row for each case."""
     yield from repeats(study, cases, sheet)
     for column in cases.table:
-        profile = Profile.of(column.name, sheet[column.name], study.unknown_in(column.name))
+        profile = Profile.of(
+            column.name, sheet[column.name], study.unknown_in(column.name), sheet.about(column.name)
+        )
         leak = find_leak(profile, column, cases.outcomes, cases.classes)
         if is_id(profile) and follows_outcome(column, cases.outcomes, len(cases.classes)):
             reason = "it is an id or a row number that gives the outcome away"

@@ -4,42 +4,17 @@ import math
 import re
 from collections import Counter
 
-from casewise.cases.findings import Finding
+from casewise.cases.text import find, spelling_key
 from casewise.cells.cells import members_of
+from casewise.cells.measures import Measure, constant_unit
 from casewise.cells.numerals import looks_like_date
 from casewise.reading.audit.profile import Profile
+from casewise.reading.audit.unknowns import unknown_codes
 from casewise.reading.study import FindingEntry
 
 MOST_GRADES = 11  # whole numbers that span more than this are measurements
+SEVERAL_CODES = "cells such as '1,3' look like several codes, though the comma may mark decimals"
 
-# Not unknown by default, since each is a real value somewhere. `check` proposes those that a table has.
-LIKELY_UNKNOWN = frozenset(
-    [
-        "unknown",
-        "not known",
-        "not available",
-        "not assessed",
-        "not recorded",
-        "not reported",
-        "not evaluated",
-        "not measured",
-        "no data",
-        "missing",
-        "null",
-        "nan",
-        "<na>",
-        "n.a.",
-        "n.a",
-        "n/d",
-        "n.d.",
-        "??",
-        "???",
-        "unbekannt",
-        "k.a.",
-        "inconnu",
-        "desconocido",
-    ]
-)
 _UNTICKED = {
     **dict.fromkeys(("x", "yes", "y", "✓", "✔", "√", "☑", "+", "*", "ja", "oui", "si", "sí"), "no"),
     **{"1": "0", "true": "false", "present": "absent", "checked": "unchecked"},
@@ -66,20 +41,45 @@ _BAND = re.compile(
 _SURE_SEPARATORS, _OTHER_SEPARATORS = ";|&", ",+/-"
 
 
-def propose_kind(profile: Profile, declared: Finding | None = None) -> tuple[FindingEntry, str]:
+def propose_kind(profile: Profile) -> tuple[FindingEntry, str]:
     """The entry for the study file, and a remark if the user should look at it."""
-    if declared:
-        return FindingEntry(kind=declared.kind), ""
+    declared = profile.declared
+    entry, remark = _declared_kind(profile) if declared.kind else _kind_by_values(profile)
+    labels = {} if entry.kind == "number" else dict(declared.labels)
+    label = declared.label if find(declared.label or "", [profile.name]) is None else None
+    return entry.model_copy(update={"label": label, "labels": labels}), remark
+
+
+def _declared_kind(profile: Profile) -> tuple[FindingEntry, str]:
+    """Codes are an order if their labels are on a scale."""
+    kind, unknown = profile.declared.kind or "symbol", unknown_codes(profile)
+    codes = {
+        spelling_key(label): code for code, label in profile.declared.labels.items() if code not in unknown
+    }
+    if kind == "symbol" and len(codes) > 2 and set(profile.counts) <= set(map(spelling_key, codes.values())):
+        if ordered := _in_order([*codes]):
+            return FindingEntry(kind="order", values=tuple(codes[key] for key in ordered)), ""
+        if profile.is_whole:
+            return FindingEntry(), 'make it "order" if the codes are grades'
+    return FindingEntry(kind=kind), ""
+
+
+def _kind_by_values(profile: Profile) -> tuple[FindingEntry, str]:
     values = list(profile.counts)
     if len(values) == 1 and profile.blank and values[0] in _UNTICKED:
         return FindingEntry(blank=_UNTICKED[values[0]]), "a tick column: remove `blank` if a blank is unknown"
+    if holds_several_codes(profile):
+        return FindingEntry(kind="set", separator=","), SEVERAL_CODES
     if not profile.texts and profile.numbers:
         return _numeric_kind(profile)
     if separator := _set_separator(profile):
         return FindingEntry(kind="set", separator=separator), ""
-    if ordered := _on_a_scale(values) or _as_steps(profile) or _as_bands(profile):
+    if ordered := _in_order(values):
         written = tuple(profile.spellings[key] for key in ordered)
         return FindingEntry(kind="order", values=written), "add any value that a later case may have"
+    if _is_measured(profile):
+        counts = {profile.spellings[key]: count for key, count in profile.counts.items()}
+        return FindingEntry(kind="number", unit=constant_unit(counts)), ""
     # Stray text among numbers is then named, instead of turning the column into symbols.
     measured = [
         key for key in values if key in profile.numbers or _BAND.fullmatch(key) or looks_like_date(key)
@@ -89,6 +89,38 @@ def propose_kind(profile: Profile, declared: Finding | None = None) -> tuple[Fin
     if profile.share(measured) > 0.5 and (len(measured) > MOST_GRADES or _has_fractions(profile)):
         return FindingEntry(kind="number"), ""
     return FindingEntry(), ""
+
+
+def _is_measured(profile: Profile) -> bool:
+    """Numbers with a unit, or with results beyond a limit. `1st`, `2nd` and `3rd` are neither."""
+    measures = {key: measure for key in profile.counts if (measure := Measure.of(key))}
+    exact = {measure.number for measure in measures.values() if not measure.sign}
+    units = {measure.unit for measure in measures.values()} - {""}
+    has_limits = any(measure.sign for measure in measures.values())
+    is_varied = len(exact) > 2 * len(units) if units else has_limits and bool(exact)
+    return is_varied and profile.share(measures) >= 0.8
+
+
+def holds_several_codes(profile: Profile) -> bool:
+    """Whether `1,3` is two codes. Unlike digits, codes never repeat, and each may come first."""
+    cells = [profile.spellings[key].replace(" ", "").split(",") for key in profile.counts]
+    if not all(re.fullmatch(r"0|[1-9]\d?", code) for codes in cells for code in codes):
+        return False
+    several = [codes for codes in cells if len(codes) > 1]
+    if any(len(codes) > 2 for codes in several):
+        return True
+    first, later = {codes[0] for codes in cells}, {codes[1] for codes in several}
+    if not several or "0" in later or any(codes[0] == codes[1] for codes in several):
+        return False
+    is_rising = all(int(codes[0]) < int(codes[1]) for codes in several)
+    is_halves = later == {"5"} and len(several) > 1 and "5" not in first
+    return not is_halves and (
+        len(later & first) >= len(later) / 2 if is_rising else later <= first and later != {"5"}
+    )
+
+
+def _in_order(values: list[str]) -> list[str]:
+    return _on_a_scale(values) or _as_steps(values) or _as_bands(values)
 
 
 def _has_fractions(profile: Profile) -> bool:
@@ -124,22 +156,25 @@ def _on_a_scale(values: list[str]) -> list[str]:
     return sorted(values, key=scale.index) if scale and len(values) > 2 else []
 
 
-def _as_steps(profile: Profile) -> list[str]:
+def _as_steps(values: list[str]) -> list[str]:
     """Such as `grade 1`, `grade 2`; or `3`, `4a`, `4b`."""
-    steps = {key: step for key in profile.counts if (step := _STEP.fullmatch(key))}
+    steps = {key: step for key in values if (step := _STEP.fullmatch(key))}
     labels = {step["label"].strip(" -") for step in steps.values()}
-    if len(steps) < len(profile.counts) or not 2 < len(steps) <= 2 * MOST_GRADES or len(labels) > 1:
+    if len(steps) < len(values) or not 2 < len(steps) <= 2 * MOST_GRADES or len(labels) > 1:
         return []
     if labels.pop() not in ("", "g", "t", "pt", "grade", "stage", "level", "category", "birads", "bi-rads"):
         return []
     return sorted(steps, key=lambda key: (int(steps[key]["number"]), steps[key]["letter"]))
 
 
-def _as_bands(profile: Profile) -> list[str]:
+def _as_bands(values: list[str]) -> list[str]:
     """Such as `<5`, `5-10`, `>10`."""
-    bands = {key: band for key in profile.counts if (band := _BAND.fullmatch(key))}
+    bands = {key: band for key in values if (band := _BAND.fullmatch(key))}
     wide = [key for key, band in bands.items() if band["sign"] or band["rest"]]
-    if len(bands) < len(profile.counts) or len(bands) < 3 or len(wide) < len(bands) / 2:
+    is_limited = len(wide) < len(bands) and not any(
+        band["rest"] for band in bands.values()
+    )  # `<5`, `7`, `>90`
+    if is_limited or len(bands) < len(values) or len(bands) < 3 or len(wide) < len(bands) / 2:
         return []
 
     def start(key: str) -> float:

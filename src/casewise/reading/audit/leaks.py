@@ -11,18 +11,24 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import bdtrc
 
-from casewise.cases.findings import Column
+from casewise.cases.findings import Column, value_text
+from casewise.cases.text import find
 from casewise.reading.audit.profile import Profile
 
 REPEATS_OUTCOME = 0.92  # the share of a blind guess's errors that the column removes
 PURE = 0.98
 BY_CHANCE = 0.001
+NEARLY_SETTLES = 0.95
+MOST_GRADES_OF_A_VERDICT = 5  # the ends of a longer scale settle cases honestly
 _NUMBER_BANDS = 20
+_ASK = "keep it only if it is known before the diagnosis"
 
 _LATER_NAME = re.compile(
-    r"manage|treat|therap|surgery|excis|biops|histo(?:l|p|\b)|patholog|diagnos[ei]s?\b|\bdx\b|verif|confirm|"
-    r"interpret|follow|outcome|decision|recommend|referr|\bplan\b|\baction|\bstag(?:e|ing)\b|breslow|surviv|conclusion"
+    r"manage|treat|therap|surgery|excis|biops|diagnos[ei]s?\b|\bdx\b|verif|confirm|interpret|follow|outcome|"
+    r"decision|recommend|referr|\bplan\b|\baction|surviv|conclusion"
 )
+# These come after a diagnosis, but before a recurrence, so only the user can tell.
+_PATHOLOGY_NAME = re.compile(r"histo(?:l|p|\b)|patholog|\bstag(?:e|ing)\b|breslow")
 _EARLIER_NAME = re.compile(r"prior|previous|past|history|family|\bage\b")
 _LATER_VALUE = re.compile(r"excis|biops|follow.?up|surgery|discharg|chemother|radiother|mastectom|referr")
 
@@ -44,19 +50,23 @@ def find_leak(
     blanks = _leak_by_blanks(by_blank, classes)
     if blanks and blanks.is_sure:
         return blanks
-    if _is_worded_as_later(profile):
-        settled = _settled(by_value)
-        if settled >= 0.1 * len(outcomes) or errors_removed(by_value) >= 0.5:
-            evidence = f"settles {settled:,} of {len(outcomes):,} cases" if settled else "follows it closely"
-            return Leak(
-                f"it gives the outcome away: it looks like a later decision or result, and {evidence}", True
-            )
+    is_earlier = _EARLIER_NAME.search(profile.wording)
+    is_later = not is_earlier and (
+        profile.worded_as(_LATER_VALUE) > 0.3 or _LATER_NAME.search(profile.wording)
+    )
+    is_pathology = not is_earlier and _PATHOLOGY_NAME.search(profile.wording)
+    settled = _settled(by_value)
+    if is_later and (settled >= 0.1 * len(outcomes) or errors_removed(by_value) >= 0.5):
+        evidence = f"settles {settled:,} of {len(outcomes):,} cases" if settled else "follows it closely"
         return Leak(
-            "it may be a later decision or result; keep it only if it is known before the diagnosis",
-            False,
-            False,
+            f"it gives the outcome away: it looks like a later decision or result, and {evidence}", True
         )
-    return blanks or _leak_by_one_value(by_value, column, classes)
+    measured = (
+        blanks or _leak_by_one_value(by_value, column, classes) or _settling_value(by_value, column, classes)
+    )
+    if measured or not (is_later or is_pathology):
+        return measured
+    return Leak(f"it may be a later decision or result; {_ASK}", False, False)
 
 
 def follows_outcome(column: Column, outcomes: np.ndarray, classes: int) -> bool:
@@ -104,12 +114,6 @@ def _settled(counts: np.ndarray) -> int:
     return int(counts[_is_pure(counts)].sum())
 
 
-def _is_worded_as_later(profile: Profile) -> bool:
-    name = " ".join(profile.name_words)
-    by_values = profile.share(list(filter(_LATER_VALUE.search, profile.texts))) > 0.3
-    return (by_values or _LATER_NAME.search(name) is not None) and not _EARLIER_NAME.search(name)
-
-
 def _leak_by_blanks(counts: np.ndarray, classes: tuple[str, ...]) -> Leak | None:
     """`counts` has a row for the unknown cases and a row for the known ones."""
     blank, sizes = counts[0], counts.sum(axis=0)
@@ -140,6 +144,33 @@ def _leak_by_one_value(counts: np.ndarray, column: Column, classes: tuple[str, .
         return None
     return Leak(
         f"it may give the outcome away: it is {column.levels[value]!r} in {counts[value, rarer]:,} of "
-        f"{sizes[rarer]:,} {classes[rarer]!r} cases; keep it only if it is known before the diagnosis",
+        f"{sizes[rarer]:,} {classes[rarer]!r} cases; {_ASK}",
         False,
     )
+
+
+def _settling_value(counts: np.ndarray, column: Column, classes: tuple[str, ...]) -> Leak | None:
+    """A value with much of one class and hardly any of the other, as a response to treatment has."""
+    is_scale = column.kind == "order" and len(column.levels) > MOST_GRADES_OF_A_VERDICT
+    if column.kind == "number" or is_scale or len(classes) != 2 or not counts.sum():
+        return None
+    sizes, most, totals = counts.sum(axis=1), counts.max(axis=1), counts.sum(axis=0)[counts.argmax(axis=1)]
+    shares = totals / counts.sum()
+    settles = (
+        (most >= NEARLY_SETTLES * sizes)
+        & (most >= np.maximum(totals / 4, 15))
+        & (bdtrc(most - 1, sizes, shares) < BY_CHANCE**2)
+    )
+    # Any fair finding has a value that is nearly always of the commoner class.
+    settles &= (shares <= 0.5) | (errors_removed(counts) >= 0.7)
+    expected = (*column.finding.raises, *column.finding.lowers)
+    for level in sorted(np.flatnonzero(settles), key=lambda level: shares[level]):
+        word = value_text(column.levels[level])
+        if find(word, expected) is None and not column.finding.direction:
+            return Leak(
+                f"one value nearly settles the outcome: {most[level]:,} of the {sizes[level]:,} cases with "
+                f"{word!r} "
+                f"are {classes[counts[level].argmax()]!r}; {_ASK}",
+                False,
+            )
+    return None

@@ -1,28 +1,34 @@
 """The proposed study file, with comments that say why."""
 
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import tomlkit
 
 from casewise.cases.text import listing
 from casewise.reading.audit.columns import Ruling, values_summary
+from casewise.reading.audit.doubts import negative_counts
 from casewise.reading.audit.result import counted_as
 from casewise.reading.audit.roles import is_call
 from casewise.reading.cohort import Cohort
-from casewise.reading.study import Layout, entry_toml
+from casewise.reading.study import Layout, entry_toml, inline_toml
 
 _WIDTH = 108
+_OTHER_USES = {
+    "date": "to learn from earlier cases and test on later ones",
+    "centre": "to leave out one centre at a time",
+    "image": "photos to show with precedents",
+}
 
 
-def proposal_text(cohort: Cohort, rulings: Sequence[Ruling]) -> str:
+def proposal_text(cohort: Cohort, rulings: Sequence[Ruling], other_uses: Mapping[str, str]) -> str:
     lines = [
         *_comment(
             "Proposed by `casewise check`. Correct what is wrong, then run `casewise check` on this file."
         ),
         "",
-        *_table(cohort),
+        *_table(cohort, other_uses),
         "",
         *_outcome(cohort),
         "",
@@ -47,10 +53,10 @@ def _printable(text: str) -> str:
     return "".join(character if character.isprintable() else " " for character in text)
 
 
-def _table(cohort: Cohort) -> Iterator[str]:
+def _table(cohort: Cohort, other_uses: Mapping[str, str]) -> Iterator[str]:
     study = cohort.study
     yield _setting("table", study.table, "" if study.sheet else ", ".join(cohort.sheet.notes[:2]))
-    for key in Layout.model_fields:
+    for key in ("dictionary", *Layout.model_fields):
         if value := getattr(study, key):
             yield _setting(key, value)
     if study.id:
@@ -59,6 +65,8 @@ def _table(cohort: Cohort) -> Iterator[str]:
         "patient", study.patient or "COLUMN", "a patient's rows stay on one side of every split"
     )
     yield patient if study.patient else f"# {patient}"
+    for key, name in other_uses.items():
+        yield "# " + _setting(key, name, _OTHER_USES[key])
     yield "# " + _setting("subgroups", ["COLUMN"], "the report gives figures for each value")
     unknown = _setting("unknown", study.unknown or ["not assessed"], "besides blank, ?, NA, N/A and UNK")
     yield unknown if study.unknown else f"# {unknown}"
@@ -71,10 +79,19 @@ def _outcome(cohort: Cohort) -> Iterator[str]:
     if outcome.positive:
         yield _setting("name", outcome.positive_class, f"the other class is {outcome.negative_class!r}")
         yield _setting("positive", outcome.positive, "values or globs")
+        if outcome.negative:
+            yield _setting("negative", outcome.negative)
+        else:
+            yield "# Keep only confirmed negatives in the next line, and remove its #, to refuse any other:"
+            yield "# " + _setting("negative", [*negative_counts(cohort)])
     else:
         yield "# Each value is its own class. For sensitivity and specificity, name what must not be missed:"
         yield "# " + _setting("positive", ["VALUE"])
     yield _setting("exclude", outcome.exclude) if outcome.exclude else "# " + _setting("exclude", ["VALUE"])
+    if outcome.blank:
+        yield _setting("blank", outcome.blank, "what a blank outcome means")
+    if outcome.labels:
+        yield _setting("labels", inline_toml(outcome.labels))
     for sentence in counted_as(cohort):
         yield from _comment(sentence)
 
@@ -105,4 +122,6 @@ def _comparators(rulings: Sequence[Ruling]) -> Iterator[str]:
             yield ""
             yield f"# [compare.{tomlkit.key(ruling.name).as_string()}]"
             yield "# " + _setting("column", ruling.name)
-            yield "# " + _setting("positive", ["VALUE"], f"from {listing(values)}; or: at_least = NUMBER")
+            yield "# " + _setting(
+                "positive", ["VALUE"], f"from {listing(values)}; or at_least or at_most = NUMBER"
+            )

@@ -1,21 +1,26 @@
 """What an audit found."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from casewise.cases.text import listing
 from casewise.reading.audit.columns import Ruling, values_summary
+from casewise.reading.audit.kinds import propose_kind
 from casewise.reading.audit.profile import Profile
 from casewise.reading.cohort import Cohort
+from casewise.reading.study import FindingEntry, Study
 
 
 @dataclass(frozen=True)
 class ColumnAudit:
     name: str
-    use: str  # a finding's kind, "outcome", "id", "patient", "comparator", "subgroup" or "left out"
+    use: str  # a finding's kind, "outcome", "id", "patient", "left out", or another key of the study
     values: str  # the commonest with their counts, or the range
     unknown: int  # cells that are blank or a word for unknown
     remark: str = ""
+    entry: FindingEntry | None = field(default=None, repr=False)  # how it is read as a finding, or would be
+    warning: str = ""
+    leak: bool = False  # whether it may give the outcome away
 
     @classmethod
     def of(cls, ruling: Ruling, use: str | None = None) -> "ColumnAudit":
@@ -23,11 +28,22 @@ class ColumnAudit:
         unknown = profile.unknown - (profile.blank if entry.blank else 0)
         remark = ruling.left_out or ruling.remark
         use = use or ("left out" if ruling.left_out else entry.kind)
-        return cls(profile.name, use, values_summary(profile, entry.kind), unknown, remark)
+        return cls(
+            profile.name,
+            use,
+            values_summary(profile, entry.kind),
+            unknown,
+            remark,
+            entry,
+            ruling.warning,
+            ruling.leak,
+        )
 
     @classmethod
     def for_use(cls, profile: Profile, use: str) -> "ColumnAudit":
-        return cls(profile.name, use, values_summary(profile), profile.unknown)
+        return cls(
+            profile.name, use, values_summary(profile), profile.unknown, entry=propose_kind(profile)[0]
+        )
 
 
 @dataclass(frozen=True)
@@ -50,6 +66,8 @@ class Audit:
         If no outcome was named, the columns that may hold it, likeliest first.
     proposal : str or None
         The text of the proposed study file.
+    study : Study or None
+        The study that was proposed or checked, which the other calls take in place of a file.
 
     Examples
     --------
@@ -72,6 +90,7 @@ class Audit:
     classes: dict[str, int] | None = None
     likely_outcomes: tuple[str, ...] = ()
     proposal: str | None = None
+    study: Study | None = field(default=None, repr=False)
 
 
 def class_counts(cohort: Cohort) -> dict[str, int]:

@@ -1,6 +1,7 @@
 """Columns that are not findings: ids, patients, dates, free text, calls, and the likely outcome."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 
 from casewise.reading.audit.profile import Profile
@@ -21,10 +22,14 @@ _PATIENT_WORDS = {
 _CASE_WORDS = {"case", "lesion", "sample", "row", "record", "specimen", "caseid", "unnamed"}
 _CALL = re.compile(r"\b(?:(?:bi|pi|ti|li) ?rads|assessment|impression|call|checklist|point score)\b")
 _OUTCOME_NAME = re.compile(
-    r"outcome|diagnos[ei]s?\b|histo|patholog|\bclass|label|target|malignan|result|severity|truth|\bdx\b|cancer|melanoma"
+    r"outcome|diagn[oó]|histo|pat[h]?olog|biops|\bclass|label|target|malign|result|severity|truth|\bdx\b|"
+    r"c[aá]ncer|melanom|recurr"
 )
-_OUTCOME_VALUE = re.compile(r"malign|benign|melanoma|carcinoma|cancer\b|na?ev[ui]")
-_FILE_NAME = re.compile(r".*\.(?:jpe?g|png|dcm|tiff?|bmp|nii|gz|pdf)")
+_OUTCOME_VALUE = re.compile(r"malign|benign|melanom|[ck]ar[cz]inom|cancer\b|na?ev[ui]")
+_FILE_NAME = re.compile(r"\.(?:jpe?g|png|dcm|tiff?|bmp|nii|gz|pdf)$")
+_PHOTO = re.compile(r"\.(?:jpe?g|png)$")
+_CODE = re.compile(r"[a-z]+[-_ /]?\d[\w/-]*")
+_CENTRE = re.compile(r"\b(?:cent(?:re|er|ro)|hospital|clinic|institution|klinik|zentrum|access group)\b")
 FEWEST_TO_TELL = 8  # in fewer rows, any column may look like an id
 MOST_WORDS = 8  # in a value that is not free text
 
@@ -34,7 +39,7 @@ def is_patient(profile: Profile) -> bool:
     is_named = (
         words & _PATIENT_WORDS and words <= _PATIENT_WORDS | _ID_WORDS and words != {"pt"}
     )  # a lab test
-    return bool(is_named) and (profile.variety > 0.1 or len(profile.counts) > 50)
+    return bool(is_named) and (profile.variety > 0.1 or len(profile.counts) > 20)
 
 
 def is_named_as_id(profile: Profile) -> bool:
@@ -45,42 +50,76 @@ def is_named_as_id(profile: Profile) -> bool:
 
 
 def is_id(profile: Profile) -> bool:
-    if is_named_as_id(profile):
+    if is_named_as_id(profile) or profile.declared.is_record:
         return True
+    if profile.declared.labels:
+        return False
     if profile.variety < 0.9 or profile.known < FEWEST_TO_TELL or profile.is_dates:
         return False
     if profile.texts:
-        return (
-            all(re.fullmatch(r"[a-z]+[-_ /]?\d[\w/-]*", key) for key in profile.texts)
-            and profile.share(profile.texts) > 0.5
-        )
-    numbers = list(profile.numbers.values())
-    if not numbers or not all(number.is_integer() for number in numbers):
+        return is_coded(profile)
+    return (profile.variety == 1 and profile.is_dense) or is_issued(profile)
+
+
+def is_issued(profile: Profile) -> bool:
+    """Whole numbers as a register issues them: padded with zeros, or long, of one length and not rounded."""
+    if not profile.is_whole:
         return False
-    is_count = profile.variety == 1 and max(numbers) - min(numbers) < 1.2 * profile.known
-    return is_count or any(re.fullmatch(r"0\d+", key) for key in profile.numbers)
+    length, count = Counter(map(len, profile.numbers)).most_common(1)[0]
+    is_round = sum(key.endswith("0") for key in profile.numbers) > len(profile.numbers) / 2
+    is_long = (
+        length >= 5
+        and count >= 0.8 * len(profile.numbers)
+        and not is_round
+        and all(map(str.isdigit, profile.numbers))
+    )
+    return is_long or any(re.fullmatch(r"0\d+", key) for key in profile.numbers)
+
+
+def is_coded(profile: Profile) -> bool:
+    """As `P017` is."""
+    return all(map(_CODE.fullmatch, profile.texts)) and profile.share(profile.texts) > 0.5
 
 
 def is_call(profile: Profile) -> bool:
     return _CALL.search(" ".join(profile.name_words)) is not None
 
 
+def other_use(profile: Profile) -> str | None:
+    """The study's key that could name this column: "date", "centre" or "image"."""
+    if profile.declared.is_identifier or re.search(
+        r"birth|\bdob\b|geburt|nacim|naiss|timestamp", profile.wording
+    ):
+        return None
+    if profile.is_dates:
+        return "date"
+    if profile.worded_as(_PHOTO) > 0.5:
+        return "image"
+    return (
+        "centre" if _CENTRE.search(profile.wording) and 1 < len(profile.counts) <= profile.known / 5 else None
+    )
+
+
 def why_not_a_finding(profile: Profile, kind: str) -> str | None:
     """For a column that could not describe a new case, whatever the outcomes are."""
     words = profile.name_words
+    if profile.declared.left_out:
+        return profile.declared.left_out
     if not profile.known:
         return "it is empty"
+    if re.fullmatch(r"column [A-Z]{1,3}|Unnamed: \d+", profile.name) and profile.known < profile.rows / 2:
+        return "it has no name, and only stray cells"
     if is_patient(profile):
         return "it names the patient"
     if is_id(profile) or "id" in words:
         return "it is an id or a row number"
     if profile.is_dates:
         return "it holds dates"
-    if profile.share(list(filter(_FILE_NAME.fullmatch, profile.texts))) > 0.5:
+    if profile.worded_as(_FILE_NAME) > 0.5:
         return "it holds file names"
     if words[:1] == ["redcap"] or (profile.name.endswith("_complete") and len(profile.counts) <= 3):
         return "it is the database's bookkeeping"
-    if kind == "symbol" and _is_free_text(profile):
+    if kind == "symbol" and not profile.declared.labels and _is_free_text(profile):
         return "it is free text, or has too many different values"
     return None
 
@@ -98,14 +137,25 @@ def likely_outcomes(profiles: Sequence[Profile]) -> list[Profile]:
     """The likeliest first."""
 
     def likelihood(profile: Profile) -> float:
-        by_name = _OUTCOME_NAME.search(" ".join(profile.name_words)) is not None
-        by_values = profile.share(list(filter(_OUTCOME_VALUE.search, profile.texts)))
-        return 2 * by_name + 2 * by_values + (profile is profiles[-1]) + 0.9 / len(profile.counts)
+        by_name = _OUTCOME_NAME.search(profile.wording) is not None
+        by_values = profile.worded_as(_OUTCOME_VALUE)
+        return 2 * by_name + 2 * by_values + (profile is last) + 0.9 / len(profile.counts)
 
+    last = next(
+        (
+            profile
+            for profile in profiles[::-1]
+            if not profile.declared.left_out and profile.declared.kind != "set"
+        ),
+        None,
+    )
     possible = [
         profile
         for profile in profiles
-        if 1 < len(profile.counts) <= 60 and profile.known > profile.rows / 4 and not is_id(profile)
+        if 1 < len(profile.counts) <= 60
+        and profile.known > profile.rows / 4
+        and not is_id(profile)
+        and not profile.declared.left_out
     ]
     ranked = sorted(possible, key=likelihood, reverse=True)
     return [profile for profile in ranked if likelihood(profile) >= 1][:5] or ranked[:5]

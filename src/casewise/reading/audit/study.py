@@ -5,7 +5,8 @@ from dataclasses import replace
 from casewise.cases.text import spelling_key
 from casewise.reading.audit.columns import Judge
 from casewise.reading.audit.doubts import doubts
-from casewise.reading.audit.profile import Profile
+from casewise.reading.audit.kinds import SEVERAL_CODES, holds_several_codes
+from casewise.reading.audit.profile import profiles_of
 from casewise.reading.audit.result import Audit, ColumnAudit, class_counts, column_warnings, counted_as
 from casewise.reading.cohort import Cohort
 
@@ -22,12 +23,14 @@ def audit_study(cohort: Cohort) -> Audit:
     ]
     uses = {spelling_key(name): use for name, use in named if name}
     rulings, columns = [], []
-    for name, cells in zip(judge.sheet.names, judge.sheet.columns, strict=True):
-        profile, key = Profile.of(name, cells, study.unknown_in(name)), spelling_key(name)
+    for profile in profiles_of(judge.sheet, study.unknown):
+        key = spelling_key(profile.name)
         if key in entries:
-            ruling = judge.ruling(profile, entries[key])
+            ruling = judge.ruling(profile.without(entries[key].unknown), entries[key])
+            if entries[key].kind in ("number", "order") and holds_several_codes(profile):
+                ruling = replace(ruling, warning=SEVERAL_CODES)
             rulings.append(replace(ruling, warning=ruling.warning or ruling.left_out))
-            columns.append(ColumnAudit.of(ruling, ruling.entry.kind))
+            columns.append(ColumnAudit.of(rulings[-1], ruling.entry.kind))
         else:
             columns.append(ColumnAudit.for_use(profile, uses.get(key, "left out")))
     warnings = (*column_warnings(rulings, "should be removed from [findings]"), *doubts(cohort))
@@ -37,4 +40,5 @@ def audit_study(cohort: Cohort) -> Audit:
         (*cohort.notes, *counted_as(cohort)),
         warnings,
         class_counts(cohort),
+        study=study,
     )

@@ -1,0 +1,106 @@
+"""Which columns name the case and the patient. A patient who goes unnoticed flatters every validation."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from casewise.reading.audit.profile import Profile
+from casewise.reading.audit.roles import (
+    FEWEST_TO_TELL,
+    is_coded,
+    is_id,
+    is_issued,
+    is_named_as_id,
+    is_patient,
+)
+from casewise.reading.redcap import CASE_ID
+from casewise.reading.sheet import Sheet
+
+FEWEST_GROUPS = 12  # fewer whole numbers may be grades
+MOST_WITNESS_VALUES = 10
+_OLDEST, _YEARS = 120, (1900, 2100)
+
+
+def id_and_patient(profiles: Sequence[Profile], sheet: Sheet) -> tuple[str | None, str | None]:
+    """`sheet` has the cases' rows."""
+    filled = [profile for profile in profiles if profile.known > profile.rows / 2]
+    usable = [profile for profile in filled if not profile.declared.is_identifier]
+    record = next((profile for profile in filled if profile.declared.is_record), None)
+    patient = next(filter(is_patient, usable), None)
+    if patient is None and record and (record.variety < 1 or CASE_ID in sheet):
+        patient = record
+    # An identifier is used only where nothing else would keep a patient's rows together.
+    finest = patient.variety if patient else 1
+    patient = next(
+        (p for p in filled if p.declared.is_identifier and is_patient(p) and p.variety < 0.9 * finest),
+        patient,
+    )
+    ids = [
+        profile for profile in usable if is_id(profile) and (profile is not patient or profile.variety == 1)
+    ]
+    best = max(
+        ids,
+        key=lambda id: (id.name == CASE_ID, id is record, id is not patient, is_named_as_id(id), id.variety),
+        default=None,
+    )
+    if patient is None:
+        # Rows that share an id are most likely one patient's, and keeping them together costs nothing.
+        grouping = [p for p in usable if p.variety < 1 and (p is best or _groups_rows(p, sheet))]
+        patient = min(grouping, key=lambda profile: profile.variety, default=None)
+    return best.name if best else None, patient.name if patient else None
+
+
+def _groups_rows(profile: Profile, sheet: Sheet) -> bool:
+    """Whether repeated numbers or codes stand for people, whatever the column is called."""
+    if (
+        profile.declared.labels
+        or profile.declared.kind == "number"
+        or not (profile.is_whole or is_coded(profile))
+    ):
+        return False
+    if max(profile.counts.values()) > max(profile.known / 5, 2) or len(profile.counts) < FEWEST_TO_TELL:
+        return False
+    if {"id", "uid", "record"} & set(profile.name_words) or (is_issued(profile) and not profile.is_dates):
+        return True
+    if len(profile.counts) < FEWEST_GROUPS or profile.variety > 0.8:
+        return False
+    groups = sheet[profile.name].numbered()
+    return _is_counted_off(profile, groups, profile.name == sheet.names[0]) or _has_witness(
+        profile, groups, sheet
+    )
+
+
+def _is_counted_off(profile: Profile, groups: np.ndarray, is_first: bool) -> bool:
+    """Each value's rows stand together, and it is not an age or a year by which the table was sorted."""
+    if np.count_nonzero(np.diff(groups)) > 1.1 * groups.max() or profile.is_dates:
+        return False
+    if not profile.is_whole:
+        return True
+    low, high = min(profile.numbers.values()), max(profile.numbers.values())
+    is_years = _YEARS[0] <= low and high <= _YEARS[1]
+    return not is_years and (profile.is_dense or is_first) and (low <= 1 or high > _OLDEST)
+
+
+def _has_witness(profile: Profile, groups: np.ndarray, sheet: Sheet) -> bool:
+    """Another column, such as sex, is the same within each group, yet changes from one group to the next."""
+    cells = sheet[profile.name]
+    rank = (
+        np.array([profile.numbers.get(key, np.nan) for key in cells.distinct_keys()])[cells.codes]
+        if profile.is_whole
+        else groups
+    )
+    rows = np.argsort(rank, kind="stable")
+    rows = rows[groups[rows] >= 0]
+    is_within = np.diff(groups[rows]) == 0
+    for other in sheet.columns:
+        if 1 < len(other.distinct) <= MOST_WITNESS_VALUES and is_within.sum() >= FEWEST_GROUPS:
+            changes = np.diff(other.codes[rows].astype(np.int64)) != 0
+            # A band of the number itself changes only once for each of its values.
+            between = changes[~is_within]
+            if (
+                between.sum() >= len(other.distinct) + 6
+                and changes[is_within].mean() <= 0.05 * between.mean()
+                and between.mean() * is_within.sum() >= 12
+            ):
+                return True
+    return False

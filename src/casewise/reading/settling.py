@@ -1,0 +1,138 @@
+"""Bringing a study and a table to terms, where the table says things of itself that the study leaves out."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any
+
+from casewise.cases.text import find, spelling_key
+from casewise.cells.cells import COLLECTIONS, cell_text
+from casewise.errors import InputError
+from casewise.reading.outcomes import matching
+from casewise.reading.redcap import record_column
+from casewise.reading.sheet import Cells, Sheet
+from casewise.reading.study import FindingEntry, Outcome, Study
+
+
+def settled(study: Study, sheet: Sheet) -> Study:
+    """The study with its own table's labels, units and patients, so that it reads later tables without it."""
+    findings = {
+        name: _settled_entry(entry, name, sheet, study.unknown) if name in sheet else entry
+        for name, entry in study.findings.items()
+    }
+    update: dict[str, Any] = {"findings": findings, "outcome": labelled_outcome(study.outcome, sheet)}
+    record = record_column(sheet)
+    if (
+        record
+        and not study.patient
+        and len(set(sheet[record].codes[sheet.case_rows].tolist())) < len(sheet.case_rows)
+    ):
+        update["patient"] = record
+    return study.model_copy(update=update)
+
+
+def labelled_outcome(outcome: Outcome, sheet: Sheet) -> Outcome:
+    labels = sheet.about(outcome.column).labels if outcome.column in sheet else {}
+    return (
+        outcome.model_copy(update={"labels": dict(labels)})
+        if _are_usable(labels) and not outcome.labels
+        else outcome
+    )
+
+
+def _are_usable(labels: Mapping[str, str]) -> bool:
+    """Whether labels can stand in their codes' place: not if 1 is labelled `2`, or `Aa` would join `AA`."""
+    codes, words = set(map(spelling_key, labels)), set(labels.values())
+    is_crossed = any(spelling_key(label) in codes - {spelling_key(code)} for code, label in labels.items())
+    is_marked = any(code.startswith(f"{label} (") for code, label in labels.items())
+    return bool(words) and not is_crossed and not is_marked
+
+
+def _settled_entry(entry: FindingEntry, name: str, sheet: Sheet, unknown: Sequence[str]) -> FindingEntry:
+    declared = sheet.about(name)
+    update: dict[str, Any] = {"label": entry.label or declared.label}
+    if entry.kind == "number":
+        update["unit"] = entry.unit or sheet[name].unit((*unknown, *entry.unknown))
+    elif not entry.labels and not _names_labels(_words(entry), declared.labels):
+        update["labels"] = dict(declared.labels)
+    return entry.model_copy(update=update)
+
+
+def _words(entry: FindingEntry) -> list[str]:
+    grouped = (word for words in entry.groups.values() for word in words)
+    return [*entry.values, *entry.raises, *entry.lowers, *grouped, *filter(None, [entry.blank])]
+
+
+def _names_labels(words: Sequence[str], labels: Mapping[str, str]) -> bool:
+    return _are_usable(labels) and any(
+        matching([*labels.values()], [word]) and find(word, labels) is None for word in words
+    )
+
+
+def respelled(study: Study, sheet: Sheet) -> Sheet:
+    """With labels in place of codes, in the columns where the study speaks of the labels."""
+    columns, declared = {}, dict(sheet.declared)
+    for name in filter(sheet.__contains__, study.used_columns if sheet.declared else ()):
+        written = sheet.names[sheet.position(name)]
+        if (labels := sheet.about(name).labels) and (changes := _changes(study, name, labels, sheet.source)):
+            columns[written] = _changed(sheet[name], changes)
+            left = {code: label for code, label in labels.items() if spelling_key(code) not in changes}
+            declared[written] = replace(declared[written], labels=left)
+    return replace(sheet.with_columns(columns), declared=declared) if columns else sheet
+
+
+def _changes(study: Study, name: str, labels: Mapping[str, str], source: str) -> dict[str, str]:
+    entry, outcome = study.entry_of(name), study.outcome
+    calls = [
+        word
+        for compare in study.compare.values()
+        if find(name, [compare.column or ""])
+        for word in compare.positive
+    ]
+    own: Mapping[str, str] = {}
+    if entry:
+        own, words = entry.labels, _words(entry)
+        is_by_label = not own and _names_labels(words, labels)
+    elif find(name, [outcome.column]):
+        own, words = outcome.labels, [*outcome.positive, *outcome.negative, *outcome.exclude]
+        is_by_label = not own
+    else:
+        words = calls
+        is_by_label = (
+            _names_labels(calls, labels)
+            if calls
+            else find(name, [*study.subgroups, study.centre or ""]) is not None
+        )
+    _require_same_coding(own, labels, f"{source}, column {name!r}")
+    unknown = study.unknown_in(name)
+    return {
+        spelling_key(code): label
+        for code, label in labels.items()
+        if find(label, unknown) is not None
+        or (
+            is_by_label
+            and _are_usable(labels)
+            and find(code, unknown) is None
+            and (matching([label], words) or not matching([code], words))
+        )
+    }
+
+
+def _require_same_coding(own: Mapping[str, str], labels: Mapping[str, str], where: str) -> None:
+    code_of = {spelling_key(label): code for code, label in own.items()}
+    for code, label in labels.items():
+        meant, other = own.get(code, ""), code_of.get(spelling_key(label), code)
+        if spelling_key(meant) != spelling_key(label) and spelling_key(other) != spelling_key(code):
+            raise InputError(
+                f"{where}: {label!r} has the code {code} here, but {other} in the study. Recode the column "
+                "as the "
+                "study's `labels` have it."
+            )
+
+
+def _changed(cells: Cells, changes: Mapping[str, str]) -> Cells:
+    def change(cell: object) -> object:
+        if isinstance(cell, COLLECTIONS):
+            return frozenset(str(change(member)).replace(";", ",") for member in cell)
+        return changes.get(spelling_key(cell_text(cell)), cell)
+
+    return cells.mapped(change)
