@@ -41,6 +41,7 @@ METHODS = {
     ),
     "theory": Method("discovery.theory:LazyTheoryClassifier"),
     "compact": Method("discovery.compact:CompactTheoryClassifier", needs_positive=True),
+    "points": Method("discovery.card.classifier:PointsClassifier", needs_positive=True),
     "evolved": Method("evolution.evolved:EvolvedClassifier"),
     **{
         f"cbr-{distance}": Method("learners.neighbours.cbr:CBRClassifier", {"distance": distance})
@@ -61,6 +62,7 @@ ENSEMBLES = {
     "adaboost": Method("learners.ensembles:BoostedClassifier"),
     "stacking": Method("learners.ensembles:StackedClassifier", {"members": ["ibk", "network", "svm"]}),
 }
+CHECKLIST = Method("discovery.checklist:Checklist")  # a member that is one of the study's rule files
 DEFAULT_METHOD = "precedent"
 _MEMBER_LISTS = ("members", "pool")
 
@@ -140,6 +142,7 @@ class _Builder:
             return METHODS[name], {**METHODS[name].defaults, **own}
         variants = [variant for variant, entry in self.settings.items() if "method" in entry]
         known = [*METHODS, *(f"{prefix}:{member or 'NAME'}" for prefix in ENSEMBLES), *variants]
+        known += self.checklists if within else []
         remedy = ' For a variant, add method = "NAME".' if name in self.settings else ""
         raise InputError(f"There is no method {name!r}. {suggestion(name, known)}{remedy}")
 
@@ -181,6 +184,8 @@ class _Builder:
             parameters[key] = [(member, self._member(member, within)) for member in map(str, parameters[key])]
 
     def _member(self, name: str, within: tuple[str, ...]) -> Learner:
+        if name in self.checklists and name not in METHODS and name not in self.settings:
+            return CHECKLIST.load()(self._checklist(name))  # type: ignore[call-arg]
         return self.build(name, {}, within)
 
     def _built_on(self, method: str, names: object) -> dict[str, str]:

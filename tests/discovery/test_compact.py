@@ -5,7 +5,7 @@ import pytest
 from casewise import CasewiseWarning, CompactTheoryClassifier, InputError
 from casewise.cases.folds import assign_folds
 from casewise.cells.frames import infer_table
-from casewise.discovery import compact
+from casewise.discovery import rule_learner
 from casewise.learners.core.members import out_of_fold
 from casewise.reading.cohort import load_cohort
 from casewise.rules.rule_file import parse_rules
@@ -20,7 +20,7 @@ class TestInvariants(Invariants):
 
 @pytest.mark.parametrize("most_searched", [5_000, 200])
 def test_finds_planted_rules(most_searched, monkeypatch):
-    monkeypatch.setattr(compact, "MOST_SEARCHED", most_searched)
+    monkeypatch.setattr(rule_learner, "MOST_SEARCHED", most_searched)
     rng = np.random.default_rng(0)
     frame = pd.DataFrame({name: rng.choice([*"xyz"], 600) for name in "abcde"})
     ill = ((frame.a == "x") & (frame.b == "y")) | (frame.c == "z")
@@ -94,3 +94,27 @@ def test_held_out_on_derm7pt():
     ill, right = cases.outcomes == cases.positive, answers == cases.outcomes
     assert right[ill].mean() >= 0.87
     assert right[~ill].mean() >= 0.77
+
+
+@pytest.mark.filterwarnings("ignore::casewise.CasewiseWarning")
+def test_with_no_rule_it_clears_nobody():
+    past = pd.DataFrame({"veil": ["yes"] * 10})
+    model = CompactTheoryClassifier(pos_label="M").fit(past, ["M"] * 9 + ["B"])
+    assert (model.summary().text, model.diagnose(past[:1])[0].answer) == ("otherwise M", "M")
+
+
+def test_every_low_answer_says_when_the_aim_cannot_be_promised():
+    past = pd.DataFrame({"veil": ["present"] * 3 + ["absent"] * 50})
+    with pytest.warns(CasewiseWarning, match="cannot be promised"):
+        model = CompactTheoryClassifier(pos_label=True).fit(past, past.veil == "present")
+    assert "cannot be promised" in " ".join(model.diagnose(past[-1:])[0].warnings)
+
+
+@pytest.mark.parametrize(
+    ("odd", "rule"),
+    [(["absent", "atypical"], "network in (absent, atypical)"), ([*"abcdef"], "network != typical")],
+)
+def test_it_names_the_values_that_count_where_that_is_as_short(odd, rule):
+    past = pd.DataFrame({"network": (odd + ["typical"] * len(odd)) * 8})
+    model = CompactTheoryClassifier(pos_label=True).fit(past, past.network != "typical")
+    assert [*map(str, model.rules_)] == [f"if {rule} then True"]

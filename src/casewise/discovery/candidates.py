@@ -1,6 +1,6 @@
 """The conditions that a compact theory chooses from: those that LID and its theory can state, widened."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -27,9 +27,9 @@ def candidate_conditions(table: FindingTable, wanted: np.ndarray) -> list[Condit
     by_cases: dict[bytes, tuple[float, Condition]] = {}
     for condition in sorted(conditions, key=lambda c: (c.operator != "=", len(str(c)), str(c))):
         met = condition.holds(table)
-        by_cases.setdefault(np.packbits(met).tobytes(), (_correlation(met, wanted), condition))
+        by_cases.setdefault(np.packbits(met).tobytes(), (correlation(met, wanted), condition))
     ranked = sorted(by_cases.values(), key=lambda pair: -pair[0])
-    return [condition for correlation, condition in ranked[:MOST_CONDITIONS] if correlation > 0]
+    return [condition for strength, condition in ranked[:MOST_CONDITIONS] if strength > 0]
 
 
 def _widened(condition: Condition, column: Column) -> Iterator[Condition]:
@@ -46,7 +46,17 @@ def _widened(condition: Condition, column: Column) -> Iterator[Condition]:
             for member in value:
                 yield from (Condition(name, "has", member), Condition(name, "lacks", member))
         case "symbol":
-            yield from (condition, Condition(name, "!=", value))
+            yield condition
+            if others := [word for word in column.words if word != value]:
+                yield among(name, others, column.words)
+
+
+def among(name: str, chosen: Sequence[str], values: Sequence[str]) -> Condition:
+    """That a symbol has one of the chosen values. It names the others only where that is clearly shorter."""
+    others = sorted(set(values) - set(chosen))
+    if len(chosen) > max(MOST_ALTERNATIVES, 2 * len(others)) and others:
+        return Condition(name, "not in", tuple(others)) if others[1:] else Condition(name, "!=", others[0])
+    return Condition(name, "in", tuple(sorted(chosen))) if chosen[1:] else Condition(name, "=", chosen[0])
 
 
 def _alternatives(column: Column, wanted: np.ndarray) -> Iterator[Condition]:
@@ -62,7 +72,7 @@ def _alternatives(column: Column, wanted: np.ndarray) -> Iterator[Condition]:
         yield Condition(column.name, "in", tuple(sorted(ranked[:size])))
 
 
-def _correlation(met: np.ndarray, wanted: np.ndarray) -> float:
+def correlation(met: np.ndarray, wanted: np.ndarray) -> float:
     """Pearson's, but for a factor that is the same for every condition."""
     n, n_met = len(met), int(met.sum())
     return (n * int((met & wanted).sum()) - n_met * int(wanted.sum())) / max(n_met * (n - n_met), 1) ** 0.5

@@ -7,21 +7,21 @@ import numpy as np
 
 from casewise.cases.cases import Cases
 from casewise.cases.findings import FindingTable
-from casewise.cases.folds import assign_folds, class_order, seed_from, shuffled_rows, splits
+from casewise.cases.folds import assign_folds, class_order, seed_from, splits
 from casewise.cases.intervals import wilson
 from casewise.cases.opinions import TIE, Opinions
 from casewise.cases.text import listing
 from casewise.diagnosis.account import Explanation
 from casewise.diagnosis.precedents import Precedents
-from casewise.discovery.rule_learner import RuleLearner
+from casewise.discovery.rule_learner import RuleLearner, sample_to_search
 from casewise.discovery.selection import MOST_SHORTFALL, WORTHS, RuleSearch
 from casewise.errors import warn
+from casewise.learners.core.cutoffs import aim_cautions, groups_to_find, skill_cautions
 from casewise.learners.core.parameters import require_between, require_whole
 from casewise.rules.conditions import Condition, Rule, all_hold
 from casewise.rules.coverage import RuleIndex
 
 INNER_FOLDS = 5
-MOST_SEARCHED = 5_000  # cases; a dozen rules gain nothing from more
 
 
 class CompactTheoryClassifier(RuleLearner):
@@ -50,7 +50,7 @@ class CompactTheoryClassifier(RuleLearner):
     rules_ : list of Rule
         The surest first, by the lower end of the interval of its precision.
     otherwise_
-        The class of a case that meets no rule.
+        The class of a case that meets no rule. If no rule was found, it is the positive class.
 
     Examples
     --------
@@ -84,24 +84,26 @@ class CompactTheoryClassifier(RuleLearner):
         require_whole("max_rules", self.max_rules)
         require_whole("max_conditions", self.max_conditions)
         seed = seed_from(self.random_state)
-        searched = _sample(cases, seed)
+        searched = sample_to_search(cases, seed)
         commonest, *others = (at for at in class_order(cases).tolist() if at != cases.positive)
         if cases.positive is None:
             warn("compact needs pos_label to aim at a sensitivity. Without it, the rules make fewest errors.")
             rules = self._for_accuracy(searched, others)
         else:
+            for caution in aim_cautions(cases, self.sensitivity):
+                self._doubt(caution)
             rules = self._for_sensitivity(searched, cases.positive, seed)
         sureness = {
             rule: wilson(counts[cases.classes.index(rule.outcome)], counts.sum())[0]
             for rule, counts in zip(rules, RuleIndex(rules).counts(cases), strict=True)
         }
         self.rules_ = sorted(rules, key=lambda rule: -sureness[rule])
-        self.otherwise_ = cases.classes[commonest]
+        clears = rules or cases.positive is None  # with no rule, there is no ground to clear anybody
+        self.otherwise_ = cases.classes[commonest] if clears else cases.positive_label
 
     def _search(self, cases: Cases, outcome: int, most_rules: int) -> RuleSearch:
-        return RuleSearch(
-            cases.for_learning().table, cases.outcomes == outcome, most_rules, self.max_conditions
-        )
+        table, groups = cases.for_learning().table, groups_to_find(cases).values()
+        return RuleSearch(table, cases.outcomes == outcome, most_rules, self.max_conditions, groups)
 
     def _for_accuracy(self, cases: Cases, outcomes: list[int]) -> list[Rule]:
         rules: list[Rule] = []
@@ -122,24 +124,32 @@ class CompactTheoryClassifier(RuleLearner):
         else:  # finding every training case is not enough, so widen the rules as far as the folds had to
             *_, choice = search.path(np.exp(np.interp(self.sensitivity, held, np.log(WORTHS))))
         if (reached := min(held[-1], search.sensitivity(choice))) < self.sensitivity - 2 * MOST_SHORTFALL:
-            warn(
+            self._doubt(
                 f"No rules were found that reach a sensitivity of {self.sensitivity:g}: expect "
                 f"{reached:.0%} at best. Add cases of {cases.positive_label}, or ask for less."
             )
         return [Rule(rule, cases.positive_label) for rule in search.spelled(choice)]
 
     def _inner_sensitivities(self, cases: Cases, positive: int, seed: int) -> tuple[np.ndarray, np.ndarray]:
-        """Along the search's path, the sensitivity on training cases, and the best yet on held-out ones."""
-        found, n_ill = np.zeros((len(WORTHS), 2)), 0
+        """Along the search's path, the sensitivity on training cases, and the best yet on held-out ones.
+
+        Where some diagnoses must be found, it is that of whichever is found least.
+        """
+        ill = cases.outcomes == positive
+        trained, met = np.zeros(len(WORTHS)), np.zeros((len(WORTHS), len(cases)), dtype=bool)
+        tested = np.zeros(len(cases), dtype=bool)
         for training, held_out in splits(assign_folds(cases, INNER_FOLDS, seed)):
-            ill = cases.table.take(held_out[cases.outcomes[held_out] == positive])
-            if len(ill) and len(set(cases.outcomes[training] == positive)) == 2:
+            if ill[held_out].any() and len(set(ill[training])) == 2:
                 search = self._search(cases.take(training), positive, self.max_rules)
+                unseen, tested[held_out] = cases.table.take(held_out), True
                 for step, choice in enumerate(search.path()):
-                    found[step] += len(ill) * search.sensitivity(choice), _met(search.spelled(choice), ill)
-                n_ill += len(ill)
-        trained, held = found.T / max(n_ill, 1)
-        return trained, np.maximum.accumulate(held)
+                    trained[step] += ill[held_out].sum() * search.sensitivity(choice)
+                    met[step, held_out] = _meet_any(search.spelled(choice), unseen)
+        for caution in skill_cautions(met.sum(axis=0)[tested], ill[tested]):
+            self._doubt(caution)
+        groups = [group & tested for group in groups_to_find(cases).values()]
+        found = [met[:, group].mean(axis=1) for group in groups if group.any()] or [np.zeros(len(WORTHS))]
+        return trained / max((ill & tested).sum(), 1), np.maximum.accumulate(np.min(found, axis=0))
 
     def _prepare(self) -> None:
         super()._prepare()
@@ -187,17 +197,5 @@ class CompactTheoryClassifier(RuleLearner):
         return (f"A rule could apply, but for what is unknown: {listing(names)}.",) if names else ()
 
 
-def _sample(cases: Cases, seed: int) -> Cases:
-    """Fewer cases for the search. Only large classes are thinned, for a rare one has none to spare."""
-    if len(cases) <= MOST_SEARCHED:
-        return cases
-    rows = shuffled_rows(cases, seed)
-    each = MOST_SEARCHED // len(cases.classes)
-    return cases.take(
-        np.concatenate([rows[cases.outcomes[rows] == at][:each] for at in range(len(cases.classes))])
-    )
-
-
-def _met(rules: list[tuple[Condition, ...]], table: FindingTable) -> int:
-    """How many cases meet any of the rules."""
-    return int(np.any([all_hold(rule, table) for rule in rules], axis=0).sum())
+def _meet_any(rules: list[tuple[Condition, ...]], table: FindingTable) -> np.ndarray:
+    return np.any([all_hold(rule, table) for rule in rules], axis=0)

@@ -4,15 +4,28 @@ from typing import Any
 
 import numpy as np
 
-from casewise.cases.cases import Label
+from casewise.cases.cases import Cases, Label
+from casewise.cases.folds import shuffled_rows
 from casewise.cases.text import counted
 from casewise.learners.core.base import Learner, Summary
 from casewise.output.pages import render
 from casewise.rules.conditions import Rule
 from casewise.rules.rule_book import RuleBook
 
+MOST_SEARCHED = 5_000  # cases; a dozen lines gain nothing from more
 SHOWN = 3  # rules of a class in a diagnosis
 LISTED = 50  # rules in a notebook
+
+
+def sample_to_search(cases: Cases, seed: int) -> Cases:
+    """Fewer cases for the search. Only large classes are thinned, for a rare one has none to spare."""
+    if len(cases) <= MOST_SEARCHED:
+        return cases
+    rows = shuffled_rows(cases, seed)
+    each = MOST_SEARCHED // len(cases.classes)
+    return cases.take(
+        np.concatenate([rows[cases.outcomes[rows] == at][:each] for at in range(len(cases.classes))])
+    )
 
 
 class RuleLearner(Learner):

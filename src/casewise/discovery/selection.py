@@ -4,7 +4,7 @@ Cases count by a blend of their outcome and the risk that a logistic model gives
 little by fitting the luck of a few cases. The model only guides the search: it is not kept.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache, partial, reduce
 
 import numpy as np
@@ -32,8 +32,14 @@ UNIT = 1024  # gains are whole numbers, which add up exactly, so that ties fall 
 
 class RuleSearch:
     def __init__(
-        self, table: FindingTable, wanted: np.ndarray, most_rules: int, most_conditions: int
+        self,
+        table: FindingTable,
+        wanted: np.ndarray,
+        most_rules: int,
+        most_conditions: int,
+        groups: Iterable[np.ndarray],
     ) -> None:
+        """`groups` of the wanted cases are each held to a sensitivity by themselves."""
         self._most_rules, self._most_conditions = most_rules, most_conditions
         self._conditions = candidate_conditions(table, wanted)
         # The first column, which is no condition, keeps the arrays from being empty.
@@ -42,6 +48,7 @@ class RuleSearch:
         packed, which = np.unique(np.packbits(holds, axis=1), axis=0, return_inverse=True)
         self._holds = np.unpackbits(packed, axis=1, count=holds.shape[1])[:, 1:].astype(np.float64)
         self._hits, sizes = np.bincount(which, wanted), np.bincount(which)
+        self._groups = np.array([np.bincount(which, own) for own in (wanted, *groups) if own.any()])
         self._for = OWN_OUTCOME * self._hits + (1 - OWN_OUTCOME) * sizes * self._risks(sizes - self._hits)
         self._against = sizes - self._for
         self._covered = cache(partial(_covered, self._holds))
@@ -51,7 +58,7 @@ class RuleSearch:
         return [tuple(self._conditions[position] for position in rule) for rule in choice]
 
     def sensitivity(self, choice: Choice) -> float:
-        return float(self._hits @ self._union(choice) / self._hits.sum())
+        return float((self._groups @ self._union(choice) / self._groups.sum(axis=1)).min())
 
     def path(self, last: float = WORTHS[-1]) -> Iterator[Choice]:
         """The rules at each of `WORTHS` up to the `last`: from the most specific to the most sensitive."""

@@ -77,9 +77,12 @@ class _Bounds:
                 self._listed[condition.finding].append(condition)
 
     def as_listed(self, condition: Condition) -> Condition:
-        def overlap(listed: Condition) -> float:
-            ours, theirs = condition.holds(self._table), listed.holds(self._table)
-            return (ours & theirs).sum() / max((ours | theirs).sum(), 1)
+        overlaps = {c: overlap(condition, c, self._table) for c in self._listed.get(condition.finding, ())}
+        nearest = max(overlaps, key=overlaps.__getitem__, default=None)
+        return nearest if nearest is not None and overlaps[nearest] >= SAME_BOUND else condition
 
-        nearest = max(self._listed.get(condition.finding, ()), key=overlap, default=None)
-        return nearest if nearest is not None and overlap(nearest) >= SAME_BOUND else condition
+
+def overlap(one: Condition, other: Condition, table: FindingTable) -> float:
+    """Of the cases that meet either, the share that meet both."""
+    ours, theirs = one.holds(table), other.holds(table)
+    return float((ours & theirs).sum() / max((ours | theirs).sum(), 1))

@@ -110,7 +110,9 @@ class Condition:
         words = self._words(str)
         if self.operator == "between":
             return f"{self.finding} is from {words[0]} to under {words[1]}"
-        joint = " or " if self.operator in ("in", "not in") else " + "
+        if self.operator == "not in" and len(words) > 1:
+            return f"{self.finding} is neither {' nor '.join(words)}"
+        joint = " or " if self.operator == "in" else " + "
         return f"{self.finding} {_SPOKEN[self.operator]} {joint.join(words) or 'none'}"
 
     def _words(self, spell: Callable[[str], str]) -> list[str]:

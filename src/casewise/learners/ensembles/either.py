@@ -28,7 +28,8 @@ class EitherClassifier(Learner):
     members : list of classifiers or of (name, classifier), optional
         By default `knn` and `lid`.
     undecided : {"negative", "positive"}
-        How an undecided member counts.
+        How an undecided member counts. A point score that unknown findings leave open never counts as
+        negative: the answer is then undecided.
     pos_label
         The class that must not be missed. It is never guessed: without one, `fit` warns and the members'
         probabilities are averaged.
@@ -76,6 +77,11 @@ class EitherClassifier(Learner):
         alarms = [positive, UNDECIDED, REVIEW] if self.undecided == "positive" else [positive]
         combined = Opinions.from_risk(
             probabilities.mean(axis=0), positive, risk, np.isin(answers, alarms).sum(axis=0) > 0
+        )
+        # A score whose range spans its cut-off may yet be an alarm, so the case is not cleared.
+        ranged = [member.allows_for_unknowns for member in self.members_.values()]
+        combined.answers[(answers[ranged] == UNDECIDED).any(axis=0) & (combined.answers != positive)] = (
+            UNDECIDED
         )
         combined.answers[(answers == NO_OPINION).all(axis=0)] = NO_OPINION
         return combined

@@ -1,0 +1,1 @@
+"""A learned score card: a few items with small whole points."""
