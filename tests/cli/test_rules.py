@@ -40,7 +40,9 @@ def unit(found):
     return found.cohort.files.folder
 
 
-@pytest.mark.parametrize(("file", "method"), [("rules.txt", "compact"), ("theory.txt", "theory")])
+@pytest.mark.parametrize(
+    ("file", "method"), [("rules.txt", "compact"), ("theory.txt", "theory"), ("card.txt", "points")]
+)
 def test_the_rule_files_give_the_models_answers(found, unit, file, method):
     cases = found.cohort.cases
     expected = make_method(method).fit_cases(cases).assess(cases.table).answers
@@ -77,6 +79,21 @@ def test_recurrence_and_held_out_counts_come_from_the_folds(found):
         again = [split for split, rules in zip(splits, refitted, strict=True) if rule in rules]
         assert entry.recurrence == len(again) / len(splits)
         assert sum(entry.held_out) == sum(rule.covers(cases.table)[split.held_out].sum() for split in again)
+
+
+def test_the_cards_recurrence_and_figures_by_size_come_from_the_folds(found):
+    cases, card = found.cohort.cases, found.card
+    used = [
+        {item.conditions[0].finding for item in model.items_}
+        for split in make_splits(cases, Plan(repeats=1).settled(cases, ""))
+        for model in [make_method("points").fit_cases(cases.take(np.flatnonzero(split.training)))]
+    ]
+    expected = [np.mean([item.conditions[0].finding in own for own in used]) for item in card.model.items_]
+    assert list(card.survey.finding_recurs) == expected
+    assert (card.survey.item_recurs <= card.survey.finding_recurs).all()
+    shortest, *_, longest = card.survey.sizes
+    validated = found.held_out["methods"]["points"]["auroc"]["value"]
+    assert shortest.auroc < longest.auroc == pytest.approx(validated, abs=0.015)
 
 
 def test_the_experiment_sets_the_theories_beside_the_tree(found):

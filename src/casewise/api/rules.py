@@ -11,6 +11,8 @@ from sklearn.base import clone
 
 from casewise.cases.cases import Cases
 from casewise.cases.findings import FindingTable
+from casewise.discovery.card.classifier import PointsClassifier
+from casewise.discovery.card.survey import survey
 from casewise.discovery.compact import CompactTheoryClassifier
 from casewise.discovery.rule_learner import RuleLearner
 from casewise.discovery.stability import stability
@@ -24,6 +26,7 @@ from casewise.output.files import require_writable
 from casewise.reading.cohort import Cohort, Table, cohort_from, load_cohort
 from casewise.reading.study_files import AnyStudy, StudyFiles, open_study
 from casewise.reading.tables import read_sheet
+from casewise.report.rules_card import FoundCard, differences
 from casewise.report.rules_files import origin_mark, write_found, write_scored
 from casewise.report.rules_listing import Listing, list_rules
 from casewise.report.rules_results import FoundRules, ScoredRules
@@ -51,16 +54,16 @@ def find_rules(
     jobs: int | None = None,
     progress: Progress | None = None,
 ) -> FoundRules:
-    """Find the compact and the full theory of a study, with the support for every rule.
+    """Find a study's score card and its compact and full theory, with the support for every rule.
 
     Parameters
     ----------
     study, table
         The study or its file, and a file or DataFrame that replaces its table.
     out
-        The folder for rules.html, rules.txt, theory.txt and rules.csv. Without one, nothing is written.
+        The folder for the pages, the rule files and rules.csv. Without one, nothing is written.
     sensitivity
-        Asked of the compact theory. By default the study's for `compact`, or 0.9.
+        Asked of the card and the compact theory. By default the study's for each, or 0.9.
     repeats
         Of the 10-fold cross-validation in which the rules are sought again; by default as in `validate`.
     seed, jobs, progress
@@ -76,10 +79,11 @@ def find_rules(
     theory = _plain(LazyTheoryClassifier, make("theory"))
     methods: dict[str, Learner] = {"theory": theory}
     rivals = {"theory": clone(theory).set_params(combined=False), "c45": make("c45")}
-    compact = None
+    compact = points = None
     if cases.positive is not None:
         compact = _plain(CompactTheoryClassifier, make("compact", aim=Aim(sensitivity)))
-        methods = {"compact": compact, **methods}
+        points = _plain(PointsClassifier, make("points", aim=Aim(sensitivity)))
+        methods = {"compact": compact, **methods, "points": points}
         rivals["combined theory"] = clone(theory).set_params(combined=True)
 
     validation = cross_validate(cohort, methods, plan, progress, jobs=jobs)
@@ -90,6 +94,7 @@ def find_rules(
     full, redundant = _full_listing(theory, validation.record)
     found = FoundRules(
         cohort,
+        None if points is None else _found_card(points, validation.record),
         None if compact is None else _compact_listing(compact, validation.record),
         None if compact is None else compact.sensitivity,
         full,
@@ -154,6 +159,17 @@ def _full_listing(theory: LazyTheoryClassifier, record: Record) -> tuple[Listing
     book = RuleBook(cases.classes, without_redundant(rules))
     resampled = stability(book.rules, cases, _resamples(theory, record))
     return list_rules(book, cases, "T", resampled), len(rules) - len(book.rules)
+
+
+def _found_card(points: PointsClassifier, record: Record) -> FoundCard:
+    cohort = record.cohort
+    model = clone(points).fit_cases(cohort.cases)
+    resamples = [(np.flatnonzero(split.training), np.flatnonzero(split.held_out)) for split in record.splits]
+    books = {
+        name: cohort.rule_book(entry.rules) for name, entry in cohort.study.compare.items() if entry.rules
+    }
+    listing = list_rules(model.book, cohort.cases, "P")
+    return FoundCard(model, listing, survey(model, resamples), [*differences(model, record, books)])
 
 
 def _compact_listing(compact: CompactTheoryClassifier, record: Record) -> Listing:

@@ -24,7 +24,7 @@ SHOWN = 20  # lines of a rule book
 @click.option("--out", type=options.PATH, metavar="DIR", help="Where to write the page and the rules.")
 @click.option("--test", type=options.PATH, metavar="RULES", help="Score the rules in this file instead.")
 @click.option(
-    "--sensitivity", type=options.SHARE, metavar="S", help="Asked of the compact theory.  [default: 0.9]"
+    "--sensitivity", type=options.SHARE, metavar="S", help="Asked of the card and the rules.  [default: 0.9]"
 )
 @click.option("--repeats", type=click.IntRange(1), metavar="N", help="Of cross-validation.  [default: 3]")
 @options.seed
@@ -35,7 +35,8 @@ def command(
 ) -> None:
     """Find the rules in the cases of STUDY, or with --test score a file of rules or points on them.
 
-    Finding writes rules.html, rules.txt (the compact theory), theory.txt (the full one) and rules.csv.
+    Finding writes rules.html, card.txt and card.html (the score card), rules.txt (the compact theory),
+    theory.txt (the full one) and rules.csv.
     Scoring writes test.html, test.csv and test-answers.csv, if there is an --out.
     """
     if test is None and out is None:
@@ -58,6 +59,9 @@ def command(
 def _show_found(found: FoundRules) -> None:
     from casewise.cases.text import counted
 
+    if found.card:
+        asked = found.card.model.sensitivity
+        _show_rules(found.card.listing, f"The score card, asked for a sensitivity of {asked:g}")
     if found.compact:
         _show_rules(found.compact, f"The compact theory, asked for a sensitivity of {found.sensitivity:g}")
     else:

@@ -13,27 +13,32 @@ from casewise.limits import MAX_LANGUAGE_CHARACTERS
 from casewise.output.files import staged
 from casewise.output.spreadsheet import write_csv
 from casewise.reading.cohort import Cohort
+from casewise.report.rules_card import FoundCard, risk_bands
 from casewise.report.rules_listing import Listing, in_one_cell
-from casewise.report.rules_page import found_page, scored_page
+from casewise.report.rules_page import found_page, pocket_page, scored_page
 from casewise.report.rules_results import FoundRules, ScoredRules
 
-FOUND_PAGE, SCORED_PAGE = "rules.html", "test.html"
+FOUND_PAGE, SCORED_PAGE, POCKET_PAGE = "rules.html", "test.html", "card.html"
 _SEAL = "\n# As written by casewise: "
 
 
 def write_found(found: FoundRules, folder: Path) -> None:
     theory = _rule_file("The full theory", found.theory, found.cohort)
-    texts = {"rules.txt": theory, "theory.txt": theory}
+    texts, pages = {"rules.txt": theory, "theory.txt": theory}, {FOUND_PAGE: found_page(found)}
     if found.compact:
         title = f"The compact theory, asked for a sensitivity of {found.sensitivity:g}"
         texts["rules.txt"] = _rule_file(title, found.compact, found.cohort)
+    if found.card:
+        texts["card.txt"], pages[POCKET_PAGE] = _card_file(found.card, found.cohort), pocket_page(found)
     if len(theory.encode()) > MAX_LANGUAGE_CHARACTERS:
         warn(f"theory.txt is past the limit of {MAX_LANGUAGE_CHARACTERS:,} bytes. Score a part of it.")
-    with staged(folder) as scratch:
-        (scratch / FOUND_PAGE).write_text(found_page(found), encoding="utf-8")
+    with staged(folder, stale=["card.txt", POCKET_PAGE]) as scratch:
+        for name, page in pages.items():
+            (scratch / name).write_text(page, encoding="utf-8")
         _write_frame(scratch / "rules.csv", found.rules)
-        for name, text in texts.items():
+        for name in ("rules.txt", "theory.txt", "card.txt"):
             _keep_if_edited(folder / name, scratch)
+        for name, text in texts.items():
             (scratch / name).write_bytes(_sealed(text.encode()))
 
 
@@ -48,6 +53,15 @@ def write_scored(scored: ScoredRules, folder: Path) -> None:
 def origin_mark(cohort: Cohort) -> str:
     """Stands in a file of discovered rules, so that scoring can tell when it is given the same table."""
     return f"checksum {cohort.checksum[:16]}"
+
+
+def _card_file(card: FoundCard, cohort: Cohort) -> str:
+    title = f"The score card, asked for a sensitivity of {card.model.sensitivity:g}"
+    notes = ["", *card.model.doubts_, "The risk at each score, until a line above is changed:"]
+    notes += [f"  {band.scores}: {band.risk}" for band in risk_bands(card.model)]
+    return _rule_file(title, card.listing, cohort) + "".join(
+        f"# {note}\n" if note else "\n" for note in notes
+    )
 
 
 def _rule_file(title: str, listing: Listing, cohort: Cohort) -> str:

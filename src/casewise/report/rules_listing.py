@@ -1,6 +1,6 @@
 """Rules with their support, as the page, the CSV files and the terminal list them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -13,7 +13,8 @@ from casewise.discovery.stability import Stability, band_of
 from casewise.limits import MAX_CELL_CHARACTERS
 from casewise.rules.rule_book import RuleBook
 from casewise.rules.support import RuleSupport, weigh
-from casewise.validation.estimates import Estimate, Sample
+from casewise.validation.estimates import Sample
+from casewise.validation.result_types import Estimate
 
 COLUMNS = (
     "name",
@@ -74,7 +75,8 @@ def _precision(support: RuleSupport, cases: Cases) -> Estimate | None:
     if not total:
         return None
     if cases.patients is None:
-        return dict(zip(("value", "low", "high"), (hits / total, *wilson(hits, total)), strict=True))
+        low, high = wilson(hits, total)
+        return {"value": hits / total, "low": low, "high": high}
     sample = Sample(np.arange(total), pd.factorize(cases.patients[support.covered])[0])
     return sample.share(np.arange(total) < hits, np.ones(total, dtype=bool))
 
@@ -84,7 +86,8 @@ def rules_frame(entries: Iterable[Entry], cases: Cases, resampled: bool) -> pd.D
     ids = cases.table.ids.astype(str)
     rows = []
     for entry in entries:
-        line, precision = entry.support, entry.precision or {}
+        line = entry.support
+        precision: Mapping[str, Any] = entry.precision or {}
         row: list[Any] = [entry.name, line.text, line.outcome, len(line.conditions)]
         row += [len(line.cases_for), len(line.cases_against), *map(precision.get, ("value", "low", "high"))]
         if resampled:

@@ -1,19 +1,24 @@
 """The pages of discovered rules and of a scored rule file."""
 
+import base64
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
+from markupsafe import Markup
 
 from casewise.cases.text import counted
+from casewise.diagnosis.rounding import in_hundred
 from casewise.diagnosis.wording import disease
 from casewise.discovery.stability import SUPPORT_BANDS
 from casewise.discovery.structure import Fork, forks
 from casewise.output.pages import render
 from casewise.reading.cohort import Cohort
 from casewise.report import formats, plots
+from casewise.report.rules_card import risk_bands
 from casewise.report.rules_listing import Entry, Listing
 from casewise.report.rules_picture import panels
 from casewise.report.rules_results import FoundRules, ScoredRules
@@ -21,7 +26,13 @@ from casewise.report.rules_results import FoundRules, ScoredRules
 MOST_RULES = 400  # of one table; the CSV has them all
 MOST_IDS = 1_000  # on either side of a rule
 MOST_FORKS = 8
-MOST_SCORES = 30
+MOST_SCORES = 50
+MOST_CLASSES = 5  # that get a column each
+MOST_SEARCHABLE = 100_000  # cases; each adds its id to the page, and a bit to every rule
+
+# Words in Hebrew, Arabic and the scripts coded between them, with the spaces that part them.
+_LETTER = "[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]"
+_RIGHT_TO_LEFT = re.compile(f"({_LETTER}(?:[ _\u200c-]*{_LETTER})*)")
 
 
 def found_page(found: FoundRules) -> str:
@@ -38,6 +49,10 @@ def found_page(found: FoundRules) -> str:
         combined_verdict=combined_verdict(found.experiment),
         plots=plots,
     )
+
+
+def pocket_page(found: FoundRules) -> str:
+    return render("report/templates/rules_pocket.html", **_shared(found.cohort), found=found)
 
 
 def scored_page(scored: ScoredRules) -> str:
@@ -81,9 +96,29 @@ def _value(figure: formats.Figure) -> float:
     return figure["value"] if figure else 0.0
 
 
+def isolated(text: object) -> Markup:
+    """Text whose right-to-left words cannot reorder the signs and numbers beside them."""
+    parts = _RIGHT_TO_LEFT.split(str(text))
+    return Markup().join(
+        Markup("<bdi>{}</bdi>").format(part) if at % 2 else part for at, part in enumerate(parts)
+    )
+
+
+def _covered_bits(rows: np.ndarray, n_cases: int) -> str:
+    return base64.b64encode(np.packbits(np.bincount(rows, minlength=n_cases) > 0).tobytes()).decode()
+
+
 def _shared(cohort: Cohort) -> dict[str, Any]:
+    ids = cohort.cases.table.ids
     return {
         "cohort": cohort,
+        "names": cohort.study.names,
+        "searchable_ids": [*map(str, ids)] if len(ids) <= MOST_SEARCHABLE else [],
+        "covered_bits": _covered_bits,
+        "isolated": isolated,
+        "in_hundred": in_hundred,
+        "risk_bands": risk_bands,
+        "most_classes": MOST_CLASSES,
         "cases": cohort.cases,
         "positive": cohort.cases.positive_label,
         "formats": formats,

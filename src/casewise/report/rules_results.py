@@ -11,6 +11,7 @@ import pandas as pd
 from casewise.cases.folds import shuffled_patients
 from casewise.cases.opinions import status_of
 from casewise.reading.cohort import Cohort
+from casewise.report.rules_card import FoundCard
 from casewise.report.rules_listing import Listing, rules_frame
 from casewise.rules.rule_book import Judgement
 from casewise.validation import measures, risks
@@ -20,7 +21,7 @@ from casewise.validation.estimates import Sample
 
 @dataclass(frozen=True, eq=False, repr=False)
 class FoundRules:
-    """The theories of a cohort. `rules`, `held_out` and `experiment` are public.
+    """The card and the theories of a cohort. `rules`, `held_out` and `experiment` are public.
 
     Attributes
     ----------
@@ -31,7 +32,8 @@ class FoundRules:
     """
 
     cohort: Cohort
-    compact: Listing | None  # there is none without a positive class
+    card: FoundCard | None  # there is none without a positive class
+    compact: Listing | None  # nor this
     sensitivity: float | None  # asked of it
     theory: Listing
     redundant: int  # rules of the theory that are not listed

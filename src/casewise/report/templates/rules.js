@@ -13,14 +13,21 @@ function makeSortable(table) {
   }));
 }
 
-function passes(row, asked) {
+const caseIds = JSON.parse(document.getElementById("case-ids").textContent).map((id) => id.toLowerCase());
+
+// `covers` has a bit a case, in base64.
+function coversAny(row, cases) {
+  const bytes = atob(row.dataset.covers);
+  return cases.some((at) => bytes.charCodeAt(at >> 3) & (128 >> (at & 7)));
+}
+
+function passes(row, asked, cases) {
   const text = row.querySelector("summary").textContent.toLowerCase();
-  const id = asked.case.trim();
   return asked.words.toLowerCase().split(/\s+/).every((word) => text.includes(word))
     && (!asked.outcome || row.dataset.outcome === asked.outcome)
     && Number(row.dataset.support) >= Number(asked.support)
     && Number(row.dataset.recurrence) >= Number(asked.recurrence ?? 0)
-    && (!id || [...row.querySelectorAll("data")].some((item) => item.textContent === id));
+    && (!cases || coversAny(row, cases));
 }
 
 function makeFilterable(rules) {
@@ -28,11 +35,14 @@ function makeFilterable(rules) {
   const rows = [...rules.querySelectorAll("tbody tr")];
   const filter = () => {
     const asked = Object.fromEntries(new FormData(form));
+    const id = asked.case?.trim().toLowerCase();
+    const cases = id ? [...caseIds.keys()].filter((at) => caseIds[at] === id) : null;
     for (const row of rows) {
-      row.hidden = !passes(row, asked);
+      row.hidden = !passes(row, asked, cases);
       rules.querySelector(`.picture [href="#${row.id}"]`)?.classList.toggle("dimmed", row.hidden);
     }
-    form.querySelector("output").value = `${rows.filter((row) => !row.hidden).length} of ${rows.length} shown`;
+    const shown = `${rows.filter((row) => !row.hidden).length} of ${rows.length} shown`;
+    form.querySelector("output").value = cases?.length === 0 ? "No case has that id" : shown;
   };
   form.addEventListener("input", filter);
   form.addEventListener("submit", (event) => event.preventDefault());
