@@ -62,7 +62,7 @@ ENSEMBLES = {
     "adaboost": Method("learners.ensembles:BoostedClassifier"),
     "stacking": Method("learners.ensembles:StackedClassifier", {"members": ["ibk", "network", "svm"]}),
 }
-CHECKLIST = Method("discovery.checklist:Checklist")  # a member that is one of the study's rule files
+CHECKLIST = Method("discovery.card.checklist:Checklist")  # a member that is one of the study's rule files
 DEFAULT_METHOD = "precedent"
 _MEMBER_LISTS = ("members", "pool")
 
@@ -185,7 +185,7 @@ class _Builder:
 
     def _member(self, name: str, within: tuple[str, ...]) -> Learner:
         if name in self.checklists and name not in METHODS and name not in self.settings:
-            return CHECKLIST.load()(self._checklist(name))  # type: ignore[call-arg]
+            return CHECKLIST.load()(self._checklist(name))
         return self.build(name, {}, within)
 
     def _built_on(self, method: str, names: object) -> dict[str, str]:

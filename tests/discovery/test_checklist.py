@@ -6,7 +6,7 @@ import pytest
 from casewise import CasewiseWarning, InputError
 from casewise.casebook.format.codec import pack, unpack
 from casewise.cases.opinions import UNDECIDED
-from casewise.discovery.checklist import Checklist
+from casewise.discovery.card.checklist import Checklist
 from casewise.methods import study_method
 from casewise.reading.cohort import load_cohort
 from tests.support import write_study

@@ -20,7 +20,8 @@ HEBREW = "קוטר הנגע"
 A4_TEXT_WIDTH = 688  # CSS pixels, within the page's margins
 
 # The text boxes that cross their cell's edge, or the page's.
-OVERPRINTS = """() => [...document.querySelectorAll("td, th, .fork p, .picture li, .picture .row > b, .pocket dd")]
+OVERPRINTS = """() =>
+  [...document.querySelectorAll("td, th, .fork p, .picture li, .picture .row > b, .pocket dd")]
   .filter((box) => box.checkVisibility() && box.scrollWidth > box.clientWidth + 1 && box.clientWidth)
   .map((box) => box.textContent.slice(0, 60))"""
 

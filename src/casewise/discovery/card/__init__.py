@@ -1,1 +1,1 @@
-"""A learned score card: a few items with small whole points."""
+"""Score cards: one learned from the cases, and a unit's own."""

@@ -14,9 +14,9 @@ from casewise.cases.findings import UNKNOWN, FindingTable
 from casewise.cases.folds import assign_folds, class_order, seed_from, splits
 from casewise.cases.opinions import Opinions
 from casewise.diagnosis.account import Explanation
+from casewise.discovery.card.checklist import item_sentences
 from casewise.discovery.card.risk import ScoreRisk, line_fit
 from casewise.discovery.card.search import CardSearch
-from casewise.discovery.checklist import item_sentences
 from casewise.discovery.rule_learner import RuleLearner, sample_to_search
 from casewise.errors import warn
 from casewise.learners.core.cutoffs import aim_cautions, groups_to_find, lowest_to_find, skill_cautions

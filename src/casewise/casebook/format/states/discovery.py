@@ -11,7 +11,7 @@ STATES = (
     ),
     State(
         "checklist",
-        "discovery.checklist:Checklist",
+        "discovery.card.checklist:Checklist",
         "pos_label rules",
         "rules_ otherwise_ items_ cutoffs_ counts_ risk_",
     ),
