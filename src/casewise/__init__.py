@@ -26,6 +26,7 @@ _HOMES = {
     "PARTClassifier": "learners.trees.part",
     "LazyTheoryClassifier": "discovery.theory",
     "CompactTheoryClassifier": "discovery.compact",
+    "PointsClassifier": "discovery.card.classifier",
     "EvolvedClassifier": "evolution.evolved",
     "make_method": "methods",
     "check": "api.check",
