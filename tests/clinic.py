@@ -1,12 +1,14 @@
 """Small casebooks, and consults in them, for the tests of the casebook and of the page."""
 
+import io
 import json
+import struct
+
+import numpy as np
+from PIL import Image
 
 from casewise import Casebook
-from casewise.casebook.consults import save_consult
-from casewise.casebook.database import transaction
-from casewise.casebook.stored_study import StoredStudy
-from tests.support import lesion_sheet, write_study
+from tests.support import STUDY, lesion_sheet, write_study
 
 CHECKLIST = """\
 2 points if streaks = irregular
@@ -41,8 +43,33 @@ def accounts(diagnoses):
 
 
 def consult_on(casebook, id, **cells):
-    with transaction(casebook.path, write=True) as database:
-        stored = StoredStudy.read(database)
-        row = [({stored.study.id: id, "veil": "present"} | cells).get(name, "") for name in stored.columns]
-        diagnosis = casebook.diagnose(stored.one_case(row))[0]
-        save_consult(database, stored, id, row, 1, diagnosis, None)
+    """Save a consult, and return its record."""
+    return casebook.clerk.save(id, {"veil": "present"} | cells)
+
+
+def plain_study(folder, n=30, more=""):
+    """Without ids or patients."""
+    study = write_study(folder, n=n)
+    study.write_text(STUDY.replace('id = "lesion"\npatient = "patient"\n', "") + more)
+    return study
+
+
+def traces(folder, *words):
+    """Those that any file in the folder holds, as bytes, as text in any of its encodings or as a number."""
+    content = b"".join(path.read_bytes() for path in folder.rglob("*") if path.is_file())
+
+    def forms(word):
+        if isinstance(word, bytes):
+            return [word]
+        packed = [struct.pack("<d", word)] if isinstance(word, float) else []
+        return [*packed, *(str(word).encode(code) for code in ("utf-8", "utf-32-le"))]
+
+    return [word for word in words if any(form in content for form in forms(word))]
+
+
+def photo_file(seed, size=(64, 48), format="JPEG", **saving):
+    """Noise, which no two seeds share a run of bytes of."""
+    pixels = np.random.default_rng(seed).integers(256, size=(size[1], size[0], 3), dtype=np.uint8)
+    file = io.BytesIO()
+    Image.fromarray(pixels).save(file, format, **saving)
+    return file.getvalue()

@@ -127,7 +127,7 @@ def test_several_classes_without_a_positive_one(tmp_path):
 
 def _newer(path):
     with sqlite3.connect(path) as database:
-        database.execute("PRAGMA user_version = 2")
+        database.execute("PRAGMA user_version = 3")
 
 
 def _other_database(path):

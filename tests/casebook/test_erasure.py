@@ -1,6 +1,5 @@
 import random
 import re
-import struct
 
 import pytest
 from click.testing import CliRunner
@@ -10,6 +9,7 @@ from casewise.casebook import erasure, fitting
 from casewise.casebook.erasure import Erasure
 from casewise.cli.main import main
 from casewise.errors import MachineError
+from tests import clinic
 from tests.clinic import accounts, checklist_study, consult_on, ids_in, new_cases, quick_casebook
 from tests.support import lesion_sheet, run, write_study
 
@@ -17,13 +17,10 @@ pytestmark = pytest.mark.filterwarnings("ignore::casewise.CasewiseWarning")
 
 
 def traces(folder, *words):
-    """Those that any casebook or journal holds, as text in any of its encodings or as a number."""
-    content = b"".join(path.read_bytes() for path in folder.rglob("*.casewise*"))
-    forms = {word: [str(word).encode(code) for code in ("utf-8", "utf-32-le")] for word in words}
-    for word in words:
-        if isinstance(word, float):
-            forms[word].append(struct.pack("<d", word))
-    return [word for word in words if any(form in content for form in forms[word])]
+    """Those that the casebook or its journal holds."""
+    for source in ("lesions.csv", "study.toml"):
+        (folder / source).unlink(missing_ok=True)
+    return clinic.traces(folder, *words)
 
 
 def test_leaves_no_trace_in_cases_corrections_consults_or_revisions(tmp_path):

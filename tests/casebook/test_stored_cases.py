@@ -1,10 +1,8 @@
 import pytest
 
 from casewise import CasewiseWarning, InputError
-from casewise.casebook.consults import list_consults
-from casewise.casebook.database import transaction
-from tests.clinic import accounts, consult_on, ids_in, new_cases, quick_casebook
-from tests.support import STUDY, lesion_sheet, run, write_study
+from tests.clinic import accounts, consult_on, ids_in, new_cases, plain_study, quick_casebook
+from tests.support import lesion_sheet, run, write_study
 
 
 def value(casebook, id, finding):
@@ -60,14 +58,11 @@ def test_points_out_values_that_may_be_slips_and_rows_left_out(casebook):
 def test_a_case_in_a_table_confirms_the_consult_that_awaits_it(casebook):
     consult_on(casebook, "N1")
     casebook.add(new_cases())
-    with transaction(casebook.path) as database:
-        assert list_consults(database)[0].case.id == "N1"
+    assert [(record.id, record.confirmed) for record in casebook.clerk.consults()] == [("N1", True)]
 
 
 def test_without_ids_a_case_keeps_a_number_that_is_never_given_again(tmp_path):
-    study = write_study(tmp_path, n=30)
-    study.write_text(STUDY.replace('id = "lesion"\npatient = "patient"\n', ""))
-    casebook = quick_casebook(study)
+    casebook = quick_casebook(plain_study(tmp_path))
     casebook.erase("2", "30")
     casebook.add(new_cases(2))
     assert ids_in(casebook) == [str(number) for number in (1, *range(3, 30), 31, 32)]
@@ -90,7 +85,7 @@ def test_a_correction_waits_for_a_refit(casebook):
 @pytest.mark.parametrize(
     ("id", "changes", "message"),
     [
-        ("nobody", {"veil": "absent"}, "No case has the id"),
+        ("nobody", {"veil": "absent"}, "No case or consult has the id"),
         ("L0003", {"vail": "absent"}, "Did you mean 'veil'"),
         ("L0003", {"diameter": "big"}, "not a number"),
         ("L0003", {"histology": ""}, "erase it"),

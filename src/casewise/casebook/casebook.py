@@ -1,60 +1,84 @@
-"""`casewise.Casebook`."""
+"""`casewise.Casebook`, the one door to the file, and the types that pass through it."""
 
-from collections.abc import Mapping
+import getpass
+from collections.abc import Iterable, Mapping
+from copy import copy
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
-from casewise.casebook.clerk import Clerk, InUse
-from casewise.casebook.consults import Consult, confirm_by_id
-from casewise.casebook.database import CasebookFault, creating, is_casebook, require_vacant, transaction
-from casewise.casebook.erasure import Erasure, erase, preview_erasure
+from casewise.casebook.clerk import Clerk
+from casewise.casebook.confirming import Disagreement
+from casewise.casebook.consults import Taken
+from casewise.casebook.creation import create_file
+from casewise.casebook.database import CasebookFault, is_casebook
+from casewise.casebook.erasure import Erasure, named_records
+from casewise.casebook.events import Event
 from casewise.casebook.export import export_files
 from casewise.casebook.fitting import Figures, Recipe, draft_revision, require_jobs
+from casewise.casebook.in_use import Answerer, InUse, Learned, learned_cohort, sheet_as_then
+from casewise.casebook.intake import Intake, Row
+from casewise.casebook.ledger import Seen, id_key, read_cases
+from casewise.casebook.outcomes import Classed, Unclassed
+from casewise.casebook.photos import Photo, photo_names
+from casewise.casebook.pictures import MAX_PHOTO_BYTES, Picture, prepare_photo, read_photo
+from casewise.casebook.records import Changes, NoRecord, Record, RecordFault, Stale, Step, only
 from casewise.casebook.revisions import (
     Revision,
+    delete_revisions,
     list_revisions,
     load_models,
+    numbered_revision,
     revision_in_use,
     use_revision,
     write_revision,
 )
-from casewise.casebook.stored_cases import (
-    add_cases,
-    cases_in,
-    correct_case,
-    insert_cases,
-    numbered_cases,
-    select_cases,
-)
-from casewise.casebook.stored_study import StoredCase, StoredStudy
-from casewise.cases.text import tidy
+from casewise.casebook.study_change import adopt_study, changed_study
+from casewise.cases.text import find
+from casewise.cells.cells import cell_text
 from casewise.diagnosis.diagnosis import Diagnosis
-from casewise.errors import InputError
+from casewise.errors import Fault, InputError, Setting
 from casewise.learners.core.aim import Aim
 from casewise.learners.core.base import Learner
 from casewise.methods import DEFAULT_METHOD
-from casewise.output.files import require_writable
-from casewise.reading.cohort import Cohort, Table, cohort_from, load_cohort, read_new_cases, sheet_for
+from casewise.reading.cohort import Cohort, Table, cohort_from, read_new_cases
 from casewise.reading.study import Study
-from casewise.reading.study_files import AnyStudy, StudyFiles
+from casewise.reading.study_files import AnyStudy, StudyFiles, open_study
 from casewise.validation.run import Progress
 
 __all__ = [
+    "MAX_PHOTO_BYTES",
     "Casebook",
     "CasebookFault",
-    "Consult",
+    "Classed",
+    "Clerk",
+    "Disagreement",
+    "Erasure",
+    "Event",
     "Figures",
     "InUse",
+    "Intake",
+    "Learned",
+    "NoRecord",
+    "Photo",
+    "Picture",
+    "Record",
+    "RecordFault",
     "Revision",
-    "StoredCase",
-    "StoredStudy",
+    "Row",
+    "Seen",
+    "Stale",
+    "Step",
+    "Taken",
+    "Unclassed",
     "is_casebook",
+    "photo_names",
+    "prepare_photo",
 ]
 
 
 class Casebook:
-    """A unit's cases, study and model revisions, in one file.
+    """A unit's records, study and model revisions, in one file.
 
     Nothing is held open: each call is one transaction, and sees what other processes have written. A table
     is a file's path or a DataFrame. `jobs` are the cores to validate on, by default all, and `progress` is
@@ -81,13 +105,18 @@ class Casebook:
     >>> casebook = Casebook.create(study, path, table=past, method="knn", validate=False)
     >>> casebook.diagnose(pd.DataFrame({"veil": ["yes"]}))[0].answer
     'melanoma'
+    >>> casebook.save_consult("A17", {"veil": "no"}).answer
+    'nevus'
+    >>> casebook.confirm("A17", "nevus")
+    >>> casebook.refit(validate=False).cases
+    21
     >>> folder.cleanup()
     """
 
     def __init__(self, path: str | Path) -> None:
         self.path = Path(path)
-        self._stored()  # a file that is no casebook is refused at once
-        self.clerk = Clerk(self.path)  # for casewise's own pages, and not public
+        self.clerk = Clerk(self.path, _account_name())  # for casewise's own pages and commands; not public
+        _ = self.study  # a file that is no casebook is refused at once
 
     def __repr__(self) -> str:
         return f"Casebook({str(self.path)!r})"
@@ -103,96 +132,147 @@ class Casebook:
         sensitivity: float | None = None,
         confidence: float | None = None,
         review: float | None = None,
+        prevalence: float | None = None,
         seed: int = 0,
         validate: bool = True,
         replace: bool = False,
+        skip_bad_photos: bool = False,
         jobs: int | None = None,
         progress: Progress | None = None,
     ) -> "Casebook":
         """Fit and cross-validate a method on a study's cases, and save them together as revision 1."""
-        path = Path(path)
         require_jobs(jobs)
-        require_vacant(path, replace)
-        require_writable(path.parent)
-        cohort = load_cohort(study, table)
-        stored = StoredStudy.of(cohort)
-        for entry in cohort.study.compare.values():
-            if entry.rules:
-                cohort.rule_book(entry.rules)
-        cases = numbered_cases(stored, cohort, cohort.rows.tolist())
-        recipe = Recipe(method or DEFAULT_METHOD, sensitivity, confidence, review, seed, validate)
-        draft = draft_revision(stored, cases, recipe, jobs, progress)
-        with creating(path, replace) as database:
-            stored.write(database)
-            insert_cases(database, cases)
-            use_revision(database, write_revision(database, draft))
+        recipe = Recipe(method or DEFAULT_METHOD, sensitivity, confidence, review, seed, validate, prevalence)
+        create_file(
+            Path(path), _account_name(), study, table, recipe, replace, skip_bad_photos, jobs, progress
+        )
         return cls(path)
+
+    def acting_as(self, user: str | None) -> "Casebook":
+        """The same casebook, whose changes the audit trail puts down to this user, and not to the account."""
+        acting = copy(self)
+        acting.clerk = replace(self.clerk, user=user)
+        return acting
 
     @property
     def study(self) -> Study:
-        return self._stored().study
+        with self.clerk.reading() as ledger:
+            return ledger.stored.study
 
     @property
     def method(self) -> str:
         """The name of the method in use."""
-        with transaction(self.path) as database:
-            return revision_in_use(database).method
+        with self.clerk.reading() as ledger:
+            return revision_in_use(ledger.database).method
 
     def cohort(self) -> Cohort:
         """The cases as they stand now, which may be more than the model has learned from."""
-        with transaction(self.path) as database:
-            stored, cases = StoredStudy.read(database), select_cases(database)
-        return stored.cohort(cases, self.path.name)
+        with self.clerk.reading() as ledger:
+            stored, cases = ledger.stored, ledger.cases()
+        return read_cases(stored, cases, self.path.name)[0]
+
+    def learned(self) -> Cohort:
+        """The cases that the revision in use learned from, as they then stood, and read by its study."""
+        with self.clerk.reading() as ledger:
+            return learned_cohort(ledger, revision_in_use(ledger.database), self.path.name)
 
     def model(self) -> Learner:
         """The fitted classifier of the revision in use, exactly as it was saved."""
-        with transaction(self.path) as database:
-            return load_models(database, revision_in_use(database)).model
+        with self.clerk.reading() as ledger:
+            return load_models(ledger.database, revision_in_use(ledger.database)).model
 
     def diagnose(self, table: Table) -> list[Diagnosis]:
-        """An explained answer for each row."""
-        return self.model().diagnose(read_new_cases(self.study, table))
+        """An explained answer for each row, with its risk stated for the revision's prevalence."""
+        with self.clerk.reading() as ledger:
+            answerer = Answerer(ledger, revision_in_use(ledger.database))
+        sheet = sheet_as_then(answerer.studies, answerer.then, table)
+        return answerer.diagnose_all(read_new_cases(answerer.then.study, sheet))
 
     def read(self, table: Table) -> Cohort:
-        """Another centre's confirmed cases, read by this study. They are not added."""
-        stored = self._stored()
-        return cohort_from(stored.study, table, StudyFiles(texts=stored.files))
+        """Another centre's confirmed cases, read as the revision in use read its own. They are not added."""
+        with self.clerk.reading() as ledger:
+            studies, revisions = ledger.studies, list_revisions(ledger.database)
+        then = next((studies[revision.study] for revision in revisions if revision.in_use), studies.current)
+        return cohort_from(then.study, sheet_as_then(studies, then, table), StudyFiles(texts=then.files))
 
-    def add(self, table: Table) -> int:
-        """Add a table's confirmed cases, all or none, and return their number. `refit` learns from them."""
-        sheet = sheet_for(self.study, table)
-        with transaction(self.path, write=True) as database:
-            stored = StoredStudy.read(database)
-            cases = add_cases(database, stored, sheet)
-            if stored.study.id:
-                confirm_by_id(database, cases)
-        return len(cases)
+    def save_consult(
+        self,
+        id: str,
+        cells: Mapping[str, object],
+        own_call: str | None = None,
+        *,
+        photos: Iterable[str | Path] = (),
+        new_visit: bool = False,
+    ) -> Diagnosis:
+        """Answer a case, and keep it until its outcome is known.
 
-    def correct(
-        self, id: str, changes: Mapping[str, object], *, number: int | None = None
-    ) -> dict[str, tuple[str, str]]:
-        """Change cells of one case, and return the old and new text of each. `refit` learns from it.
-
-        `number` tells apart cases that share an id.
+        `cells` maps the study's columns to values, and `own_call` is the class that the clinician chose. An
+        id that already awaits its outcome is refused, unless this is a `new_visit` of that lesion.
         """
-        with transaction(self.path, write=True) as database:
-            return correct_case(database, StoredStudy.read(database), tidy(str(id)), changes, number)
+        cells, paths = dict(cells), [*photos]
+        if (image := self.study.image) and (column := find(image, cells)):
+            paths += photo_names(cell_text(cells.pop(column)))
+        pictures, in_use = [read_photo(Path(path)) for path in paths], self.clerk.in_use()
+        model = in_use.revision.checksum
+        record = self.clerk.save(id, cells, own_call, photos=pictures, model=model, new_visit=new_visit)
+        return replace(in_use.answer(record.last.cells), id=record.id)
+
+    def confirm(self, id: str, outcome: str, *, visit: int | None = None, number: int | None = None) -> None:
+        """Give a saved consult its outcome, which makes it a case. `refit` learns from it.
+
+        `visit` is the one that led to the biopsy, by default the last.
+        """
+        found = self.clerk.find(cell_text(id))
+        if not self.study.id:  # a case's number is nobody's reference
+            found = [
+                record for record in found if record.visits and id_key(record.id) == id_key(cell_text(id))
+            ]
+        waiting = [record for record in found if not record.confirmed and number is None]
+        self.clerk.confirm(only(waiting or found, cell_text(id), number).number, outcome, visit=visit)
+
+    def add(
+        self,
+        table: Table,
+        *,
+        skip_unmatched: bool = False,
+        skip_known: bool = False,
+        skip_bad_photos: bool = False,
+    ) -> int:
+        """Add a table's confirmed cases, all or none, and return their number. `refit` learns from them.
+
+        A row with the id of a waiting consult confirms it, and needs no other cell than its outcome.
+        """
+        folder = Path(table).parent if isinstance(table, str | Path) else Path()
+        return len(
+            self.clerk.add_table(
+                table, skip_unmatched, folder, skip_known=skip_known, skip_bad_photos=skip_bad_photos
+            ).taken
+        )
+
+    def correct(self, id: str, changes: Mapping[str, object], *, number: int | None = None) -> Changes:
+        """Change cells of one record, and return the old and new text of each. `refit` learns from it.
+
+        `number` tells apart records that share an id. A consult that still waits is answered anew.
+        """
+        return self.clerk.amend(self.clerk.only(cell_text(id), number), changes)
 
     def erase(
         self,
         *ids: str,
         patient: str | None = None,
+        number: int | None = None,
         dry_run: bool = False,
         jobs: int | None = None,
         progress: Progress | None = None,
     ) -> Erasure:
-        """Remove for good the cases and consults with these ids, or of this patient.
+        """Remove for good the records with these ids, or of this patient, with their histories and photos.
 
         Every revision that learned from them is fitted and validated again without them.
         """
-        require_jobs(jobs)
-        wanted = [*map(str, ids)], None if patient is None else str(patient)
-        return preview_erasure(self.path, *wanted) if dry_run else erase(self.path, *wanted, jobs, progress)
+        with self.clerk.reading() as ledger:
+            numbers = [record.number for record in named_records(ledger, [*map(cell_text, ids)], number)]
+        patient = None if patient is None else cell_text(patient)
+        return self.clerk.erase(numbers, patient, dry_run=dry_run, jobs=jobs, progress=progress)
 
     def refit(
         self,
@@ -201,42 +281,75 @@ class Casebook:
         sensitivity: float | None = None,
         confidence: float | None = None,
         review: float | None = None,
+        prevalence: float | Literal[False] | None = None,
+        study: AnyStudy | None = None,
+        rename: Mapping[str, str] | None = None,
+        use: bool = True,
         validate: bool = True,
         jobs: int | None = None,
         progress: Progress | None = None,
     ) -> Revision:
-        """Make a new revision from the cases as they stand, and use it.
+        """Make a new revision from the cases as they stand, and `use` it.
 
-        It is made as the one in use was, but for what is given here. A `method` starts from its defaults.
+        It is made as the one in use was, but for what is given here. A `method` starts from its defaults, and
+        `prevalence=False` goes back to that of the cases. A `study` becomes the casebook's, and `rename` maps
+        the old names of its columns to the new.
         """
         require_jobs(jobs)
-        with transaction(self.path) as database:
-            stored, cases = StoredStudy.read(database), select_cases(database)
-            recipe = next((r.recipe for r in list_revisions(database) if r.in_use), Recipe())
+        if rename and study is None:
+            raise InputError(
+                Fault("A column is renamed in a study.", "Name that with ", Setting("study"), ".")
+            )
+        opened = None if study is None else open_study(study)
+        with self.clerk.reading() as ledger:
+            before, cases = ledger.stored, ledger.cases()
+            stored = before if opened is None else changed_study(ledger, opened, rename or {})
+            old = next((r.recipe for r in list_revisions(ledger.database) if r.in_use), Recipe())
         asked: dict[str, Any] = Aim(sensitivity, confidence, review).asked
-        recipe = replace(Recipe(method, seed=recipe.seed) if method else recipe, **asked, validate=validate)
+        asked["prevalence"] = (
+            old.prevalence if prevalence is None else None if prevalence is False else prevalence
+        )
+        recipe = replace(Recipe(method, seed=old.seed) if method else old, **asked, validate=validate)
         draft = draft_revision(stored, cases, recipe, jobs, progress)
-        with transaction(self.path, write=True) as database:
-            if cases_in(database, draft.versions) != cases:
-                raise InputError(f"A case was erased from {self.path} during the refit. Refit it again.")
-            use_revision(database, write_revision(database, draft))
-            return revision_in_use(database)
+        with self.clerk.writing() as ledger:
+            if ledger.with_versions([case.version for case in cases]) != cases:
+                raise Stale(f"A case was erased from {self.path} during the refit. Refit it again.")
+            if stored != before:
+                adopt_study(ledger, stored)
+            number = write_revision(ledger.database, draft)
+            ledger.log("refitted", detail=f"revision {number}{', in use' if use else ''}")
+            if use:
+                use_revision(ledger.database, number)
+            return numbered_revision(ledger.database, number)
 
     def revisions(self) -> list[Revision]:
         """Oldest first."""
-        with transaction(self.path) as database:
-            return list_revisions(database)
+        with self.clerk.reading() as ledger:
+            return list_revisions(ledger.database)
 
     def use(self, revision: int) -> None:
         """Answer from another revision, as it was saved."""
-        with transaction(self.path, write=True) as database:
-            use_revision(database, revision)
+        with self.clerk.writing() as ledger:
+            use_revision(ledger.database, revision)
+            ledger.log("revision chosen", detail=f"revision {revision}")
+
+    def remove_revisions(self, *revisions: int) -> None:
+        """Remove for good revisions that are not in use, so that an erasure need not refit them."""
+        with self.clerk.writing() as ledger:
+            for number in dict.fromkeys(revisions):
+                if numbered_revision(ledger.database, number).in_use:
+                    raise InputError(f"Revision {number} is in use. Go to another one first.")
+                ledger.log("revision removed", detail=f"revision {number}")
+            delete_revisions(ledger.database, revisions)
 
     def export(self, out: str | Path) -> list[Path]:
-        """Write cases.csv, study.toml, consults.csv and the study's rule files, and return their paths."""
-        with transaction(self.path) as database:
-            return export_files(database, Path(out))
+        """Write the cases, study, consults, histories, audit trail and photos, and return their paths."""
+        with self.clerk.reading() as ledger:
+            return export_files(ledger, Path(out))
 
-    def _stored(self) -> StoredStudy:
-        with transaction(self.path) as database:
-            return StoredStudy.read(database)
+
+def _account_name() -> str | None:
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError, ImportError):  # as in a container whose user has no name
+        return None

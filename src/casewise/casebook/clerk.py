@@ -1,79 +1,316 @@
-"""What pages ask of a casebook, beyond its public calls."""
+"""What pages and commands ask of a casebook, beyond its public calls. Records go by their numbers here."""
 
-import sqlite3
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, field
 from pathlib import Path
 from threading import Lock
 
-from casewise.casebook import consults
-from casewise.casebook.database import transaction
-from casewise.casebook.fitting import usable_checklists
-from casewise.casebook.revisions import Revision, load_models, revision_in_use, versions_of
-from casewise.casebook.stored_cases import cases_in, select_cases, stamp_of
-from casewise.casebook.stored_study import StoredStudy
-from casewise.diagnosis.diagnosis import Diagnosis
-from casewise.errors import InputError
-from casewise.reading.cohort import Cohort
+from casewise.casebook import confirming, consults, erasure
+from casewise.casebook.erasure import Erasure, Target
+from casewise.casebook.events import Event, list_events
+from casewise.casebook.fitting import require_jobs
+from casewise.casebook.in_use import InUse, by_column
+from casewise.casebook.intake import Intake, plan_intake, take_in
+from casewise.casebook.ledger import Ledger, open_ledger, read_cases
+from casewise.casebook.outcomes import Classed, classed
+from casewise.casebook.photos import Photo, attach, jpeg_of, photos_of, remove_photo, spooled
+from casewise.casebook.pictures import Picture
+from casewise.casebook.records import (
+    Changes,
+    NoRecord,
+    Record,
+    Stale,
+    find_records,
+    numbered,
+    only,
+    outcomes_on_file,
+    read_records,
+    the_record,
+)
+from casewise.casebook.revisions import revision_in_use, versions_of
+from casewise.cases.text import find, quoted, spelling_key
+from casewise.cells.cells import cell_text
+from casewise.errors import Fault, InputError, Job, collected_warnings, warn
+from casewise.reading.cohort import Cohort, Table, sheet_for
+from casewise.reading.study_files import StudyFiles
+from casewise.validation.run import Progress
 
 
-class InUse:
-    """The revision that answers, with all that it needs to."""
+@dataclass
+class _Memory:
+    in_use: InUse | None = None
+    cases: tuple[str, Cohort, list[int]] | None = None
+    in_use_lock: Lock = field(default_factory=Lock)
+    cases_lock: Lock = field(default_factory=Lock)
 
-    def __init__(self, database: sqlite3.Connection, revision: Revision) -> None:
-        self.stored, self.revision = StoredStudy.read(database), revision
-        self.models = load_models(database, revision)
-        self.written = cases_in(database, versions_of(database, revision))
-        self.checklists = usable_checklists(self.stored, self.models.cases)
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        """A casebook that is copied, or sent to another process, starts with nothing in memory."""
+        return _Memory, ()
 
 
+@dataclass(frozen=True)
 class Clerk:
-    """Safe to share among threads. What it keeps in memory is renewed when any process changes the file."""
+    """Safe to share among threads. What it keeps in memory is renewed when any process changes the file.
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        self._in_use: InUse | None = None
-        self._cohort: tuple[str, Cohort] | None = None
-        self._in_use_lock, self._cohort_lock = Lock(), Lock()
+    `model` is the checksum of the revision whose answer the user read, and `seen` the version of the record
+    that they had before them. `joins` is the class that they chose for an outcome that no case has had.
+    """
+
+    path: Path
+    user: str | None
+    _memory: _Memory = field(default_factory=_Memory, repr=False, compare=False)
+
+    def reading(self) -> AbstractContextManager[Ledger]:
+        return open_ledger(self.path, self.user)
+
+    def writing(self) -> AbstractContextManager[Ledger]:
+        return open_ledger(self.path, self.user, write=True)
 
     def in_use(self) -> InUse:
-        """The same object, until the revision in use changes."""
-        with self._in_use_lock, transaction(self.path) as database:
-            revision = revision_in_use(database)
-            if self._in_use is None or self._in_use.revision != revision:
-                self._in_use = InUse(database, revision)
-            return self._in_use
+        """The same object, until the revision in use or the study changes."""
+        memory = self._memory
+        with memory.in_use_lock, self.reading() as ledger:
+            if memory.in_use is None or not _is_current(memory.in_use, ledger):
+                memory.in_use = InUse(ledger, revision_in_use(ledger.database))
+            return memory.in_use
+
+    def cases(self) -> tuple[Cohort, list[int]]:
+        """The cases as they stand, and the number of each one's record."""
+        memory = self._memory
+        with memory.cases_lock, self.reading() as ledger:
+            if memory.cases is None or memory.cases[0] != ledger.stamp:
+                cohort, entries = read_cases(ledger.stored, ledger.cases(), self.path.name)
+                memory.cases = ledger.stamp, cohort, [entry.record for entry in entries]
+            return memory.cases[1:]
 
     def cohort(self) -> Cohort:
-        with self._cohort_lock, transaction(self.path) as database:
-            stamp = stamp_of(database)
-            if self._cohort is None or self._cohort[0] != stamp:
-                cohort = StoredStudy.read(database).cohort(select_cases(database), self.path.name)
-                self._cohort = stamp, cohort
-            return self._cohort[1]
+        return self.cases()[0]
 
-    def consults(self) -> tuple[StoredStudy, list[consults.Consult], dict[int, str]]:
-        """The study; the consults, newest first; and the class of each confirmed one, by its number."""
-        with transaction(self.path) as database:
-            stored, saved = StoredStudy.read(database), consults.list_consults(database)
-        return stored, saved, consults.confirmed_classes(stored, saved)
+    def stamp(self) -> str:
+        """Changes with every write."""
+        with self.reading() as ledger:
+            counts = ledger.database.execute("SELECT name, seq FROM main.sqlite_sequence").fetchall()
+            return f"{ledger.stamp} {counts}"
+
+    def unlearned(self) -> int:
+        """How many cases are new or corrected since the revision in use was made."""
+        with self.reading() as ledger:
+            last = max(versions_of(ledger.database, revision_in_use(ledger.database)))
+            query = "SELECT count(*) FROM entries WHERE current AND confirmed AND version > ?"
+            return ledger.database.execute(query, [last]).fetchone()[0]
+
+    def record(self, number: int) -> Record:
+        with self.reading() as ledger:
+            return the_record(ledger, number)
+
+    def find(self, reference: str) -> list[Record]:
+        with self.reading() as ledger:
+            return find_records(ledger, reference)
+
+    def only(self, reference: str, number: int | None = None) -> Record:
+        """The one record that a reference means. `number` tells apart those that share it."""
+        return only(self.find(reference), reference, number)
+
+    def consults(self) -> list[Record]:
+        """Every record that has a saved consult, newest first."""
+        with self.reading() as ledger:
+            records = read_records(ledger, "revision IS NOT NULL")
+        return sorted(records, key=lambda record: (record.entries[0].time, record.number), reverse=True)
+
+    def events(self, record: int | None = None, most: int | None = None) -> list[Event]:
+        """Newest first."""
+        with self.reading() as ledger:
+            return list_events(ledger.database, record, most)
 
     def save(
-        self, id: str, cells: Sequence[str], diagnosis: Diagnosis, own_call: str | None, seen: str
-    ) -> None:
-        """`seen` is the checksum of the revision whose answer the clinician read."""
-        with transaction(self.path, write=True) as database:
-            revision = revision_in_use(database)
-            if seen != revision.checksum:
-                raise InputError(
-                    "The model changed since the answer that you saw. Read the new one, and save again."
-                )
-            stored = StoredStudy.read(database)
-            consults.save_consult(database, stored, id, cells, revision.number, diagnosis, own_call)
+        self,
+        id: str,
+        cells: Mapping[str, object],
+        own_call: str | None = None,
+        *,
+        photos: Sequence[Picture] = (),
+        model: str | None = None,
+        new_visit: bool = False,
+    ) -> Record:
+        in_use, id = self.in_use(), cell_text(id)
+        stored = consults.consult_cells(in_use, id, in_use.typed(cells))
+        seen = consults.answered(in_use, stored, own_call)
+        with self.writing() as ledger:
+            _require_model(in_use, ledger, model)
+            entry = consults.save(ledger, id, stored, seen, new_visit)
+            attach(ledger, entry, photos)
+            return the_record(ledger, entry.record)
 
-    def confirm(self, number: int, outcome: str) -> None:
-        with transaction(self.path, write=True) as database:
-            consults.confirm_consult(database, StoredStudy.read(database), number, outcome)
+    def edit(
+        self,
+        number: int,
+        cells: Mapping[str, object],
+        own_call: str | None = None,
+        *,
+        id: str | None = None,
+        photos: Sequence[Picture] = (),
+        model: str | None = None,
+        seen: int | None = None,
+    ) -> Record:
+        """Change cells of a waiting record's latest visit, which is answered anew."""
+        in_use, before = self.in_use(), self.record(number)
+        typed, id_slot = in_use.typed(cells), in_use.stored.slot(in_use.study.id)
+        id = (
+            cell_text(id)
+            if id is not None
+            else before.id
+            if id_slot is None
+            else typed.get(id_slot, before.id)
+        )
+        stored = consults.consult_cells(in_use, id, typed, consults.latest_visit(before, in_use.stored).cells)
+        answer = consults.answered(in_use, stored, own_call)
+        with self.writing() as ledger:
+            _require_model(in_use, ledger, model)
+            version = before.version if seen is None else seen
+            entry = consults.edit(ledger, the_record(ledger, number), id, stored, answer, version)
+            attach(ledger, entry, photos)
+            return the_record(ledger, number)
 
-    def discard(self, number: int) -> None:
-        with transaction(self.path, write=True) as database:
-            consults.discard_consult(database, number)
+    def discard(self, number: int, seen: int | None = None) -> None:
+        with self.writing() as ledger:
+            for record in numbered(ledger, [number]):
+                consults.discard(ledger, record, seen)
+
+    def outcome(self, text: str) -> Classed:
+        with self.reading() as ledger:
+            return classed(ledger.stored, outcomes_on_file(ledger), text)
+
+    def outcomes(self) -> dict[str, list[str]]:
+        """For each class, the positive one first, the outcomes as the unit has written them, and its name."""
+        with self.reading() as ledger:
+            stored, written = ledger.stored, sorted(outcomes_on_file(ledger).values(), key=spelling_key)
+        outcome = stored.study.outcome
+        found: dict[str, list[str]] = {c: [] for c in (outcome.positive_class, outcome.negative_class) if c}
+        for text in written:
+            if label := stored.class_of(text):
+                found.setdefault(label, []).append(text)
+        return {label: own if find(label, own) else [*own, label] for label, own in found.items()}
+
+    def confirm(
+        self,
+        number: int,
+        outcome: str,
+        *,
+        visit: int | None = None,
+        joins: str | None = None,
+        seen: int | None = None,
+    ) -> Record:
+        with self.writing() as ledger:
+            confirming.confirm(ledger, the_record(ledger, number), cell_text(outcome), visit, joins, seen)
+            return the_record(ledger, number)
+
+    def correct(
+        self,
+        number: int,
+        changes: Mapping[str, object],
+        *,
+        id: str | None = None,
+        joins: str | None = None,
+        seen: int | None = None,
+    ) -> Changes:
+        with self.writing() as ledger:
+            typed = ledger.stored.typed(by_column(changes, [*ledger.stored.columns]))
+            id = None if id is None else cell_text(id)
+            return confirming.correct(ledger, the_record(ledger, number), typed, id, joins, seen)
+
+    def amend(self, record: Record, changes: Mapping[str, object]) -> Changes:
+        """Correct a case, or edit a consult that still waits."""
+        if record.confirmed:
+            return self.correct(record.number, changes)
+        if find(self.in_use().study.outcome.column, changes) is not None:
+            problem = f"{quoted(record.id)} is a consult that awaits its outcome."
+            raise InputError(Fault(problem, "Confirm it, as with a table of results for ", Job("add"), "."))
+        seen = record.visits[-1].answer
+        edited = self.edit(record.number, changes, seen.own_call if seen else None)
+        return {} if edited.version == record.version else edited.history[-1].changes
+
+    def reopen(self, number: int) -> None:
+        with self.writing() as ledger:
+            confirming.reopen(ledger, the_record(ledger, number))
+
+    def erase(
+        self,
+        numbers: Collection[int] = (),
+        patient: str | None = None,
+        *,
+        dry_run: bool = False,
+        shown: Erasure | None = None,
+        jobs: int | None = None,
+        progress: Progress | None = None,
+    ) -> Erasure:
+        """With `shown`, a dry run's result, it is refused unless it takes those very records."""
+        require_jobs(jobs)
+        target = Target(numbers, patient, shown)
+        if not dry_run:
+            return erasure.erase(self.path, self.user, target, jobs, progress)
+        with self.reading() as ledger:
+            return erasure.preview_erasure(ledger, target)
+
+    def preview_table(self, table: Table, skip_known: bool = False) -> Intake:
+        with self.reading() as ledger, collected_warnings():
+            return plan_intake(ledger, sheet_for(ledger.stored.study, table), skip_known)
+
+    def add_table(
+        self,
+        table: Table,
+        skip_unmatched: bool = False,
+        folder: Path | None = None,
+        progress: Progress | None = None,
+        *,
+        skip_known: bool = False,
+        skip_bad_photos: bool = False,
+    ) -> Intake:
+        """Photos are taken in only from a `folder`."""
+        with self.reading() as ledger:
+            study = ledger.stored.study
+        sheet, rows = sheet_for(study, table), []
+        if study.image and study.image in sheet:
+            if folder is None:
+                warn(f"The photos that {sheet.source} names are not taken in. Add them to each record.")
+            preview = self.preview_table(sheet, skip_known)
+            preview.require_clean(sheet.source, skip_unmatched)
+            rows = [row.position for row in preview.taken]
+        files = None if folder is None else StudyFiles(folder, within=folder)
+        with (
+            spooled(sheet, study.image, rows, files, self.path, progress, skip_bad_photos) as spool,
+            self.writing() as ledger,
+        ):
+            intake = plan_intake(ledger, sheet, skip_known)
+            intake.require_clean(sheet.source, skip_unmatched)
+            for row, entry in zip(intake.taken, take_in(ledger, sheet, intake), strict=True):
+                attach(ledger, entry, spool.of_row(row.position))
+        return intake
+
+    def add_photos(self, number: int, pictures: Sequence[Picture]) -> None:
+        with self.writing() as ledger:
+            attach(ledger, the_record(ledger, number).last, pictures)
+
+    def remove_photo(self, photo: int) -> None:
+        with self.writing() as ledger:
+            remove_photo(ledger, photo)
+
+    def photo(self, photo: int, small: bool = False) -> bytes:
+        """As JPEG."""
+        with self.reading() as ledger:
+            if jpeg := jpeg_of(ledger.database, photo, small):
+                return jpeg
+        raise NoRecord("There is no such photo. It may have been removed meanwhile.")
+
+    def photos_of(self, numbers: Collection[int]) -> dict[int, tuple[Photo, ...]]:
+        with self.reading() as ledger:
+            return photos_of(ledger.database, numbers)
+
+
+def _is_current(in_use: InUse, ledger: Ledger) -> bool:
+    return (in_use.revision, in_use.stored) == (revision_in_use(ledger.database), ledger.stored)
+
+
+def _require_model(in_use: InUse, ledger: Ledger, model: str | None) -> None:
+    if model not in (None, in_use.revision.checksum) or not _is_current(in_use, ledger):
+        raise Stale("The model changed since the answer that you saw. Read the new one, and save again.")

@@ -1,116 +1,138 @@
-"""Saved consults: what was seen and answered before the outcome was known."""
+"""A record before its outcome is known: saving a visit, editing it, and discarding it."""
 
-import json
-import sqlite3
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import replace
 
-from casewise.casebook.database import now, scrub
-from casewise.casebook.stored_cases import add_cases, select_cases
-from casewise.casebook.stored_study import StoredCase, StoredStudy
-from casewise.cases.opinions import Status
-from casewise.diagnosis.diagnosis import Diagnosis
-from casewise.errors import InputError
-from casewise.reading.cohort import cohort_from
-from casewise.reading.sheet import Sheet
-
-
-@dataclass(frozen=True)
-class Consult:
-    number: int
-    saved: str
-    id: str
-    revision: int
-    status: Status
-    answer: str | None
-    risk: float | None
-    own_call: str | None
-    cells: Sequence[str]
-    case: StoredCase | None  # what it became when it was confirmed, with any later corrections
+from casewise.casebook.checks import findings_of, require_free_id
+from casewise.casebook.database import now
+from casewise.casebook.erasure import delete_records
+from casewise.casebook.in_use import InUse
+from casewise.casebook.ledger import Entry, Ledger, Seen, id_key
+from casewise.casebook.records import Record, RecordFault, find_records, holders, require_unchanged
+from casewise.casebook.stored_study import Slots, StoredStudy, with_cells
+from casewise.cases.text import find, listing, quoted
+from casewise.diagnosis.wording import cautions
+from casewise.errors import Fault, InputError, Setting, warn
 
 
-def list_consults(database: sqlite3.Connection) -> list[Consult]:
-    """Newest first."""
-    confirmed = select_cases(database, "current AND number IN (SELECT case_number FROM consults)")
-    cases = {case.number: case for case in confirmed}
-    rows = database.execute(
-        "SELECT number, saved, id, revision, status, answer, risk, own_call, cells, case_number "
-        "FROM consults ORDER BY number DESC"
-    )
-    return [
-        Consult(
-            number, saved, id, revision, status, answer, risk, own_call, json.loads(cells), cases.get(case)
-        )
-        for number, saved, id, revision, status, answer, risk, own_call, cells, case in rows
-    ]
+class Taken(RecordFault):
+    """Another record has the id."""
 
 
-def save_consult(
-    database: sqlite3.Connection,
-    stored: StoredStudy,
-    id: str,
-    cells: Sequence[str],
-    revision: int,
-    diagnosis: Diagnosis,
-    own_call: str | None,
-) -> None:
-    """The precedents are not kept: they are other patients, who may withdraw."""
+def consult_cells(in_use: InUse, id: str, typed: Mapping[int, str], over: Slots = ()) -> list[str | None]:
+    """What was typed, laid over what the visit had."""
+    stored = in_use.stored
     if not id:
         raise InputError("Give the consult an id, by which to find it when the outcome is known.")
-    if stored.study.id and select_cases(database, "current AND id = ?", [id]):
-        raise InputError(f"The id {id!r} is already a confirmed case. Give this one an id of its own.")
-    if database.execute("SELECT 1 FROM consults WHERE id = ? AND case_number IS NULL", [id]).fetchone():
-        raise InputError(
-            f"A consult with the id {id!r} already awaits its outcome. Discard it, or use another id."
+    own: dict[int, str | None] = {**typed, stored.outcome_slot: None}
+    if (slot := stored.slot(stored.study.id)) is not None:
+        own[slot] = id
+    return with_cells(over, own)
+
+
+def answered(in_use: InUse, cells: Slots, own_call: object) -> Seen:
+    findings, diagnosis = findings_of(in_use.stored, cells), in_use.answer(cells)
+    if not diagnosis.assessed and not any(column.known[0] for column in findings):
+        raise InputError("No finding is assessed yet.")
+    classes = in_use.models.cases.classes
+    call = None if own_call in (None, "") else find(str(own_call), classes)
+    if call is None and own_call not in (None, ""):
+        raise InputError(f"Choose your own call from the list: {listing(classes)}.")
+    return Seen(
+        *(in_use.revision.number, diagnosis.status, diagnosis.answer, diagnosis.risk, call),
+        headline=diagnosis.headline,
+        interval=[*diagnosis.interval] if diagnosis.interval else None,
+        prevalence=in_use.revision.prevalence,
+        little_known=diagnosis.little_known,
+        cautions=[str(text) for text, _ in cautions(diagnosis)],
+        study=in_use.revision.study,
+    )
+
+
+def save(ledger: Ledger, id: str, cells: Slots, seen: Seen, new_visit: bool) -> Entry:
+    """Start a record, or add a visit to the one that has the id. The very same again changes nothing."""
+    stored, version = ledger.stored, ledger.next_version
+    entry = Entry(version, version, "saved", False, 1, id, cells, seen)
+    found = holders(ledger, [id]).get(id_key(id), [])
+    if not found:
+        if find_records(ledger, id):
+            warn(f"{quoted(id)} is also the number of another case. To correct or erase either, say which.")
+        ledger.append([entry])
+        return entry
+    record = min(found, key=lambda record: record.confirmed)
+    if record.confirmed:
+        raise Taken(
+            f"The id {quoted(id)} is already a confirmed case. Give this one an id of its own.", record
         )
-    as_confirmed = _with_outcome(stored, cells, next(iter(diagnosis.probabilities)))
-    cohort_from(stored.study, as_confirmed)  # what could not be confirmed later is refused now
-    text = json.dumps(stored.cells_of(stored.one_case(cells))[0], ensure_ascii=False)
-    database.execute(
-        "INSERT INTO consults (saved, id, cells, revision, status, answer, risk, own_call) "
-        "VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-        (now(), id, text, revision, diagnosis.status, diagnosis.answer, diagnosis.risk, own_call),
+    last = record.last
+    if new_visit:
+        entry = _of_same_patient(stored, entry, record)
+    if _is_repeat(ledger, entry, last):
+        return last
+    if not new_visit:
+        problem = f"A consult with the id {quoted(id)} already awaits its outcome."
+        remedy = "Use another id, or save this as a later visit of that lesion with "
+        raise Taken(Fault(problem, remedy, Setting("new_visit", True), "."), record)
+    entry = replace(entry, record=record.number, action="visited", visit=len(record.visits) + 1)
+    ledger.append([entry])
+    return entry
+
+
+def latest_visit(record: Record, stored: StoredStudy) -> Entry:
+    if record.confirmed:
+        raise RecordFault(f"{quoted(record.id)} is confirmed already. Correct the case instead.", record)
+    return visit_of(record, stored, None)
+
+
+def visit_of(record: Record, stored: StoredStudy, visit: int | None) -> Entry:
+    """A visit as it stands, by default the latest. The id and the patient are those of the whole record."""
+    visit = len(record.visits) if visit is None else visit
+    entries = [entry for entry in record.entries if entry.visit == visit]
+    if not entries:
+        raise InputError(f"{quoted(record.id)} has no visit {visit}. Its last is {len(record.visits)}.")
+    return entries[-1].identified_as(record.last, stored)
+
+
+def edit(ledger: Ledger, record: Record, id: str, cells: Slots, seen: Seen, version: int) -> Entry:
+    """Change the latest visit, which the user saw as `version` of the record."""
+    before = latest_visit(record, ledger.stored)
+    entry = replace(before, version=ledger.next_version, action="edited", id=id, cells=cells, seen=seen)
+    if _is_repeat(ledger, entry, record.last):
+        return record.last
+    require_unchanged(record, version)
+    require_free_id(ledger, record, id)
+    ledger.append([entry])
+    return entry
+
+
+def discard(ledger: Ledger, record: Record, seen: int | None) -> None:
+    if record.confirmed:
+        raise RecordFault(f"{quoted(record.id)} no longer awaits an outcome: it was confirmed.", record)
+    if any(entry.confirmed for entry in record.entries):
+        raise RecordFault(f"{quoted(record.id)} was a case once, and a model may hold it. Erase it.", record)
+    require_unchanged(record, seen)
+    delete_records(ledger, [record.number])
+    ledger.log("discarded", detail="1 consult")
+
+
+def _of_same_patient(stored: StoredStudy, entry: Entry, record: Record) -> Entry:
+    here, there = stored.patient_of(entry.cells), stored.patient_of(record.last.cells)
+    if here and there and here != there:
+        raise Taken(
+            f"The consult {quoted(record.id)} is of the patient {quoted(record.patient)}, so this is no "
+            "visit of that lesion. Check the id and the patient.",
+            record,
+        )
+    return entry.identified_as(record.last, stored) if there else entry
+
+
+def _is_repeat(ledger: Ledger, entry: Entry, last: Entry) -> bool:
+    """As from a double click. The same findings on a later day are another visit."""
+    named = ledger.studies.named
+    return (last.id, named(last.cells), last.seen, last.user, last.time[:10]) == (
+        entry.id,
+        named(entry.cells),
+        entry.seen,
+        ledger.user,
+        now()[:10],
     )
-
-
-def confirm_consult(database: sqlite3.Connection, stored: StoredStudy, number: int, outcome: str) -> None:
-    """Add the consult to the cases."""
-    (case,) = add_cases(database, stored, _with_outcome(stored, _awaiting(database, number), outcome))
-    database.execute("UPDATE consults SET case_number = ? WHERE number = ?", (case.number, number))
-
-
-def confirm_by_id(database: sqlite3.Connection, cases: Iterable[StoredCase]) -> None:
-    """Cases that come in a table settle the consults that await them."""
-    database.executemany(
-        "UPDATE consults SET case_number = ? WHERE id = ? AND case_number IS NULL",
-        ((case.number, case.id) for case in cases),
-    )
-
-
-def discard_consult(database: sqlite3.Connection, number: int) -> None:
-    _awaiting(database, number)
-    database.execute("DELETE FROM consults WHERE number = ?", [number])
-    scrub(database, "consults")
-
-
-def confirmed_classes(stored: StoredStudy, consults: Sequence[Consult]) -> dict[int, str]:
-    """The class that each confirmed consult turned out to have, by the consult's number."""
-    cases = {consult.number: consult.case for consult in consults if consult.case}
-    if not cases:
-        return {}
-    read = cohort_from(stored.own_study, stored.sheet([*cases.values()], "The consults")).cases
-    return {number: read.classes[outcome] for number, outcome in zip(cases, read.outcomes, strict=True)}
-
-
-def _with_outcome(stored: StoredStudy, cells: Sequence[str], outcome: str) -> Sheet:
-    position = stored.position(stored.study.outcome.column)
-    return stored.one_case([*cells[:position], outcome, *cells[position + 1 :]])
-
-
-def _awaiting(database: sqlite3.Connection, number: int) -> list[str]:
-    row = database.execute(
-        "SELECT cells FROM consults WHERE number = ? AND case_number IS NULL", [number]
-    ).fetchone()
-    if row is None:
-        raise InputError("That consult no longer awaits an outcome: it was confirmed or discarded meanwhile.")
-    return json.loads(row[0])

@@ -3,16 +3,17 @@
 import json
 import os
 import sqlite3
+import tomllib
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
-from importlib.resources import files
-from pathlib import Path
+from pathlib import Path, PurePath
 
+from casewise.casebook.format import first_file
+from casewise.casebook.format.schema import FORMAT, statements
 from casewise.errors import Fault, InputError, Job, MachineError, Setting
 from casewise.output.files import staged
 
-FORMAT = 1
 APPLICATION_ID = int.from_bytes(b"case")
 SUFFIX = ".casewise"
 WAIT_SECONDS = 60  # for another writer
@@ -50,12 +51,13 @@ def damaged(path: Path) -> CasebookFault:
 
 @contextmanager
 def transaction(path: Path, write: bool = False) -> Iterator[sqlite3.Connection]:
-    """One consistent view of a casebook. With `write`, the changes are all kept, or none is."""
+    """One consistent view of a casebook, in today's format. With `write`, all changes are kept, or none."""
     if not path.is_file():
         raise CasebookFault(Fault(f"There is no casebook {path}.", "Make one with ", Job("fit"), "."))
     with _connected(path) as database:
         database.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-        _require_casebook(database, path)
+        if _format_of(database, path) == 1:
+            (first_file.migrate if write else first_file.view_as_current)(database)
         yield database
         database.execute("COMMIT")
 
@@ -66,10 +68,12 @@ def creating(path: Path, replace: bool) -> Iterator[sqlite3.Connection]:
     with staged(path.parent) as scratch:
         (scratch / path.name).touch(mode=0o600)
         with _connected(scratch / path.name, shown_as=path) as database:
-            schema = files(__package__).joinpath("schema.sql").read_text(encoding="utf-8")
             database.executescript(
-                f"BEGIN; PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT}; {schema}"
+                f"BEGIN; PRAGMA application_id = {APPLICATION_ID}; PRAGMA user_version = {FORMAT};"
             )
+            for statement in statements():
+                database.execute(statement)
+            database.execute("INSERT INTO casebook (stamp) VALUES ('')")
             yield database
             database.execute("COMMIT")
         require_vacant(path, replace)
@@ -107,22 +111,28 @@ def scrub(database: sqlite3.Connection, *tables: str) -> None:
         database.execute("DROP TABLE kept")
 
 
+def address_of(path: PurePath) -> str:
+    """The URI of an absolute path. SQLite takes no host there, so a Windows share's goes into the path."""
+    uri = path.as_uri()
+    return uri if uri.startswith("file:///") else uri.replace("file://", "file:////", 1)
+
+
 @contextmanager
 def _connected(path: Path, shown_as: Path | None = None) -> Iterator[sqlite3.Connection]:
     """A connection. Closing it undoes whatever was not committed."""
-    address = f"{path.absolute().as_uri()}?mode=rw"
+    address = f"{address_of(path.absolute())}?mode=rw"
     try:
         database = sqlite3.connect(address, timeout=WAIT_SECONDS, isolation_level=None, uri=True)
         with closing(database):
             database.executescript(_SETTINGS)
             yield database
-    except json.JSONDecodeError as fault:
+    except (json.JSONDecodeError, tomllib.TOMLDecodeError) as fault:
         raise damaged(path) from fault
     except sqlite3.DatabaseError as fault:
         raise _explained(fault, shown_as or path) from fault
 
 
-def _require_casebook(database: sqlite3.Connection, path: Path) -> None:
+def _format_of(database: sqlite3.Connection, path: Path) -> int:
     application, version, pages, page_size = (
         database.execute(f"PRAGMA {name}").fetchone()[0]
         for name in ("application_id", "user_version", "page_count", "page_size")
@@ -136,6 +146,7 @@ def _require_casebook(database: sqlite3.Connection, path: Path) -> None:
         )
     if path.stat().st_size < pages * page_size:  # SQLite would read a cut last page as zeros
         raise damaged(path)
+    return version
 
 
 def _foreign(path: Path) -> CasebookFault:

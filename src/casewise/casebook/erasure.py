@@ -1,151 +1,218 @@
-"""Removing a patient from the file: from the cases, the consults and every model that learned from them."""
+"""Removing a patient from the file: from the records, the photos and every model that learned from them."""
 
 import json
-import sqlite3
+import re
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
+from itertools import groupby
 from pathlib import Path
 
-from casewise.casebook.consults import Consult, list_consults
-from casewise.casebook.database import scrub, transaction
+from casewise.casebook.database import scrub
 from casewise.casebook.fitting import Draft, draft_revision
-from casewise.casebook.revisions import Revision, delete_revision, list_revisions, versions_of, write_revision
-from casewise.casebook.stored_cases import cases_in, renew_stamp, select_cases
-from casewise.casebook.stored_study import StoredCase, StoredStudy
-from casewise.cases.text import counted, listing, spelling_key, tidy
+from casewise.casebook.ledger import AMONG, Entry, Ledger, id_key, open_ledger
+from casewise.casebook.photos import delete_photos
+from casewise.casebook.records import (
+    NoRecord,
+    Record,
+    Stale,
+    find_records,
+    numbered,
+    only,
+    patient_in,
+    the_record,
+)
+from casewise.casebook.revisions import (
+    Revision,
+    delete_revisions,
+    list_revisions,
+    versions_of,
+    write_revision,
+)
+from casewise.cases.text import counted, listing, quoted, spelling_key
 from casewise.errors import Fault, InputError, Job, MachineError, warn
 from casewise.validation.run import Progress
 
-_AMONG = "number IN (SELECT value FROM json_each(?))"
+_WORD = re.compile(r"\w+(?:\.\d+)?")
 
 
 @dataclass(frozen=True)
 class Erasure:
-    """How many cases and consults an erasure takes, and the numbers of the revisions that it changes."""
+    """What an erasure takes.
+
+    Attributes
+    ----------
+    cases, consults, revisions
+        How many cases and consults go, and the numbers of the revisions that are fitted again.
+    records, staying
+        The very records that go, and the same patients' records that do not. Each prints as one line.
+    """
 
     cases: int
     consults: int
     revisions: tuple[int, ...]
+    records: tuple[Record, ...] = field(default=(), compare=False)
+    staying: tuple[Record, ...] = field(default=(), compare=False)
 
 
 @dataclass(frozen=True)
-class _Refit:
-    """A revision, and the versions of the cases that it keeps."""
+class Target:
+    """Whom to erase: some records by their numbers, and a patient."""
 
-    number: int
-    checksum: str
-    kept: tuple[int, ...]
+    numbers: Collection[int]
+    patient: str | None
+    shown: Erasure | None = None  # the preview that the user agreed to
 
 
 @dataclass(frozen=True)
 class _Traces:
-    cases: set[int]
-    consults: set[int]
-    refits: dict[_Refit, Revision]
-    staying: list[str]  # the ids of other cases of the same patients
-
-    @property
-    def summary(self) -> Erasure:
-        return Erasure(len(self.cases), len(self.consults), tuple(refit.number for refit in self.refits))
+    summary: Erasure
+    redacted: Sequence[Entry]  # entries of other records, without what they told of the patient
+    refits: Sequence[tuple[Revision, list[Entry]]]  # each with the entries that it keeps
 
 
-def preview_erasure(path: Path, ids: Collection[str], patient: str | None) -> Erasure:
-    with transaction(path) as database:
-        return _traces(database, ids, patient).summary
+def named_records(ledger: Ledger, ids: Collection[str], number: int | None) -> list[Record]:
+    """A first table may repeat an id, and those rows go together. Any other must mean one record."""
+    named = []
+    for id in ids:
+        found = find_records(ledger, id)
+        repeated = ledger.stored.study.id and number is None and not any(record.visits for record in found)
+        named += found if found and repeated else [only(found, id, number)]
+    return named
+
+
+def preview_erasure(ledger: Ledger, target: Target) -> Erasure:
+    return _traces(ledger, target).summary
 
 
 def erase(
-    path: Path, ids: Collection[str], patient: str | None, jobs: int | None, progress: Progress | None
+    path: Path, user: str | None, target: Target, jobs: int | None, progress: Progress | None
 ) -> Erasure:
     """Refit each revision without holding the file, and swap them all at once when none is left to refit."""
-    drafts: dict[_Refit, Draft | None] = {}
+    drafts: list[tuple[tuple[str, int, list[Entry]], Draft | None]] = []
     while True:
-        with transaction(path, write=True) as database:
-            stored, traces = StoredStudy.read(database), _traces(database, ids, patient)
-            refit = next((refit for refit in traces.refits if refit not in drafts), None)
-            if refit is None:
-                _remove(database, traces, drafts)
+        with open_ledger(path, user, write=True) as ledger:
+            traces, studies = _traces(ledger, target), ledger.studies
+            keys = [(revision.checksum, revision.number, kept) for revision, kept in traces.refits]
+            done = [key for key, _ in drafts]
+            left = [at for at, key in enumerate(keys) if key not in done]
+            if not left:
+                _remove(ledger, traces, [drafts[done.index(key)][1] for key in keys])
                 break
-            cases = cases_in(database, refit.kept)
+        revision, kept = traces.refits[left[0]]
         try:
-            drafts[refit] = draft_revision(stored, cases, traces.refits[refit].recipe, jobs, progress)
+            draft = draft_revision(studies[revision.study], kept, revision.recipe, jobs, progress)
         except MachineError:
             raise
         except InputError as fault:
-            drafts[refit] = None
-            warn(f"Revision {refit.number} cannot be refitted from the cases left, so it is removed. {fault}")
-    if traces.staying:
-        warn(
-            f"The same patient has {counted(len(traces.staying), 'other case')}: {listing(traces.staying)}. "
-            "If the patient has withdrawn, erase those too."
-        )
+            draft = None
+            warn(
+                f"Revision {revision.number} cannot be refitted from the cases left, "
+                f"so it is removed. {fault}"
+            )
+        drafts.append((keys[left[0]], draft))
+    if traces.summary.staying:
+        warn(staying_note(traces.summary))
     return traces.summary
 
 
-def _traces(database: sqlite3.Connection, ids: Collection[str], patient: str | None) -> _Traces:
-    stored, current, consults = StoredStudy.read(database), select_cases(database), list_consults(database)
-    if not ids and patient is None:
+def staying_note(erasure: Erasure) -> str:
+    kinds = {
+        noun: [record.id for record in erasure.staying if record.confirmed == confirmed]
+        for noun, confirmed in (("other case", True), ("waiting consult", False))
+    }
+    told = "; and ".join(f"{counted(len(ids), noun)}: {listing(ids)}" for noun, ids in kinds.items() if ids)
+    return f"The same patient has {told}. If the patient has withdrawn, erase those too."
+
+
+def delete_records(ledger: Ledger, numbers: Collection[int]) -> None:
+    delete_photos(ledger.database, "record", numbers)
+    for table in ("entries", "events"):
+        ledger.database.execute(f"DELETE FROM {table} WHERE record {AMONG}", [json.dumps([*numbers])])
+    scrub(ledger.database, "entries", "events")
+
+
+def _traces(ledger: Ledger, target: Target) -> _Traces:
+    stored, numbers = ledger.stored, {the_record(ledger, number).number for number in target.numbers}
+    if not numbers and target.patient is None:
         raise InputError("Name the id of a case to erase, or a patient.")
-    named = [_with_id(database, stored, consults, tidy(id)) for id in ids]
-    if patient is not None:
-        named.append(_of_patient(stored, current, consults, patient))
-    numbers = {case.number for cases, _ in named for case in cases}
-    own_consults = {consult.number for _, found in named for consult in found}
-    own_consults |= {
-        consult.number for consult in consults if consult.case and consult.case.number in numbers
+    histories = {number: [*own] for number, own in groupby(ledger.select("1"), lambda entry: entry.record)}
+    patients = {
+        number: spelling_key(patient)
+        for number, entries in histories.items()
+        if (patient := patient_in(entries, ledger.studies))
+    }
+    leaving: set[str | None] = set()
+    if target.patient is not None:
+        if not stored.study.patient:
+            raise InputError(
+                "The study has no `patient` column. Erase each of the patient's cases by its id."
+            )
+        leaving.add(spelling_key(target.patient))
+        if not any(stored.patient_of(entry.cells) in leaving for own in histories.values() for entry in own):
+            problem = f"No case or consult has the patient {quoted(target.patient)}."
+            raise NoRecord(Fault(problem, Job("export"), " lists them all."))
+        numbers |= {number for number, patient in patients.items() if patient in leaving}
+
+    gone = [entry for number in numbers for entry in histories.pop(number)]
+    theirs = {patients.pop(number, None) for number in numbers}
+    # An id that was corrected away stays in a history, until nobody on file has it any more.
+    leaving = (leaving | {stored.patient_of(entry.cells) for entry in gone}) - {None, *patients.values()}
+    ids = {id_key(entry.id) for entry in gone} - {id_key(own[-1].id) for own in histories.values()}
+    redacted = {
+        entry.version: entry.identified_as(own[-1], stored)
+        for own in histories.values()
+        for entry in own[:-1]
+        if stored.patient_of(entry.cells) in leaving or id_key(entry.id) in ids
+    }
+    kept = {entry.version: entry for own in histories.values() for entry in own} | redacted
+    touched, refits = {entry.version for entry in gone} | redacted.keys(), []
+    for revision in list_revisions(ledger.database):
+        if not touched.isdisjoint(versions := versions_of(ledger.database, revision)):
+            refits.append((revision, [kept[version] for version in versions if version in kept]))
+
+    records = numbered(ledger, numbers)
+    if target.shown is not None and [*target.shown.records] != records:
+        raise Stale("The records changed since they were shown, so nothing was erased. Look at them again.")
+    summary = Erasure(
+        cases=sum(record.confirmed for record in records),
+        consults=sum(len(record.visits) for record in records),
+        revisions=tuple(revision.number for revision, _ in refits),
+        records=tuple(records),
+        staying=tuple(numbered(ledger, [number for number, key in patients.items() if key in theirs])),
+    )
+    return _Traces(summary, [*(redacted | _reworded(gone, kept.values())).values()], refits)
+
+
+def _reworded(gone: Collection[Entry], kept: Collection[Entry]) -> dict[int, Entry]:
+    """Saved answers that quote a value which only the erased records had, as "Did you mean ...?" may."""
+
+    def words(entries: Collection[Entry]) -> set[str]:
+        texts = {text for entry in entries for text in entry.cells if text}
+        return {word for text in texts for word in _WORD.findall(text.casefold())}
+
+    theirs = words(gone) - words(kept)
+
+    def without(text: str) -> str:
+        return _WORD.sub(lambda word: "[erased]" if word[0].casefold() in theirs else word[0], text)
+
+    return {
+        entry.version: replace(entry, seen=replace(entry.seen, cautions=cautions))
+        for entry in kept
+        if entry.seen and (cautions := [*map(without, entry.seen.cautions)]) != entry.seen.cautions
     }
 
-    versions = {case.version for case in select_cases(database, _AMONG, [json.dumps([*numbers])])}
-    refits = {}
-    for revision in list_revisions(database):
-        kept = tuple(version for version in versions_of(database, revision) if version not in versions)
-        if len(kept) < revision.cases:
-            refits[_Refit(revision.number, revision.checksum, kept)] = revision
-    patients = {stored.patient_of(case.cells) for case in current if case.number in numbers} - {None}
-    staying = [c.id for c in current if c.number not in numbers and stored.patient_of(c.cells) in patients]
-    return _Traces(numbers, own_consults, refits, staying)
 
-
-def _with_id(
-    database: sqlite3.Connection, stored: StoredStudy, consults: Sequence[Consult], id: str
-) -> tuple[list[StoredCase], list[Consult]]:
-    cases = select_cases(database, "current AND id = ?", [id])
-    if cases and not stored.study.id:  # a consult's own reference may equal a case's number by chance
-        return cases, []
-    found = [consult for consult in consults if consult.id.casefold() == id.casefold()]
-    if not cases and not found:
-        raise InputError(Fault(f"No case or consult has the id {id!r}.", Job("export"), " lists them all."))
-    if cases:
-        return cases, [consult for consult in found if not consult.case]
-    return [consult.case for consult in found if consult.case], found
-
-
-def _of_patient(
-    stored: StoredStudy, current: Sequence[StoredCase], consults: Sequence[Consult], patient: str
-) -> tuple[list[StoredCase], list[Consult]]:
-    if not stored.study.patient:
-        raise InputError("The study has no `patient` column. Erase each of the patient's cases by its id.")
-    key = spelling_key(patient)
-    cases = [case for case in current if stored.patient_of(case.cells) == key]
-    found = [consult for consult in consults if not consult.case and stored.patient_of(consult.cells) == key]
-    if not cases and not found:
-        raise InputError(
-            Fault(f"No case or consult has the patient {patient!r}.", Job("export"), " lists them all.")
-        )
-    return cases, found
-
-
-def _remove(database: sqlite3.Connection, traces: _Traces, drafts: dict[_Refit, Draft | None]) -> None:
-    database.execute(f"DELETE FROM cases WHERE {_AMONG}", [json.dumps([*traces.cases])])
-    database.execute(f"DELETE FROM consults WHERE {_AMONG}", [json.dumps([*traces.consults])])
-    for revision in traces.refits.values():
-        delete_revision(database, revision)
-    scrub(database, "cases", "consults", "revisions", "arrays")
-    for refit, revision in traces.refits.items():
-        if draft := drafts[refit]:
+def _remove(ledger: Ledger, traces: _Traces, drafts: Sequence[Draft | None]) -> None:
+    database, summary = ledger.database, traces.summary
+    ledger.overwrite(traces.redacted)
+    delete_records(ledger, [record.number for record in summary.records])
+    delete_revisions(database, summary.revisions)
+    for (revision, _), draft in zip(traces.refits, drafts, strict=True):
+        if draft:
             write_revision(database, draft, replacing=revision)
     database.execute(
         "UPDATE casebook SET in_use = (SELECT max(number) FROM revisions) "
         "WHERE in_use NOT IN (SELECT number FROM revisions)"
     )
-    renew_stamp(database)
+    ledger.renew_stamp()
+    ledger.log("erased", detail=f"{counted(summary.cases, 'case')}, {counted(summary.consults, 'consult')}")

@@ -1,38 +1,110 @@
 """Everything out of a casebook again, as files that `validate` and `fit` accept."""
 
-import sqlite3
-from pathlib import Path
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import astuple, fields
+from pathlib import Path, PurePath
 
-from casewise.casebook.consults import Consult, confirmed_classes, list_consults
-from casewise.casebook.stored_cases import select_cases
-from casewise.casebook.stored_study import CONSULTS_NAME, STUDY_NAME, TABLE_NAME, StoredStudy, write_files
+from casewise.casebook.events import Event, list_events
+from casewise.casebook.ledger import Entry, Ledger, case_sheet
+from casewise.casebook.photos import SEPARATOR, Photo, jpeg_of, photos_of
+from casewise.casebook.records import Record, read_records
+from casewise.casebook.stored_study import (
+    CONSULTS_NAME,
+    EVENTS_NAME,
+    HISTORY_NAME,
+    IMAGES_NAME,
+    STUDY_NAME,
+    TABLE_NAME,
+    StoredStudy,
+    cell_in,
+)
 from casewise.errors import InputError
 from casewise.output.files import staged
 from casewise.output.spreadsheet import write_csv
 from casewise.reading.study import study_text
 
 MARK = "# Exported from a casebook. Exporting to this folder again replaces these files.\n"
-CONSULT_COLUMNS = ("consult", "saved", "revision", "status", "answer", "risk", "own_call", "truth", "case")
+ANSWER_COLUMNS = ("revision", "status", "answer", "risk", "own_call")
+CONSULT_COLUMNS = ("consult", "saved", *ANSWER_COLUMNS, "truth", "case")
+HISTORY_COLUMNS = ("record", "reference", "time", "user", "action", "visit", *ANSWER_COLUMNS)
+_TABLES = (TABLE_NAME, CONSULTS_NAME, EVENTS_NAME, HISTORY_NAME)
 
 
-def export_files(database: sqlite3.Connection, folder: Path) -> list[Path]:
-    stored, consults = StoredStudy.read(database), list_consults(database)
-    sheet, truths = stored.sheet(select_cases(database), TABLE_NAME), confirmed_classes(stored, consults)
-    paths = [folder / name for name in (TABLE_NAME, STUDY_NAME, CONSULTS_NAME, *stored.files)]
+def export_files(ledger: Ledger, folder: Path) -> list[Path]:
+    stored, entries = ledger.stored, ledger.select("1")
+    photos = photos_of(ledger.database, {entry.record for entry in entries})
+    # The column of photos comes last, and only if there is need of it.
+    image = stored.unused_name(stored.study.image or "photo") if stored.study.image or photos else None
+    last = [image] if image else []
+
+    def named_photos(record: int, visit: int) -> list[str]:
+        own = (_image_name(record, photo) for photo in photos.get(record, ()) if photo.visit == visit)
+        return [SEPARATOR.join(own)] * len(last)
+
+    cases = ledger.cases()
+    sheet = case_sheet(stored, cases)
+    case_rows = (
+        (*row, *named_photos(case.record, case.visit)) for row, case in zip(sheet.rows(), cases, strict=True)
+    )
+    consult_rows = (
+        (*row, *named_photos(entry.record, entry.visit))
+        for entry, row in _consult_rows(stored, read_records(ledger, "revision IS NOT NULL"))
+    )
+    study = stored.own_study.model_copy(update={"image": image})
+    texts = {STUDY_NAME: MARK + study_text(study), **stored.files}
+    paths = [folder / name for name in (TABLE_NAME, STUDY_NAME, CONSULTS_NAME, *stored.files, *_TABLES[2:])]
     _spare_originals(folder, paths)
-    consult_rows = (_consult_row(consult, truths.get(consult.number)) for consult in reversed(consults))
-    with staged(folder) as scratch:
-        write_csv(scratch / TABLE_NAME, sheet.names, sheet.rows())
-        write_csv(scratch / CONSULTS_NAME, (*CONSULT_COLUMNS, *stored.columns), consult_rows)
-        write_files({**stored.files, STUDY_NAME: MARK + study_text(stored.own_study)}, scratch)
-        for name in (TABLE_NAME, CONSULTS_NAME):
+    # An earlier export may hold the photos of a patient who was erased since.
+    stale = [f"{IMAGES_NAME}/{path.name}" for path in (folder / IMAGES_NAME).glob("record-*-photo-*.jpg")]
+    with staged(folder, stale) as scratch:
+        write_csv(scratch / TABLE_NAME, (*sheet.names, *last), case_rows)
+        write_csv(scratch / CONSULTS_NAME, (*CONSULT_COLUMNS, *stored.columns, *last), consult_rows)
+        events = map(astuple, reversed(list_events(ledger.database)))
+        write_csv(scratch / EVENTS_NAME, [column.name for column in fields(Event)], events)
+        slots = ledger.studies.slots
+        write_csv(
+            scratch / HISTORY_NAME, (*HISTORY_COLUMNS, *slots), (_history_row(e, slots) for e in entries)
+        )
+        for name in _TABLES:
             (scratch / name).chmod(0o600)
-    return paths
+        for name, text in texts.items():
+            (scratch / PurePath(name).name).write_text(text, encoding="utf-8", newline="")
+        (scratch / IMAGES_NAME).mkdir()
+        for record, own in photos.items():
+            for photo in own:
+                path = scratch / _image_name(record, photo)
+                path.touch(mode=0o600)
+                path.write_bytes(jpeg_of(ledger.database, photo.number) or b"")
+    (folder / IMAGES_NAME).mkdir(exist_ok=True)
+    return [*paths, folder / IMAGES_NAME] if photos else paths
 
 
-def _consult_row(consult: Consult, truth: str | None) -> tuple[object, ...]:
-    given = (consult.revision, consult.status, consult.answer, consult.risk, consult.own_call)
-    return consult.id, consult.saved, *given, truth, consult.case and consult.case.id, *consult.cells
+def _image_name(record: int, photo: Photo) -> str:
+    return f"{IMAGES_NAME}/record-{record}-photo-{photo.number}.jpg"
+
+
+def _consult_rows(
+    stored: StoredStudy, records: Sequence[Record]
+) -> Iterator[tuple[Entry, tuple[object, ...]]]:
+    """Each visit as it was last answered, in the order in which they were first saved."""
+    visits: dict[tuple[int, int], tuple[Record, Entry, Entry]] = {}
+    for record in records:
+        for entry in filter(lambda entry: entry.seen, record.entries):
+            first = visits.get((record.number, entry.visit), (record, entry))[1]
+            visits[record.number, entry.visit] = record, first, entry
+    for record, first, entry in sorted(visits.values(), key=lambda own: (own[1].time, abs(own[1].version))):
+        became = record.confirmed and record.last.visit == entry.visit
+        case = (record.truth, record.last.case_id(stored)) if became else (None, None)
+        yield entry, (entry.id, first.time, *_answer(entry), *case, *stored.texts(entry.cells))
+
+
+def _history_row(entry: Entry, slots: Mapping[str, int]) -> tuple[object, ...]:
+    step = entry.record, entry.id, entry.time, entry.user, entry.action, entry.visit or None
+    return *step, *_answer(entry), *(cell_in(entry.cells, slot) for slot in slots.values())
+
+
+def _answer(entry: Entry) -> Iterator[object]:
+    return (entry.seen and getattr(entry.seen, name) for name in ANSWER_COLUMNS)
 
 
 def _spare_originals(folder: Path, paths: list[Path]) -> None:

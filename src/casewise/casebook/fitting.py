@@ -6,10 +6,11 @@ from functools import partial
 from typing import Any
 
 from casewise.casebook.format.codec import Packed, pack
-from casewise.casebook.stored_study import StoredCase, StoredStudy
+from casewise.casebook.ledger import Entry, read_cases
+from casewise.casebook.stored_study import StoredStudy
 from casewise.cases.cases import Cases
 from casewise.cases.faults import noting
-from casewise.errors import InputError, MachineError, collected_warnings, warn
+from casewise.errors import Fault, InputError, MachineError, Setting, collected_warnings, warn
 from casewise.learners.core.aim import Aim
 from casewise.learners.core.base import Learner
 from casewise.learners.core.parameters import require_whole
@@ -37,6 +38,7 @@ class Recipe:
     review: float | None = None
     seed: int = 0
     validate: bool = True
+    prevalence: float | None = None
 
     @property
     def aim(self) -> Aim:
@@ -57,25 +59,44 @@ class Models:
 class Draft:
     """A revision that is not yet in the file."""
 
+    study: int
     recipe: Recipe
     versions: Sequence[int]
     packed: Packed
     figures: Mapping[str, Mapping[str, Figures]]  # under "methods" and "comparators", by name
+    cautions: Sequence[str]
 
 
 def draft_revision(
     stored: StoredStudy,
-    cases: Sequence[StoredCase],
+    cases: Sequence[Entry],
     recipe: Recipe,
     jobs: int | None,
     progress: Progress | None,
 ) -> Draft:
-    cohort = stored.cohort(cases, "The casebook")
-    fitted = {name: learner.fit_cases(cohort.cases) for name, learner in _learners(cohort, recipe).items()}
-    model = fitted.pop(recipe.method)
-    packed = pack(vars(Models(cohort.cases, model, fitted, _rules(cohort, recipe))))
-    figures = _figures(stored, cohort, recipe, jobs, progress) if recipe.validate else {}
-    return Draft(recipe, [case.version for case in cases], packed, figures)
+    cohort, learned = read_cases(stored, cases)
+    _require_prevalence(recipe.prevalence, cohort.cases)
+    others = _learners(cohort, recipe)
+    with collected_warnings() as warnings:
+        model = others.pop(recipe.method).fit_cases(cohort.cases)
+    with collected_warnings():  # each of the others is shown with its own figures, and clears nobody
+        others = {name: learner.fit_cases(cohort.cases) for name, learner in others.items()}
+    figures, doubts = _validated(stored, cohort, recipe, jobs, progress) if recipe.validate else ({}, [])
+    model.doubts_ = tuple(dict.fromkeys(map(str, [*model.doubts_, *warnings, *cohort.doubts, *doubts])))
+    for caution in dict.fromkeys([*warnings, *model.doubts_]):
+        warn(caution)
+    packed = pack(vars(Models(cohort.cases, model, others, _rules(cohort, recipe))))
+    return Draft(stored.number, recipe, [case.version for case in learned], packed, figures, model.doubts_)
+
+
+def _require_prevalence(prevalence: float | None, cases: Cases) -> None:
+    if prevalence is None:
+        return
+    if not isinstance(prevalence, float) or not 0 < prevalence < 1:
+        problem = f"A prevalence is a share above 0 and below 1, not {prevalence!r}."
+        raise InputError(Fault(problem, "For 2 in 100, use ", Setting("prevalence", 0.02), "."))
+    if cases.positive is None:
+        raise InputError("A prevalence needs a positive class. Add `positive` to the study's [outcome].")
 
 
 def require_jobs(jobs: int | None) -> None:
@@ -118,21 +139,25 @@ def _rules(cohort: Cohort, recipe: Recipe) -> tuple[Rule, ...]:
     return tuple(dict.fromkeys(rules))[:MOST_RULES]
 
 
-def _figures(
+def _validated(
     stored: StoredStudy, cohort: Cohort, recipe: Recipe, jobs: int | None, progress: Progress | None
-) -> dict[str, dict[str, Figures]]:
+) -> tuple[dict[str, dict[str, Figures]], list[str]]:
+    """The cross-validated figures, and what they give cause to doubt."""
     usable = usable_checklists(stored, cohort.cases)
     compare = {name: entry for name, entry in cohort.study.compare.items() if entry.column or name in usable}
     cohort = replace(cohort, study=cohort.study.model_copy(update={"compare": compare}))
     plan = Plan(seed=recipe.seed, learning_curve=False)
     try:
-        results = cross_validate(cohort, _learners(cohort, recipe), plan, progress, jobs=jobs).results
+        results: Mapping[str, Any] = cross_validate(
+            cohort, _learners(cohort, recipe), plan, progress, jobs=jobs
+        ).results
     except MachineError:
         raise
     except InputError as fault:
         warn(f"The model is saved, but could not be validated. {fault}")
-        return {}
-    return {
+        return {}, []
+    figures: dict[str, dict[str, Figures]] = {
         kind: {name: {measure: own[measure] for measure in MEASURES} for name, own in results[kind].items()}
         for kind in ("methods", "comparators")
     }
+    return figures, results.get("cautions", [])

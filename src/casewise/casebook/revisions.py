@@ -2,13 +2,14 @@
 
 import json
 import sqlite3
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import asdict, dataclass, field
 
 from casewise import __version__
-from casewise.casebook.database import CasebookFault, now
+from casewise.casebook.database import CasebookFault, now, scrub
 from casewise.casebook.fitting import Draft, Figures, Models, Recipe
 from casewise.casebook.format.codec import Packed, unpack
+from casewise.casebook.format.schema import FORMAT
 from casewise.errors import Fault, InputError, Job
 
 
@@ -26,6 +27,12 @@ class Revision:
         The method's name, how many cases it learned from, and its cross-validated `sensitivity`,
         `specificity`, `accuracy` and `auroc`, each `{"value", "low", "high"}` or None. Without a
         validation, `figures` is empty.
+    prevalence
+        The share of positive cases that its risks are stated for, or None for that of its own cases.
+    cautions
+        Sentences on why its low answers may be less safe than they look. Each such answer carries them.
+    outdated
+        Whether it was fitted by the first release, whose methods did not allow for partly assessed cases.
     """
 
     number: int
@@ -36,10 +43,17 @@ class Revision:
     recipe: Recipe
     all_figures: Mapping[str, Mapping[str, Figures]] = field(repr=False)
     checksum: str = field(repr=False)
+    study: int = field(default=1, repr=False)
+    cautions: tuple[str, ...] = ()
+    outdated: bool = False
 
     @property
     def method(self) -> str:
         return self.recipe.method
+
+    @property
+    def prevalence(self) -> float | None:
+        return self.recipe.prevalence
 
     @property
     def figures(self) -> Figures:
@@ -51,8 +65,8 @@ class Revision:
 
 def list_revisions(database: sqlite3.Connection) -> list[Revision]:
     rows = database.execute(
-        "SELECT number, number IS in_use, made, refitted, cases, recipe, figures, checksum "
-        "FROM revisions, casebook ORDER BY number"
+        "SELECT number, number IS in_use, made, refitted, cases, recipe, figures, checksum, "
+        "study, cautions, format FROM revisions, casebook ORDER BY number"
     )
     return [
         Revision(
@@ -64,8 +78,11 @@ def list_revisions(database: sqlite3.Connection) -> list[Revision]:
             Recipe(**json.loads(recipe)),
             json.loads(figures),
             checksum,
+            study,
+            tuple(json.loads(cautions)),
+            format == 1,
         )
-        for number, in_use, made, refitted, cases, recipe, figures, checksum in rows
+        for number, in_use, made, refitted, cases, recipe, figures, checksum, study, cautions, format in rows
     ]
 
 
@@ -78,15 +95,22 @@ def revision_in_use(database: sqlite3.Connection) -> Revision:
     )
 
 
+def numbered_revision(database: sqlite3.Connection, number: int) -> Revision:
+    revisions = {revision.number: revision for revision in list_revisions(database)}
+    if number not in revisions:
+        raise InputError(
+            f"There is no revision {number}. The casebook has: {', '.join(map(str, revisions))}."
+        )
+    return revisions[number]
+
+
 def use_revision(database: sqlite3.Connection, number: int) -> None:
-    numbers = [revision.number for revision in list_revisions(database)]
-    if number not in numbers:
-        raise InputError(f"There is no revision {number}. The casebook has: {', '.join(map(str, numbers))}.")
+    numbered_revision(database, number)
     database.execute("UPDATE casebook SET in_use = ?", [number])
 
 
 def versions_of(database: sqlite3.Connection, revision: Revision) -> list[int]:
-    """The versions of the cases that a revision learned from."""
+    """The entries that a revision learned from."""
     return json.loads(
         database.execute("SELECT versions FROM revisions WHERE number = ?", [revision.number]).fetchone()[0]
     )
@@ -112,14 +136,15 @@ def write_revision(database: sqlite3.Connection, draft: Draft, replacing: Revisi
     """Returns its number."""
     times = (None, now(), None) if replacing is None else (replacing.number, replacing.made, now())
     database.execute(
-        "INSERT INTO revisions "
-        "(number, made, refitted, release, recipe, figures, cases, checksum, versions, models) "
-        "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO revisions VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         (
             *times,
             __version__,
+            FORMAT,
+            draft.study,
             json.dumps(asdict(draft.recipe)),
             json.dumps(draft.figures),
+            json.dumps(draft.cautions, ensure_ascii=False),
             len(draft.versions),
             draft.packed.checksum,
             json.dumps(draft.versions),
@@ -134,6 +159,8 @@ def write_revision(database: sqlite3.Connection, draft: Draft, replacing: Revisi
     return number
 
 
-def delete_revision(database: sqlite3.Connection, revision: Revision) -> None:
-    database.execute("DELETE FROM revisions WHERE number = ?", [revision.number])
-    database.execute("DELETE FROM arrays WHERE revision = ?", [revision.number])
+def delete_revisions(database: sqlite3.Connection, numbers: Collection[int]) -> None:
+    database.executemany("DELETE FROM revisions WHERE number = ?", [[number] for number in numbers])
+    database.executemany("DELETE FROM arrays WHERE revision = ?", [[number] for number in numbers])
+    if numbers:
+        scrub(database, "revisions", "arrays")

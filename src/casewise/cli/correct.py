@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from casewise.cli import options
+from casewise.cli import options, records
 from casewise.cli.console import show
 
 
@@ -20,12 +20,20 @@ from casewise.cli.console import show
     metavar="COLUMN VALUE",
     help="A cell's right value; ? if it is unknown. Repeatable.",
 )
-@click.option("--number", type=int, metavar="N", help="Which case, if several have the id.")
+@records.number
 def command(casebook: Path, case_id: str, changes: tuple[tuple[str, str], ...], number: int | None) -> None:
-    """Correct a case's findings, outcome or id."""
+    """Correct a record's findings, outcome or id."""
     from casewise.casebook.casebook import Casebook
 
-    changed = Casebook(casebook).correct(case_id, dict(changes), number=number)
+    clerk = Casebook(casebook).clerk
+    record = clerk.only(case_id, number)
+    changed = clerk.amend(record, dict(changes))
+    show(f"Record {record}")
     for column, (old, new) in changed.items():
         show(f"{column}: {old!r} is now {new!r}")
-    show(f"Answers stay as they are until: casewise refit {casebook}" if changed else "It reads so already.")
+    if not changed:
+        show("It reads so already.")
+    elif record.confirmed:
+        show(f"Answers stay as they are until: casewise refit {casebook}")
+    elif answer := clerk.record(record.number).visits[-1].answer:
+        show(f"Its answer is now: {answer.headline}")

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from casewise.cli import options
+from casewise.cli import options, records
 from casewise.cli.console import progress_bar, show
 
 
@@ -16,9 +16,11 @@ from casewise.cli.console import progress_bar, show
 )
 @click.option("--method", metavar="NAME", help="The method to fit.  [default: precedent]")
 @options.aim
+@records.prevalence
 @options.table
 @click.option("--validate/--no-validate", default=True, help="Cross-validate, and store the figures.")
 @click.option("--replace", is_flag=True, help="Overwrite CASEBOOK, and lose what was added to it.")
+@records.skip_bad_photos
 @options.seed
 @options.jobs
 def command(study: Path, out: Path, other_table: Path | None, **settings: Any) -> None:
@@ -26,7 +28,7 @@ def command(study: Path, out: Path, other_table: Path | None, **settings: Any) -
     from casewise.casebook.casebook import Casebook
     from casewise.cli.revisions import show_revisions
 
-    with progress_bar("Validating") as progress:
+    with progress_bar("Fitting") as progress:
         casebook = Casebook.create(study, out, table=other_table, progress=progress, **settings)
     show_revisions(casebook.revisions())
     show(f"Saved {out}. To consult it: casewise serve {out}")

@@ -10,7 +10,7 @@ from casewise.cli import options
 from casewise.cli.console import show, show_table
 
 if TYPE_CHECKING:
-    from casewise.casebook.revisions import Revision
+    from casewise.casebook.casebook import Revision
 
 _MEASURES = {
     "sensitivity": "Sensitivity",
@@ -23,14 +23,29 @@ _MEASURES = {
 @click.command()
 @click.argument("casebook", type=options.PATH)
 @click.option("--use", type=click.IntRange(1), metavar="N", help="Answer from revision N from now on.")
-def command(casebook: Path, use: int | None) -> None:
-    """List a casebook's model revisions, or go back to one."""
+@click.option(
+    "--remove", type=click.IntRange(1), multiple=True, metavar="N", help="Remove revision N. Repeatable."
+)
+@click.option("--yes", is_flag=True, help="Do not ask before removing.")
+def command(casebook: Path, use: int | None, remove: tuple[int, ...], yes: bool) -> None:
+    """List a casebook's model revisions, go back to one, or remove old ones."""
     from casewise.casebook.casebook import Casebook
 
     opened = Casebook(casebook)
     if use is not None:
         opened.use(use)
-    show_revisions(opened.revisions())
+    if remove and not yes and (going := [r for r in opened.revisions() if r.number in remove]):
+        show_revisions(going)
+        click.confirm("Remove for good? The cases and consults stay.", abort=True, err=True)
+    if remove:
+        opened.remove_revisions(*remove)
+    revisions = opened.revisions()
+    show_revisions(revisions)
+    for revision in revisions:
+        for caution in revision.cautions if revision.in_use else ():
+            show(f"Caution: {caution}")
+        if revision.in_use and revision.outdated:
+            show(f"The model in use is from the first release. To renew it: casewise refit {casebook}")
 
 
 def show_revisions(revisions: Sequence["Revision"], with_change: bool = False) -> None:
@@ -67,5 +82,5 @@ def _title(revision: "Revision") -> str:
 
 
 def _recipe(revision: "Revision") -> str:
-    asked = revision.recipe.aim.asked
+    asked = revision.recipe.aim.asked | ({"prevalence": revision.prevalence} if revision.prevalence else {})
     return "\n".join([revision.method, *(f"{name} {value:g}" for name, value in asked.items())])

@@ -1,0 +1,84 @@
+"""A new casebook, from a study and its table."""
+
+from pathlib import Path
+
+from casewise.casebook.database import CasebookFault, creating, require_vacant, transaction
+from casewise.casebook.fitting import Recipe, draft_revision
+from casewise.casebook.ledger import Entry, Ledger
+from casewise.casebook.photos import attach, spooled
+from casewise.casebook.revisions import use_revision, write_revision
+from casewise.casebook.stored_study import StoredStudy
+from casewise.cases.text import counted
+from casewise.errors import warn
+from casewise.output.files import require_writable
+from casewise.reading.cohort import Cohort, Table, load_cohort
+from casewise.reading.study_files import AnyStudy, StudyFiles
+from casewise.validation.run import Progress
+
+
+def create_file(
+    path: Path,
+    user: str | None,
+    study: AnyStudy,
+    table: Table | None,
+    recipe: Recipe,
+    replace: bool,
+    skip_bad_photos: bool,
+    jobs: int | None,
+    progress: Progress | None,
+) -> None:
+    require_vacant(path, replace)
+    require_writable(path.parent)
+    cohort = load_cohort(study, table)
+    stored = StoredStudy.of(cohort)
+    for entry in cohort.study.compare.values():
+        if entry.rules:
+            cohort.rule_book(entry.rules)
+    cases, rows = _first_cases(stored, cohort), (cohort.rows - 1).tolist()
+    with spooled(
+        cohort.sheet, stored.study.image, rows, _photo_files(cohort, table), path, progress, skip_bad_photos
+    ) as spool:
+        draft = draft_revision(stored, cases, recipe, jobs, progress)
+        with creating(path, replace) as database:
+            ledger = Ledger(database, user)
+            ledger.adopt(stored)
+            ledger.append(cases)
+            for row, case in zip(rows, cases, strict=True):
+                attach(ledger, case, spool.of_row(row))
+            use_revision(database, write_revision(database, draft))
+            ledger.log("created", detail="revision 1, in use")
+            _keep_accounts(path, ledger)
+
+
+def _first_cases(stored: StoredStudy, cohort: Cohort) -> list[Entry]:
+    """A case's number is its row. Where the unit has no ids, that is its id too."""
+    rows, cases = stored.cells_of(cohort.sheet.take(cohort.rows - 1)), []
+    for number, id, cells in zip(cohort.rows.tolist(), cohort.cases.table.ids, rows, strict=True):
+        if stored.study.id:
+            cells[stored.slot_of(stored.study.id)] = id
+        cases.append(Entry(number, number, "added", True, 0, id if stored.study.id else str(number), cells))
+    return cases
+
+
+def _photo_files(cohort: Cohort, table: Table | None) -> StudyFiles:
+    """Photos are named from the table's folder. A stranger's table must not reach all over the disk."""
+    home = cohort.files.folder
+    if table is None:
+        folder = (home / cohort.study.table).parent
+    else:
+        folder = Path(table).parent if isinstance(table, str | Path) else home
+    return StudyFiles(folder, within=home if folder.resolve().is_relative_to(home.resolve()) else folder)
+
+
+def _keep_accounts(replaced: Path, ledger: Ledger) -> None:
+    """Without its users, a casebook that is being served would open to everyone."""
+    try:
+        with transaction(replaced) as old:
+            accounts = {name: old.execute(f"SELECT * FROM {name}").fetchall() for name in ("users", "tokens")}
+    except CasebookFault:  # nothing is replaced, or nothing that a server could use
+        return
+    for name, rows in accounts.items():
+        for row in rows:
+            ledger.database.execute(f"INSERT INTO {name} VALUES ({', '.join('?' * len(row))})", row)
+    if accounts["users"]:
+        warn(f"Kept from the casebook that is replaced: {counted(len(accounts['users']), 'user')}.")

@@ -1,0 +1,47 @@
+"""The audit trail: who did what to which record, and when."""
+
+import sqlite3
+from dataclasses import dataclass
+
+from casewise.casebook.database import now
+
+
+@dataclass(frozen=True)
+class Event:
+    time: str
+    user: str | None
+    action: str
+    record: int | None
+    id: str | None  # the record's, as it stands
+    detail: str
+
+
+def log(
+    database: sqlite3.Connection, user: str | None, action: str, record: int | None = None, detail: str = ""
+) -> None:
+    """Note something other than an entry. `detail` outlasts erasures, so it must say nothing of a patient."""
+    database.execute(
+        "INSERT INTO events (after, time, user, action, record, detail) "
+        "SELECT seq, ?, ?, ?, ?, ? FROM sqlite_sequence WHERE name = 'entries'",
+        (now(), user, action, record, detail),
+    )
+
+
+def list_events(
+    database: sqlite3.Connection, record: int | None = None, most: int | None = None
+) -> list[Event]:
+    """Newest first."""
+    rows = database.execute(
+        """
+        SELECT trail.time, trail.user, trail.action, trail.record, entries.id, detail
+        FROM (
+            SELECT time, user, action, record, '' AS detail, version AS after, 0 AS number FROM entries
+            UNION ALL SELECT time, user, action, record, detail, after, number FROM events
+        ) AS trail
+        LEFT JOIN entries ON entries.record = trail.record AND current
+        WHERE :record IS NULL OR trail.record = :record
+        ORDER BY trail.time DESC, after DESC, number DESC LIMIT coalesce(:most, -1)
+        """,
+        {"record": record, "most": most},
+    )
+    return [Event(*row) for row in rows]

@@ -1,0 +1,196 @@
+"""The entries of the records, as one transaction reads and appends them."""
+
+import json
+import secrets
+import sqlite3
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+from casewise.casebook.database import now, transaction
+from casewise.casebook.events import log
+from casewise.casebook.stored_study import Slots, StoredStudy, Studies, with_cells
+from casewise.cases.opinions import Status
+from casewise.cases.text import tidy
+from casewise.reading.cohort import Cohort
+from casewise.reading.sheet import Sheet
+
+Action = Literal["added", "saved", "edited", "visited", "confirmed", "corrected", "reopened"]
+
+AMONG = "IN (SELECT value FROM json_each(?))"
+_SHOWN = ("headline", "interval", "prevalence", "little_known", "cautions", "study")
+
+
+@dataclass(frozen=True)
+class Seen:
+    """What a consult was answered. The precedents are not kept: they are other patients, who may withdraw."""
+
+    revision: int
+    status: Status
+    answer: str | None
+    risk: float | None
+    own_call: str | None
+    headline: str | None = None
+    interval: Sequence[float] | None = None
+    prevalence: float | None = None  # that the risk was stated for
+    little_known: bool = False
+    cautions: Sequence[str] = field(default_factory=list)
+    study: int = 1  # whose classes the answer and the own call are of
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """A record as it stood after one step of its history."""
+
+    version: int
+    record: int
+    action: Action
+    confirmed: bool
+    visit: int
+    id: str
+    cells: Slots
+    seen: Seen | None = None
+    time: str = field(default="", compare=False)
+    user: str | None = field(default=None, compare=False)
+
+    def case_id(self, stored: StoredStudy) -> str:
+        """Where the unit has no ids, a case's number is its id, whatever reference its consult had."""
+        return self.id if stored.study.id else str(self.record)
+
+    def identified_as(self, other: "Entry", stored: StoredStudy) -> "Entry":
+        """With the id and the patient of another entry."""
+        slots = {stored.slot(stored.study.id), stored.slot(stored.study.patient)}
+        theirs = dict(enumerate(other.cells))
+        cells = with_cells(self.cells, {slot: theirs.get(slot) for slot in slots if slot is not None})
+        return replace(self, id=other.id, cells=cells)
+
+
+def id_key(id: str) -> str:
+    """Equal for the spellings of one id. Unlike values, the ids 7.1 and 7.10 differ."""
+    return tidy(id).casefold()
+
+
+def case_sheet(stored: StoredStudy, entries: Iterable[Entry], source: str = "The casebook") -> Sheet:
+    return stored.sheet(((entry.case_id(stored), entry.cells) for entry in entries), source)
+
+
+def read_cases(
+    stored: StoredStudy, entries: Sequence[Entry], source: str = "The casebook"
+) -> tuple[Cohort, list[Entry]]:
+    """Entries as a cohort, and the entry of each of its cases. A later study may exclude some."""
+    cohort = stored.cohort(case_sheet(stored, entries, source))
+    return cohort, [entries[row - 1] for row in cohort.rows.tolist()]
+
+
+class Ledger:
+    """A casebook within one transaction, and the user who acts in it."""
+
+    def __init__(self, database: sqlite3.Connection, user: str | None) -> None:
+        self.database, self.user = database, user
+
+    @cached_property
+    def studies(self) -> Studies:
+        return Studies.read(self.database)
+
+    @property
+    def stored(self) -> StoredStudy:
+        return self.studies.current
+
+    @property
+    def stamp(self) -> str:
+        """Changes whenever the cases or the study do."""
+        return self.database.execute("SELECT stamp FROM casebook").fetchone()[0]
+
+    @property
+    def next_version(self) -> int:
+        """One that no entry ever had, even an erased one. A record's number is that of its first entry."""
+        return self.database.execute("SELECT seq + 1 FROM sqlite_sequence WHERE name = 'entries'").fetchone()[
+            0
+        ]
+
+    def select(self, where: str, *values: object) -> list[Entry]:
+        """By record, then oldest first. `where` is SQL of our own, never a user's text."""
+        rows = self.database.execute(
+            "SELECT version, record, action, confirmed, visit, id, cells, time, user, "
+            f"revision, status, answer, risk, own_call, shown FROM entries WHERE {where} "
+            "ORDER BY record, version",
+            values,
+        )
+        return [*map(_entry, rows)]
+
+    def cases(self) -> list[Entry]:
+        return self.select("current AND confirmed")
+
+    def with_versions(self, versions: Collection[int]) -> list[Entry]:
+        return self.select(f"version {AMONG}", json.dumps([*versions]))
+
+    def append(self, entries: Sequence[Entry]) -> None:
+        """Make each the current entry of its record."""
+        time = now()
+        self.database.execute(
+            f"UPDATE entries SET current = 0 WHERE record {AMONG}", [json.dumps([e.record for e in entries])]
+        )
+        self.database.executemany(
+            "INSERT INTO entries VALUES (?, ?, 1, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            (
+                (
+                    e.version,
+                    e.record,
+                    e.confirmed,
+                    e.visit,
+                    *_identity(e),
+                    e.action,
+                    time,
+                    self.user,
+                    *_answer(e.seen),
+                )
+                for e in entries
+            ),
+        )
+        if any(entry.confirmed or entry.action == "reopened" for entry in entries):
+            self.renew_stamp()
+
+    def overwrite(self, entries: Iterable[Entry]) -> None:
+        """Only an erasure changes what was written."""
+        self.database.executemany(
+            "UPDATE entries SET id = ?, key = ?, cells = ?, shown = ? WHERE version = ?",
+            ((*_identity(entry), _answer(entry.seen)[-1], entry.version) for entry in entries),
+        )
+
+    def adopt(self, stored: StoredStudy) -> None:
+        """Make a study the casebook's."""
+        stored.write(self.database)
+        self.studies = Studies.read(self.database)
+        self.renew_stamp()
+
+    def renew_stamp(self) -> None:
+        self.database.execute("UPDATE casebook SET stamp = ?", [secrets.token_hex(8)])
+
+    def log(self, action: str, record: int | None = None, detail: str = "") -> None:
+        log(self.database, self.user, action, record, detail)
+
+
+@contextmanager
+def open_ledger(path: Path, user: str | None = None, write: bool = False) -> Iterator[Ledger]:
+    with transaction(path, write) as database:
+        yield Ledger(database, user)
+
+
+def _entry(row: Sequence) -> Entry:
+    version, record, action, confirmed, visit, id, cells, time, user, *answer, shown = row
+    seen = None if shown is None else Seen(*answer, **json.loads(shown))
+    return Entry(version, record, action, bool(confirmed), visit, id, json.loads(cells), seen, time, user)
+
+
+def _identity(entry: Entry) -> tuple[str, str, str]:
+    return entry.id, id_key(entry.id), json.dumps(entry.cells, ensure_ascii=False)
+
+
+def _answer(seen: Seen | None) -> tuple[object, ...]:
+    if seen is None:
+        return (None,) * 6
+    shown = json.dumps({name: getattr(seen, name) for name in _SHOWN}, ensure_ascii=False)
+    return seen.revision, seen.status, seen.answer, seen.risk, seen.own_call, shown
