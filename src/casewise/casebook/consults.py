@@ -90,7 +90,7 @@ def visit_of(record: Record, stored: StoredStudy, visit: int | None) -> Entry:
     entries = [entry for entry in record.entries if entry.visit == visit]
     if not entries:
         raise InputError(f"{quoted(record.id)} has no visit {visit}. Its last is {len(record.visits)}.")
-    return entries[-1].identified_as(record.last, stored)
+    return entries[-1].with_id_of(record.last, stored).with_patient_of(record.last, stored)
 
 
 def edit(ledger: Ledger, record: Record, id: str, cells: Slots, seen: Seen, version: int) -> Entry:
@@ -123,7 +123,8 @@ def _of_same_patient(stored: StoredStudy, entry: Entry, record: Record) -> Entry
             "visit of that lesion. Check the id and the patient.",
             record,
         )
-    return entry.identified_as(record.last, stored) if there else entry
+    entry = entry.with_id_of(record.last, stored)
+    return entry.with_patient_of(record.last, stored) if there else entry
 
 
 def _is_repeat(ledger: Ledger, entry: Entry, last: Entry) -> bool:

@@ -158,12 +158,13 @@ def _traces(ledger: Ledger, target: Target) -> _Traces:
     # An id that was corrected away stays in a history, until nobody on file has it any more.
     leaving = (leaving | {stored.patient_of(entry.cells) for entry in gone}) - {None, *patients.values()}
     ids = {id_key(entry.id) for entry in gone} - {id_key(own[-1].id) for own in histories.values()}
-    redacted = {
-        entry.version: entry.identified_as(own[-1], stored)
-        for own in histories.values()
-        for entry in own[:-1]
-        if stored.patient_of(entry.cells) in leaving or id_key(entry.id) in ids
-    }
+    redacted: dict[int, Entry] = {}
+    for *earlier, last in histories.values():
+        for entry in earlier:
+            if id_key(entry.id) in ids:
+                entry = redacted[entry.version] = entry.with_id_of(last, stored)
+            if stored.patient_of(entry.cells) in leaving:
+                redacted[entry.version] = entry.with_patient_of(last, stored)
     kept = {entry.version: entry for own in histories.values() for entry in own} | redacted
     touched, refits = {entry.version for entry in gone} | redacted.keys(), []
     for revision in list_revisions(ledger.database):

@@ -12,7 +12,7 @@ from typing import Literal
 
 from casewise.casebook.database import now, transaction
 from casewise.casebook.events import log
-from casewise.casebook.stored_study import Slots, StoredStudy, Studies, with_cells
+from casewise.casebook.stored_study import Slots, StoredStudy, Studies, cell_in, with_cells
 from casewise.cases.opinions import Status
 from casewise.cases.text import tidy
 from casewise.reading.cohort import Cohort
@@ -60,12 +60,18 @@ class Entry:
         """Where the unit has no ids, a case's number is its id, whatever reference its consult had."""
         return self.id if stored.study.id else str(self.record)
 
-    def identified_as(self, other: "Entry", stored: StoredStudy) -> "Entry":
-        """With the id and the patient of another entry."""
-        slots = {stored.slot(stored.study.id), stored.slot(stored.study.patient)}
-        theirs = dict(enumerate(other.cells))
-        cells = with_cells(self.cells, {slot: theirs.get(slot) for slot in slots if slot is not None})
-        return replace(self, id=other.id, cells=cells)
+    def with_id_of(self, other: "Entry", stored: StoredStudy) -> "Entry":
+        return replace(self._with_cell_of(other, stored.slot(stored.study.id)), id=other.id)
+
+    def with_patient_of(self, other: "Entry", stored: StoredStudy) -> "Entry":
+        slot = stored.slot(stored.study.patient)
+        if slot is not None and slot == stored.slot(stored.study.id):
+            return self.with_id_of(other, stored)
+        return self._with_cell_of(other, slot)
+
+    def _with_cell_of(self, other: "Entry", slot: int | None) -> "Entry":
+        changes = {} if slot is None else {slot: cell_in(other.cells, slot)}
+        return replace(self, cells=with_cells(self.cells, changes))
 
 
 def id_key(id: str) -> str:
