@@ -6,7 +6,7 @@ from click.testing import CliRunner
 
 from casewise import CasewiseWarning, InputError
 from casewise.casebook import erasure, fitting
-from casewise.casebook.erasure import Erasure
+from casewise.casebook.casebook import Erasure, prepare_photo
 from casewise.cli.main import main
 from casewise.errors import MachineError
 from tests import clinic
@@ -146,3 +146,54 @@ def test_a_fault_that_is_not_in_the_cases_wipes_no_figures_and_no_revision(tmp_p
     with pytest.raises(InputError, match="worker" if failing else "jobs"):
         casebook.erase("L0001", jobs=1 if failing else -1)
     assert casebook.path.read_bytes() == before
+
+
+def test_ids_that_were_corrected_away_go_with_the_patient_who_has_them(casebook, tmp_path):
+    casebook.add(new_cases(1).assign(lesion="Lxq", patient="Pxq"))
+    casebook.refit(validate=False)
+    casebook.correct("Lxq", {"lesion": "Lother", "patient": "Pother"})
+    consult_on(casebook, "Lxq", patient="Pxq")
+    assert casebook.erase(patient="Pxq") == Erasure(cases=0, consults=1, revisions=(2,))
+    assert (traces(tmp_path, "Lxq", "Pxq"), casebook.revisions()[1].cases) == ([], 81)
+
+
+def test_another_consults_cautions_stop_quoting_the_patient(casebook, tmp_path):
+    casebook.add(new_cases(1).assign(site="earlobe"))
+    casebook.refit(validate=False)
+    assert "Did you mean 'earlobe'" in str(consult_on(casebook, "C1", site="earlube").consult.answer.cautions)
+    casebook.erase("N0")
+    assert traces(tmp_path, "earlobe") == []
+    assert "No past case has 'earlube'" in str(casebook.clerk.only("C1").consult.answer.cautions)
+
+
+def test_the_command_shows_the_very_records_and_the_patients_others(casebook):
+    casebook.add(new_cases(1).assign(patient="both", diameter=12.5))
+    consult_on(casebook, "C1", patient="both")
+    shown = CliRunner().invoke(main, ["erase", str(casebook.path), "N0"], input="y\n").stderr
+    asked, _, after = shown.partition("Erase?")
+    assert "To erase: 'N0', patient 'both'" in asked and "diameter 12.5" in asked
+    assert "staying: 'C1', patient 'both', awaits its outcome" in asked
+    assert "1 waiting consult: 'C1'" in after
+
+
+def test_takes_no_record_that_was_not_shown(casebook):
+    consult_on(casebook, "C1", patient="Pa")
+    shown = casebook.erase(patient="Pa", dry_run=True)
+    consult_on(casebook, "C2", patient="Pa")
+    with pytest.raises(InputError, match="changed since they were shown"):
+        casebook.clerk.erase(patient="Pa", shown=shown)
+
+
+def test_the_audit_trail_keeps_the_fact_and_nothing_else(casebook, tmp_path):
+    anna = casebook.acting_as("anna")
+    record = anna.clerk.save("C1", {"veil": "present"}, photos=[prepare_photo(clinic.photo_file(0))])
+    anna.confirm("C1", "nevus")
+    assert [event.action for event in casebook.clerk.events(record.number)] == [
+        "confirmed",
+        "photos added",
+        "saved",
+    ]
+    anna.erase("C1")
+    casebook.export(tmp_path)
+    (line,) = [line for line in (tmp_path / "events.csv").read_text().splitlines() if "anna" in line]
+    assert line.endswith(',anna,erased,,,"1 case, 1 consult"')

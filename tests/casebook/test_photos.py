@@ -1,0 +1,141 @@
+import io
+
+import numpy as np
+import pandas as pd
+import pytest
+from PIL import Image, ImageCms, PngImagePlugin
+
+from casewise import CasewiseWarning, InputError
+from casewise.casebook import pictures
+from casewise.casebook.casebook import prepare_photo
+from tests.clinic import consult_on, ids_in, new_cases, photo_file, quick_casebook, traces
+from tests.support import STUDY, lesion_sheet, run, write_study
+
+
+def opened(data):
+    return Image.open(io.BytesIO(data))
+
+
+def saved(image, format, **more):
+    file = io.BytesIO()
+    image.save(file, format, **more)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("format", ["JPEG", "PNG", "TIFF", "WEBP"])
+def test_a_picture_is_turned_upright_bounded_and_stripped(format):
+    sideways = Image.new("RGB", (2000, 1000), "white")
+    sideways.paste("red", (0, 0, 1000, 1000))  # its left is the top of the scene
+    exif, text = Image.Exif(), PngImagePlugin.PngInfo()
+    exif.update({0x0112: 6, 0x010E: "Quibblesworth"})
+    text.add_text("patient", "Quibblesworth")
+    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    more = {"comment": "Quibblesworth", "xmp": b"Quibblesworth", "pnginfo": text, "icc_profile": profile}
+    picture = prepare_photo(saved(sideways, format, exif=exif, **more) + b"Quibblesworth")
+    for data, size in ((picture.jpeg, (800, 1600)), (picture.thumbnail, (160, 320))):
+        image = opened(data)
+        assert (image.size, [marker for marker, _ in image.applist]) == (size, ["APP0"])
+        assert image.getpixel((5, 5))[1] < 30 < image.getpixel((5, size[1] - 5))[1]
+        assert b"Quibblesworth" not in data
+
+
+@pytest.mark.parametrize(
+    ("image", "format", "colour"),
+    [
+        (Image.new("RGBA", (9, 9), (0, 0, 0, 0)), "PNG", (255, 255, 255)),
+        (Image.new("RGB", (9, 9), (0, 0, 255)).convert("P"), "PNG", (0, 0, 255)),
+        (Image.fromarray(np.full((9, 9), 32768, np.uint16)), "PNG", (127, 127, 127)),
+        (Image.new("CMYK", (9, 9), (0, 255, 255, 0)), "JPEG", (255, 0, 0)),
+        (Image.new("L", (9, 9), 40), "BMP", (40, 40, 40)),
+    ],
+)
+def test_every_kind_of_pixel_keeps_its_look(image, format, colour):
+    assert opened(prepare_photo(saved(image, format)).jpeg).getpixel((4, 4)) == pytest.approx(colour, abs=3)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_a_file_that_is_spoilt_anywhere_gives_a_picture_or_a_message():
+    chance = np.random.default_rng(0)
+    for format in ("JPEG", "PNG", "TIFF", "WEBP", "BMP") * 60:
+        data = bytearray(photo_file(0, (8, 8), format))
+        for at in chance.integers(min(len(data), 200), size=3):
+            data[at] = chance.integers(256)
+        try:
+            assert prepare_photo(bytes(data), "a.jpg").width
+        except InputError as fault:
+            assert str(fault).startswith("a.jpg is ")
+
+
+@pytest.fixture
+def illustrated(tmp_path):
+    """Its first case has two photos, and its second one."""
+    (study := write_study(tmp_path)).write_text('image = "photo"\n' + STUDY)
+    (tmp_path / "shots").mkdir()
+    for seed, name in enumerate(["Quibblesworth.jpg", "b.png", "c.jpg"]):
+        (tmp_path / "shots" / name).write_bytes(photo_file(seed, format="PNG" if seed == 1 else "JPEG"))
+    names = ["shots/Quibblesworth.jpg; shots\\b.png", "shots/c.jpg", *[""] * 28]
+    lesion_sheet(0, 30).assign(photo=names).to_csv(tmp_path / "lesions.csv", index=False)
+    return quick_casebook(study)
+
+
+def pictures_in(casebook):
+    photos = {id: casebook.clerk.only(id).photos for id in ids_in(casebook)}
+    return {id: [casebook.clerk.photo(photo.number) for photo in own] for id, own in photos.items() if own}
+
+
+def test_photos_go_in_and_out_again_without_their_names(illustrated, tmp_path):
+    assert b"Quibblesworth" not in illustrated.path.read_bytes()
+    illustrated.save_consult("C1", {"veil": "present"}, photos=[tmp_path / "shots" / "c.jpg"] * 2)
+    illustrated.confirm("C1", "nevus")
+    illustrated.export(tmp_path / "out")
+    again = quick_casebook(tmp_path / "out" / "study.toml")
+    for casebook in (illustrated, again):
+        assert {id: len(own) for id, own in pictures_in(casebook).items()} == {
+            "L0000": 2,
+            "L0001": 1,
+            "C1": 1,
+        }
+    name = pd.read_csv(tmp_path / "out" / "consults.csv").photo[0]
+    assert (tmp_path / "out" / name).read_bytes() == pictures_in(illustrated)["C1"][0]
+
+
+@pytest.mark.parametrize(
+    ("name", "data", "message"),
+    [
+        ("gone.jpg", None, "There is no picture 'gone.jpg'"),
+        ("cut.jpg", photo_file(0)[:900], "'cut.jpg' is damaged or cut short"),
+        ("text.jpg", b"hello", "is not a JPEG"),
+        ("wide.png", photo_file(0, (80, 80), "PNG"), "too large"),
+        ("../shots/c.jpg", None, "outside the folder"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_picture_is_named_and_adds_nothing(illustrated, tmp_path, monkeypatch, name, data, message):
+    monkeypatch.setattr(pictures, "MAX_PHOTO_PIXELS", 5000)
+    (folder := tmp_path / "new").mkdir()
+    (folder / "good.jpg").write_bytes(photo_file(5))
+    if data:
+        (folder / name).write_bytes(data)
+    new_cases(2).assign(photo=["good.jpg", name]).to_csv(folder / "new.csv", index=False)
+    before, refused = illustrated.path.read_bytes(), run("add", illustrated.path, folder / "new.csv")
+    assert (refused.exit_code, illustrated.path.read_bytes()) == (2, before)
+    assert "line 3, column 'photo'" in refused.stderr and message in refused.stderr
+    with pytest.warns(CasewiseWarning, match="Left out: 1 photo"):
+        illustrated.add(folder / "new.csv", skip_bad_photos=True)
+    assert list(pictures_in(illustrated))[2:] == ["N0"]
+
+
+def test_no_run_of_an_erased_or_removed_photo_stays_in_the_file_or_an_export(casebook, tmp_path):
+    chance, clerk, runs = np.random.default_rng(0), casebook.clerk, {}
+    numbers = [consult_on(casebook, f"C{row}").number for row in range(3)]
+    for seed in range(120):  # small ones, which SQLite would move from page to page
+        picture = prepare_photo(photo_file(seed, tuple(chance.integers(16, 70, size=2).tolist())))
+        clerk.add_photos(numbers[seed % 3], [picture])
+        own = [picture.jpeg[start : start + 24] for start in range(640, len(picture.jpeg) - 24, 200)]
+        runs.setdefault(seed % 3, []).extend(own)
+    casebook.export(tmp_path / "out")
+    casebook.erase("C0")
+    for photo in clerk.record(numbers[1]).photos:
+        clerk.remove_photo(photo.number)
+    casebook.export(tmp_path / "out")
+    assert traces(tmp_path, *runs[0], *runs[1], *runs[2]) == runs[2]
