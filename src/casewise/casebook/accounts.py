@@ -1,0 +1,167 @@
+"""Who may use a casebook's pages: users with passwords, and record systems with tokens."""
+
+import hashlib
+import secrets
+import sqlite3
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+
+from werkzeug.security import check_password_hash, generate_password_hash
+
+from casewise.casebook.database import now, transaction
+from casewise.casebook.events import log
+from casewise.cases.text import quoted, spelling_key, tidy
+from casewise.errors import InputError
+
+ROLES = ("clinician", "admin")
+SHORTEST_PASSWORD = 8
+LONGEST_NAME = 80
+
+
+@dataclass(frozen=True)
+class User:
+    name: str
+    role: str
+    added: str
+    has_password: bool  # without one, only a trusted proxy signs them in
+    stamp: str = field(repr=False)  # renewed to end their sessions
+
+    @property
+    def is_admin(self) -> bool:
+        return self.role == "admin"
+
+
+@dataclass(frozen=True)
+class Token:
+    name: str
+    added: str
+
+
+class Accounts:
+    """Each call is one transaction, and each change goes into the audit trail as done `by` someone."""
+
+    def __init__(self, path: Path, by: str | None) -> None:
+        self._path, self._by = path, by
+
+    def users(self) -> list[User]:
+        with transaction(self._path) as database:
+            rows = database.execute("SELECT name, role, added, password, stamp FROM users ORDER BY key")
+            return [User(name, role, added, bool(hashed), stamp) for name, role, added, hashed, stamp in rows]
+
+    def add(self, name: str, role: str, password: str | None) -> None:
+        name, hashed = _checked_name(name), None if password is None else _hashed(password)
+        _require_role(role)
+        with transaction(self._path, write=True) as database:
+            row = (spelling_key(name), name, role, hashed, secrets.token_hex(), now())
+            added = database.execute(
+                "INSERT OR IGNORE INTO users (key, name, role, password, stamp, added) "
+                "VALUES (?, ?, ?, ?, ?, ?)",
+                row,
+            )
+            if not added.rowcount:
+                raise InputError(f"There is already a user {quoted(name)}.")
+            log(database, self._by, "user added", detail=f"{name}, {role}")
+
+    def set_password(self, name: str, password: str) -> None:
+        """This signs the user out everywhere."""
+        hashed = _hashed(password)
+        with transaction(self._path, write=True) as database:
+            name = _stored_name(database, "user", name)
+            database.execute(
+                "UPDATE users SET password = ?, stamp = ? WHERE name = ?", (hashed, secrets.token_hex(), name)
+            )
+            log(database, self._by, "password changed", detail=name)
+
+    def set_role(self, name: str, role: str) -> None:
+        _require_role(role)
+        with transaction(self._path, write=True) as database:
+            name = _stored_name(database, "user", name)
+            database.execute("UPDATE users SET role = ? WHERE name = ?", (role, name))
+            log(database, self._by, "role changed", detail=f"{name}, {role}")
+
+    def remove(self, name: str) -> None:
+        self._remove("user", name)
+
+    def check(self, name: str, password: str) -> User | None:
+        """The user, if that is their password. An unknown name takes as long to refuse."""
+        with transaction(self._path) as database:
+            row = database.execute(
+                "SELECT password, name, role, added, stamp FROM users WHERE key = ? AND password NOT NULL",
+                [spelling_key(name)],
+            ).fetchone()
+        if not check_password_hash(row[0] if row else _nobodys_hash(), password) or not row:
+            return None
+        _, name, role, added, stamp = row
+        return User(name, role, added, True, stamp)
+
+    def tokens(self) -> list[Token]:
+        with transaction(self._path) as database:
+            return [Token(*row) for row in database.execute("SELECT name, added FROM tokens ORDER BY key")]
+
+    def add_token(self, name: str) -> str:
+        """Returns the secret, which is not stored and cannot be shown again."""
+        name, secret = _checked_name(name), secrets.token_urlsafe()
+        with transaction(self._path, write=True) as database:
+            added = database.execute(
+                "INSERT OR IGNORE INTO tokens (key, name, digest, added) VALUES (?, ?, ?, ?)",
+                (spelling_key(name), name, _digest(secret), now()),
+            )
+            if not added.rowcount:
+                raise InputError(f"There is already a token {quoted(name)}. Revoke it, or use another name.")
+            log(database, self._by, "token added", detail=name)
+        return secret
+
+    def remove_token(self, name: str) -> None:
+        self._remove("token", name)
+
+    def has_token(self, secret: str) -> bool:
+        with transaction(self._path) as database:
+            return bool(
+                database.execute("SELECT 1 FROM tokens WHERE digest = ?", [_digest(secret)]).fetchone()
+            )
+
+    def _remove(self, kind: str, name: str) -> None:
+        with transaction(self._path, write=True) as database:
+            name = _stored_name(database, kind, name)
+            database.execute(f"DELETE FROM {kind}s WHERE name = ?", [name])
+            log(database, self._by, f"{kind} removed", detail=name)
+
+
+def _stored_name(database: sqlite3.Connection, kind: str, name: str) -> str:
+    row = database.execute(f"SELECT name FROM {kind}s WHERE key = ?", [spelling_key(name)]).fetchone()
+    if row is None:
+        raise InputError(f"There is no {kind} {quoted(name)}.")
+    return row[0]
+
+
+def _checked_name(name: str) -> str:
+    name = tidy(name)
+    if not (name[:1].isalnum() and len(name) <= LONGEST_NAME and name.isprintable()):
+        raise InputError(
+            f"A name starts with a letter or a digit, and has at most {LONGEST_NAME} characters."
+        )
+    return name
+
+
+def _require_role(role: str) -> None:
+    if role not in ROLES:
+        raise InputError(f"A user's role is {' or '.join(ROLES)}.")
+
+
+def _hashed(password: str) -> str:
+    if len(password) < SHORTEST_PASSWORD or not password.strip():
+        raise InputError(
+            f"A password needs at least {SHORTEST_PASSWORD} characters. A few words make a good one."
+        )
+    return generate_password_hash(password, "scrypt")
+
+
+@cache
+def _nobodys_hash() -> str:
+    return _hashed(secrets.token_urlsafe())
+
+
+def _digest(secret: str) -> str:
+    """A token is random and long, so a fast hash is enough."""
+    return hashlib.sha256(secret.encode()).hexdigest()
