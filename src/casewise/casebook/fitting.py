@@ -1,6 +1,6 @@
 """Fitting and validating everything that a revision holds."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -21,7 +21,7 @@ from casewise.rules.rule_file import RuleBook, parse_rules
 from casewise.validation.plan import Plan
 from casewise.validation.run import Progress, cross_validate
 
-OTHER_OPINIONS = ("knn", "lid", "either")
+OTHER_OPINIONS = ("knn", "lid", "either", "points")
 MEASURES = ("sensitivity", "specificity", "accuracy", "auroc")
 MOST_RULES = 500  # kept for browsing
 
@@ -76,12 +76,16 @@ def draft_revision(
 ) -> Draft:
     cohort, learned = read_cases(stored, cases)
     _require_prevalence(recipe.prevalence, cohort.cases)
-    others = _learners(cohort, recipe)
+    learners, others = _learners(cohort, recipe), {}
     with collected_warnings() as warnings:
-        model = others.pop(recipe.method).fit_cases(cohort.cases)
-    with collected_warnings():  # each of the others is shown with its own figures, and clears nobody
-        others = {name: learner.fit_cases(cohort.cases) for name, learner in others.items()}
-    figures, doubts = _validated(stored, cohort, recipe, jobs, progress) if recipe.validate else ({}, [])
+        model = learners.pop(recipe.method).fit_cases(cohort.cases)
+    for name, learner in learners.items():
+        # Cases too few for another opinion are still enough for a casebook, and each shows its own figures.
+        with noting([]), collected_warnings():
+            others[name] = learner.fit_cases(cohort.cases)
+    figures, doubts = (
+        _validated(stored, cohort, recipe, others, jobs, progress) if recipe.validate else ({}, [])
+    )
     model.doubts_ = tuple(dict.fromkeys(map(str, [*model.doubts_, *warnings, *cohort.doubts, *doubts])))
     for caution in dict.fromkeys([*warnings, *model.doubts_]):
         warn(caution)
@@ -140,17 +144,23 @@ def _rules(cohort: Cohort, recipe: Recipe) -> tuple[Rule, ...]:
 
 
 def _validated(
-    stored: StoredStudy, cohort: Cohort, recipe: Recipe, jobs: int | None, progress: Progress | None
+    stored: StoredStudy,
+    cohort: Cohort,
+    recipe: Recipe,
+    others: Collection[str],
+    jobs: int | None,
+    progress: Progress | None,
 ) -> tuple[dict[str, dict[str, Figures]], list[str]]:
     """The cross-validated figures, and what they give cause to doubt."""
+    learners = {
+        name: one for name, one in _learners(cohort, recipe).items() if name in (recipe.method, *others)
+    }
     usable = usable_checklists(stored, cohort.cases)
     compare = {name: entry for name, entry in cohort.study.compare.items() if entry.column or name in usable}
     cohort = replace(cohort, study=cohort.study.model_copy(update={"compare": compare}))
     plan = Plan(seed=recipe.seed, learning_curve=False)
     try:
-        results: Mapping[str, Any] = cross_validate(
-            cohort, _learners(cohort, recipe), plan, progress, jobs=jobs
-        ).results
+        results: Mapping[str, Any] = cross_validate(cohort, learners, plan, progress, jobs=jobs).results
     except MachineError:
         raise
     except InputError as fault:
