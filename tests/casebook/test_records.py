@@ -168,7 +168,7 @@ def test_discarding_leaves_only_the_fact(casebook, tmp_path):
 def test_an_outcome_never_joins_a_class_unannounced(casebook):
     ill = ids_in(casebook)[list(lesion_sheet(0, 80).histology).index("melanoma")]
     shown = run("correct", casebook.path, ill, "--set", "histology", "malignant melanoma")
-    assert "'malignant melanoma' before. It counts as 'not melanoma'" in shown.stderr
+    assert "'malignant melanoma' before. It counts as 'not melanoma', since it does not fit" in shown.stderr
     assert "no longer as 'melanoma'" in shown.stderr
     consult_on(casebook, "C1")
     assert "Did you mean 'melanoma'" in told(casebook.confirm, "C1", "melanma", visit=1)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Literal
 
+from casewise.casebook.accounts import Accounts, User
 from casewise.casebook.clerk import Clerk
 from casewise.casebook.confirming import Disagreement
 from casewise.casebook.consults import Taken
@@ -48,6 +49,7 @@ from casewise.validation.run import Progress
 
 __all__ = [
     "MAX_PHOTO_BYTES",
+    "Accounts",
     "Casebook",
     "CasebookFault",
     "Classed",
@@ -71,6 +73,7 @@ __all__ = [
     "Step",
     "Taken",
     "Unclassed",
+    "User",
     "is_casebook",
     "photo_names",
     "prepare_photo",
@@ -153,6 +156,11 @@ class Casebook:
         acting = copy(self)
         acting.clerk = replace(self.clerk, user=user)
         return acting
+
+    @property
+    def accounts(self) -> Accounts:
+        """Who may sign in to its pages. Like `clerk`, this is not public."""
+        return Accounts(self.path, self.clerk.user)
 
     @property
     def study(self) -> Study:

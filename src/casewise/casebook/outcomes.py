@@ -20,10 +20,15 @@ class Classed:
     is_new: bool
     unlisted: bool
     resembles: str | None = None  # an outcome on file that it may be a slip for
+    despite: str | None = None  # a pattern of `positive` whose words it has, though it does not fit it
 
     @property
     def announcement(self) -> str:
         joins = "is a class of its own" if self.joins == self.outcome else f"counts as {quoted(self.joins)}"
+        if self.despite:
+            joins += (
+                f", since it does not fit {quoted(self.despite)} in `positive`. If that is wrong, correct it"
+            )
         return f"No case had the outcome {quoted(self.outcome)} before. It {joins}.{self._hint}"
 
     @property
@@ -46,9 +51,12 @@ def classed(stored: StoredStudy, on_file: Mapping[str, str], text: str) -> Class
     outcome, is_new = on_file.get(key, text), key not in on_file
     resembles = next((other for other in on_file.values() if is_new and is_slip_for(text, other)), None)
     try:
-        return Classed(outcome, stored.class_of(outcome), is_new, False, resembles)
+        joins = stored.class_of(outcome)
     except InputError:
         return Classed(outcome, None, is_new, True, resembles)
+    patterns = stored.study.outcome.positive if joins == stored.study.outcome.negative_class else ()
+    near = (word for word in patterns if len(stem := spelling_key(word).strip("*")) > 3 and stem in key)
+    return Classed(outcome, joins, is_new, False, resembles, next(near, None))
 
 
 def admit(ledger: Ledger, on_file: Mapping[str, str], text: str, joins: str | None) -> str:
