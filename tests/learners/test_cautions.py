@@ -65,6 +65,12 @@ def test_a_model_that_clears_nobody_blames_the_unknowns_only_when_most_are():
     assert [(d.cleared, d.little_known) for d in model.diagnose(cases)] == [(False, True), (False, False)]
 
 
+def test_a_score_that_awaits_findings_says_so():
+    diagnosis = fitted("points").diagnose(only(site="back"))[0]
+    assert (diagnosis.status, diagnosis.little_known) == ("undecided", True)
+    assert diagnosis.headline == "Not cleared: too little is known to rule out melanoma"
+
+
 def test_a_reversal_is_neutral_just_when_the_changed_case_would_be(default):
     seen = set()
     for findings in PAST[["streaks", "veil", "diameter"]][:12].to_dict("records"):

@@ -33,7 +33,9 @@ def headline(diagnosis: Account) -> str:
     if diagnosis.consider:
         return f"{words}, but consider {names.outcome(diagnosis.consider[0])}"
     why = {
-        "undecided": "the evidence points to more than one class",
+        "undecided": "what is assessed does not settle it"
+        if diagnosis.unassessed
+        else "the evidence points to more than one class",
         "review": f"{sought} is neither likely nor ruled out",
     }.get(diagnosis.status)
     return f"{words}: {why}" if why else words

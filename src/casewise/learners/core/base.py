@@ -12,7 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from casewise.cases.cases import Cases
 from casewise.cases.findings import FindingTable
 from casewise.cases.folds import shuffled_rows
-from casewise.cases.opinions import NO_OPINION, Opinions, leaders, status_of
+from casewise.cases.opinions import NO_OPINION, UNDECIDED, Opinions, leaders, status_of
 from casewise.cases.text import listing
 from casewise.cells.frames import as_frame, has_names, infer_table, read_frame
 from casewise.diagnosis.account import Explanation
@@ -165,6 +165,7 @@ class Learner(ClassifierMixin, BaseEstimator):
         has_any = has_usable_finding(queries, cases.table)
         usable = {past.name: is_usable(queries[past.name], past) for past in cases.table if past.known.any()}
         prevalence = None if cases.positive is None else float(cases.class_shares[cases.positive])
+        awaits_findings = self.allows_for_unknowns and cases.positive is not None
         diagnoses = []
         for row, fields in enumerate(self._explain(queries, opinions)):
             answer = int(opinions.answers[row])
@@ -178,6 +179,7 @@ class Learner(ClassifierMixin, BaseEstimator):
                 positive=cases.positive_label,
                 assessed=len(usable) - len(unassessed),
                 unassessed=unassessed,
+                little_known=bool(awaits_findings and unassessed and answer == UNDECIDED),
                 prevalence=prevalence,
                 past_prevalence=prevalence,
                 **(fields if has_any[row] else {"reasons": ("No finding of this case is known.",)}),

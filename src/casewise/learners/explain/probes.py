@@ -216,7 +216,7 @@ class Prober:
         return [
             replace(
                 diagnosis,
-                little_known=(row, None) in marked,
+                little_known=diagnosis.little_known or (row, None) in marked,
                 reversals=tuple(
                     replace(change, little_known=(row, index) in marked)
                     for index, change in zip(behind[row], diagnosis.reversals, strict=True)
