@@ -36,7 +36,7 @@ def page():
 
 
 def test_the_page_is_whole_and_stands_alone(page):
-    assert len(sections(page)) == 11
+    assert len(sections(page)) == 12
     assert re.findall(r'<li><a href="#(\w+)"', page) == sections(page)
     assert not re.search(r'(src|href)="(?!#|data:)', page)
     assert page.replace("&#39;", "'").count(NOTICE) == 1
@@ -72,7 +72,7 @@ def test_the_opening_counts_cases_and_owns_up_to_a_better_comparator():
         f"and missed {(ill & ~alarms).sum()}" in first
     )
     assert f"{(~ill & alarms).sum()} false alarms among the {(~ill).sum()} other cases" in first
-    assert verdict.startswith(f"That is worse than dermatologist, which found {ill.sum()} of {ill.sum()}")
+    assert f"logistic did worse than dermatologist, which found {ill.sum()} of {ill.sum()}" in verdict
     assert "knn found more" in rivals
 
 

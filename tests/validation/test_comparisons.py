@@ -17,7 +17,7 @@ def reader(separation, threshold):
 def test_two_that_never_disagree_have_p_of_one():
     calls = reader(2, 1).given
     same = answers(ILL, calls, calls * 1.0)
-    tests = against(same, same, 0)
+    tests = against(same, same)
     tests["matched"] = tests["at_its_sensitivity"]["difference"]
     for name in ("sensitivity", "specificity", "accuracy", "auroc", "matched"):
         assert (tests[name]["value"], tests[name]["p"]) == (0, 1)
@@ -36,18 +36,18 @@ def test_two_that_never_disagree_have_p_of_one():
 )
 def test_the_verdict_does_not_reward_a_mere_change_of_threshold(method, verdict):
     scores = np.random.default_rng(1).normal(2.0 * ILL)
-    assert against(method, answers(ILL, scores >= 1), 0)["verdict"] == verdict
+    assert against(method, answers(ILL, scores >= 1))["verdict"] == verdict
 
 
 def test_matched_specificity_is_read_off_the_roc_curve():
     comparator, method = reader(2, 1), reader(2, 0)
     wanted = comparator.alarmed[ILL].mean()
     threshold = np.sort(method.risks[ILL])[::-1][round(wanted * 200) - 1]
-    matched = against(method, comparator, 0)["at_its_sensitivity"]
+    matched = against(method, comparator)["at_its_sensitivity"]
     assert matched["specificity"] == pytest.approx((method.risks[~ILL] < threshold).mean(), abs=0.02)
     coarse = answers(ILL, risks=np.sign(method.risks - 1))
     false_alarms, found, _ = roc_curve(ILL, coarse.risks)
-    matched = against(coarse, comparator, 0)["at_its_sensitivity"]
+    matched = against(coarse, comparator)["at_its_sensitivity"]
     assert matched["specificity"] == pytest.approx(1 - np.interp(wanted, found, false_alarms))
 
 

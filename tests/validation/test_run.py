@@ -147,8 +147,8 @@ def test_a_warning_from_many_folds_is_told_once():
     with pytest.warns(CasewiseWarning) as told:
         results = cross_validate(cohort(), methods("lid", sensitivity=0.99), QUICK).results
     assert [str(warning.message) for warning in told] == results["warnings"]
-    (message,) = results["warnings"]
-    assert message.startswith("lid in 8 of 8 splits: ") and "calls every case positive" in message
+    (message,) = [message for message in results["warnings"] if "calls every case positive" in message]
+    assert message.startswith("lid in 8 of 8 splits: ")
 
 
 def test_several_classes_have_figures_by_class_and_no_risk():
@@ -203,4 +203,4 @@ class TestFrozen:
         with warnings.catch_warnings(action="ignore"):
             validation = validate_frozen(model, other)
         assert list(validation.predictions.truth[:2]) == ["a", "d"]
-        assert "never met the outcome 'a'" in validation.results["warnings"][0]
+        assert "never met the outcome 'a'" in " ".join(validation.results["warnings"])

@@ -58,7 +58,7 @@ def test_equal_readers_are_seldom_told_apart():
         tests = (
             first.sample.paired(first.alarmed, second.alarmed, first.ill),
             risks.auroc_difference(first, second),
-            at_its_sensitivity(first, second, 0)["difference"],
+            at_its_sensitivity(first, second)["difference"],
         )
         rejected.append([test["p"] < 0.05 for test in tests])
     print("false positives", np.mean(rejected, axis=0))

@@ -12,7 +12,6 @@ from casewise.methods import needs_positive, require_positive, study_method
 from casewise.output.files import require_writable
 from casewise.reading.cohort import Cohort, Table, load_cohort
 from casewise.reading.study_files import AnyStudy
-from casewise.report.validation_files import write_validation
 from casewise.validation.journal import remove_journals
 from casewise.validation.plan import Plan
 from casewise.validation.run import Progress, Validation, cross_validate, validate_frozen
@@ -47,12 +46,14 @@ def validate(
     source, table
         A study or its file, whose table `table` may replace; or a casebook, and the cases to test it on.
     out
-        The folder for report.html, results.json and predictions.csv. An interrupted run resumes from it.
+        The folder for report.html, results.json, predictions.csv, manuscript.docx and figures/.
+        An interrupted run resumes from it.
     methods
         Their names. The report opens with the first, and explains the cases that it misses.
     protocol, folds, repeats
         "cv" is `repeats` cross-validations (3, or 1 from 10,000 cases) of `folds` folds (10).
-        "splits" is `repeats` random splits (100).
+        "splits" is `repeats` random splits (100). "time" tests up to `folds` later periods (5), each on the
+        cases before it, and needs the study's `date`. "centres" leaves out each `centre` in turn.
     sensitivity, confidence, review
         What every method aims at, as in `make_method`.
     prevalence
@@ -62,14 +63,14 @@ def validate(
     jobs, scheduler
         The cores to use, by default all; or the address of a Dask scheduler, which is sent the cases.
     progress
-        Called with the fits done and the fits in all.
+        Called with the fits done and the fits in all. What it raises stops the run.
 
     Returns
     -------
     Validation
         `results` is the content of results.json, and `predictions` that of predictions.csv.
     """
-    Workers(jobs, scheduler)  # refused now, not after a large table is read
+    workers = Workers(jobs, scheduler)
     folder = None if out is None else Path(out)
     if folder is not None:
         require_writable(folder)
@@ -78,18 +79,21 @@ def validate(
     plan = Plan(protocol or "cv", folds, repeats, seed, prevalence, learning_curve)
     if isinstance(source, str | Path) and is_casebook(source):
         source = Casebook(source)
-    if isinstance(source, Casebook):
-        resampling = {"protocol": protocol, "folds": folds, "repeats": repeats, "scheduler": scheduler}
-        validation = _external(source, table, plan, {"method": names or None, **resampling, **aim.asked})
-    else:
-        cohort = load_cohort(source, table)
-        learners = _learners(cohort, names, aim, seed)
-        validation = cross_validate(
-            cohort, learners, plan, progress, jobs=jobs, scheduler=scheduler, resume_in=folder
-        )
-    if folder is not None:
-        write_validation(validation, folder)
-        remove_journals(folder)
+    with workers:
+        if isinstance(source, Casebook):
+            resampling = {"protocol": protocol, "folds": folds, "repeats": repeats, "scheduler": scheduler}
+            validation = _external(source, table, plan, {"method": names or None, **resampling, **aim.asked})
+        else:
+            cohort = load_cohort(source, table)
+            learners = _learners(cohort, names, aim, seed)
+            validation = cross_validate(
+                cohort, learners, plan, progress, workers=workers, resume_in=folder, in_full=True
+            )
+        if folder is not None:
+            from casewise.report.validation_files import write_validation  # matplotlib is slow to import
+
+            write_validation(validation, folder, workers)
+            remove_journals(folder)
     return validation
 
 
@@ -126,6 +130,7 @@ def _external(
         name=revision.method,
         prevalence=plan.prevalence,
         seed=plan.seed,
+        learned=casebook.learned(),
     )
     if development := validation.results["development"]:
         development["casebook"], development["revision"] = casebook.path.name, revision.number

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +12,7 @@ from casewise.cli.console import progress_bar, show, show_table
 from casewise.errors import InputError
 
 if TYPE_CHECKING:
+    from casewise.validation.result_types import Figures
     from casewise.validation.run import Validation
 
 
@@ -24,10 +24,12 @@ if TYPE_CHECKING:
     "--method", "methods", multiple=True, metavar="NAME", help="Repeat for several; the first leads."
 )
 @click.option(
-    "--protocol", type=click.Choice(["cv", "splits"]), help="Cross-validation (the default) or random splits."
+    "--protocol",
+    type=click.Choice(["cv", "splits", "time", "centres"]),
+    help="Cross-validation (the default), random splits, later cases, or a centre at a time.",
 )
 @click.option(
-    "--folds", type=click.IntRange(2), metavar="N", help="Folds of cross-validation.  [default: 10]"
+    "--folds", type=click.IntRange(2), metavar="N", help="[default: 10 of cross-validation, 5 later periods]"
 )
 @click.option(
     "--repeats", type=click.IntRange(1), metavar="N", help="[default: 3 of cross-validation, 100 splits]"
@@ -44,8 +46,8 @@ if TYPE_CHECKING:
 def command(study: Path, table: Path | None, other_table: Path | None, out: Path, **settings: Any) -> None:
     """Validate the methods of STUDY by resampling, or the frozen model of CASEBOOK on another centre's TABLE.
 
-    Writes report.html, results.json and predictions.csv. If it is interrupted, the same command takes up from
-    the finished folds.
+    Writes report.html, results.json, predictions.csv, manuscript.docx and figures/. If it is interrupted, the
+    same command takes up from the finished folds.
     """
     from casewise.api.validate import validate
     from casewise.casebook.casebook import is_casebook
@@ -60,7 +62,7 @@ def command(study: Path, table: Path | None, other_table: Path | None, out: Path
     with progress_bar("Validating") as progress:
         validation = validate(study, table or other_table, out=out, progress=progress, **settings)
     show_summary(validation)
-    show(f"\nReport: {out / 'report.html'}")
+    show(f"\nManuscript: {out / 'manuscript.docx'}\nReport: {out / 'report.html'}")
 
 
 def show_summary(validation: Validation) -> None:
@@ -68,27 +70,23 @@ def show_summary(validation: Validation) -> None:
     import textwrap
 
     from casewise.report import formats
+    from casewise.report.accuracy_tables import main_cells, main_headings
     from casewise.report.opening import opening
+    from casewise.report.view import View
 
-    results = validation.results
-    measures = {"Sensitivity": "share", "Specificity": "share", "Accuracy": "share", "AUROC": "area"}
-    if results["cohort"]["positive"] is None:
-        measures = {"Accuracy": "share"}
-    rows = []
-    entry: Mapping[str, Any]
-    for name, entry in (*results["methods"].items(), *results["comparators"].items()):
-        figures = [(entry[title.lower()], style) for title, style in measures.items()]
+    view, rows = View(validation.results), []
+    entries: dict[str, Figures] = {**view.methods}
+    for name, own in view.comparators.items():
+        called = "" if name in view.whole_comparators else f"\n({sum(own['cases'].values()):,} cases only)"
+        entries[f"{name} {called}"] = own
+    for name, entry in entries.items():
+        cells = [
+            "\n".join([cell.text, *cell.beneath]).replace(" to ", "–") for cell in main_cells(view, entry)
+        ]
         answers = sum(entry["counts"].values())
         rows.append(
-            (
-                name,
-                *(
-                    f"{formats.value(*figure)}\n{formats.interval(*figure).replace(' to ', '–')}"
-                    for figure in figures
-                ),
-                formats.percent(1 - entry["counts"]["answered"] / answers if answers else None),
-            )
+            (name, *cells, formats.percent(1 - entry["counts"]["answered"] / answers if answers else None))
         )
     show("Held-out answers, with 95% intervals beneath")
-    show_table(("Method", *measures, "No\nanswer"), rows)
-    show("\n".join(textwrap.fill(paragraph, 80) for paragraph in opening(results)))
+    show_table(("Method", *main_headings(view), "No\nanswer"), rows)
+    show("\n".join(textwrap.fill(paragraph, 80) for paragraph in opening(validation.results)))

@@ -1,11 +1,14 @@
 """Figures as text, the same in the terminal and on the page. A figure that does not exist is a dash."""
 
+import re
 from collections.abc import Callable, Mapping
 from typing import Any
 
 Figure = Mapping[str, Any] | None  # "value", "low" and "high"
 
 NONE = "–"
+_LETTERS = "\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc"  # Hebrew, Arabic and their neighbours
+_RIGHT_TO_LEFT = re.compile(f"[{_LETTERS}]+(?:[ _\u200c\u200d-]+[{_LETTERS}]+)*")
 
 
 def percent(share: float | None) -> str:
@@ -28,7 +31,7 @@ def points(difference: float) -> str:
 
 def amount(count: float) -> str:
     """A count, which as an average over repeats may have a fraction."""
-    return f"{count:,.1f}".removesuffix(".0")
+    return "<0.1" if 0 < count < 0.05 else f"{count:,.1f}".removesuffix(".0")
 
 
 def quartiles(numbers: list[float] | None) -> str:
@@ -67,9 +70,6 @@ def estimate(figure: Figure, style: str = "share") -> str:
     return NONE if figure is None else f"{value(figure, style)} ({interval(figure, style)})"
 
 
-def per_cohort(confusion: list[list[int]], class_counts: Mapping[str, int]) -> list[list[float]]:
-    """Answers pooled over the splits, scaled so that each case counts once."""
-    return [
-        [cell * cases / max(1, sum(row)) for cell in row]
-        for row, cases in zip(confusion, class_counts.values(), strict=True)
-    ]
+def left_to_right(text: str) -> str:
+    """With an invisible mark after each right-to-left name, or it would turn round the signs that follow."""
+    return _RIGHT_TO_LEFT.sub("\\g<0>\u200e", text)

@@ -7,12 +7,24 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
-from casewise.report.charts import GREY, INK, chart, label, legend_below, line, marks, new_axes
+from casewise.report.charts import (
+    GREY,
+    INK,
+    chart,
+    label,
+    legend_below,
+    line,
+    marks,
+    new_axes,
+    place,
+    room_for,
+)
 
 Entries = Mapping[str, Mapping[str, Any]]  # results["methods"] or results["comparators"]
 
 MOST_SERIES = 8
 _COMPARATOR_MARKERS = "*X+x"
+_NO_ESTIMATE = dict.fromkeys(("value", "low", "high"))
 _DOTS: dict[str, Any] = {"linestyle": "", "markersize": 4.5, "markeredgewidth": 0.9, "alpha": 0.9}
 
 
@@ -109,17 +121,32 @@ def accuracy_by_size(methods: Entries) -> Axes:
 
 @chart
 def error_spread(methods: Entries) -> Axes:
-    axes = new_axes(
-        "Error in each split, with the mean and one standard deviation", "", "x", (5, 1 + 0.36 * len(methods))
-    )
-    for place, method in enumerate(methods.values()):
+    axes = new_axes("Error in each split", "", "x", (5, 1 + 0.36 * len(methods)))
+    for row, method in enumerate(methods.values()):
         errors = 1 - _columns(method["splits"], "accuracy")[0]
-        axes.plot(errors, place + np.linspace(-0.22, 0.22, len(errors)), ".", color=GREY, alpha=0.55, ms=4)
+        axes.plot(errors, row + np.linspace(-0.22, 0.22, len(errors)), ".", color=GREY, alpha=0.55, ms=4)
         error = method["error"]
-        axes.errorbar(error["mean"], place, xerr=error["sd"], fmt="o", color=INK, capsize=3)
+        axes.errorbar(error["mean"], row, xerr=error["sd"], fmt="o", color=INK, capsize=3)
     axes.set_yticks(range(len(methods)), [*map(label, methods)])
     axes.set_ylim(len(methods) - 0.5, -0.5)
-    return axes
+    return place(axes, room_for(map(label, methods)))
+
+
+@chart
+def by_findings_known(
+    known: Sequence[Mapping[str, Any]], whole: Mapping[str, Any], asked: float | None
+) -> Axes:
+    """With 95% intervals. The last point is with every finding on record."""
+    axes, points = new_axes("Findings assessed", "Share", "y"), [*known, whole]
+    for series, measure in enumerate(("sensitivity", "specificity")):
+        value, low, high = _columns([point[measure] or _NO_ESTIMATE for point in points], *_NO_ESTIMATE)
+        axes.plot(value, label=measure, **(line(series) | marks(series)))
+        axes.vlines(range(len(points)), low, high, color=line(series)["color"], linewidth=1)
+    if asked:
+        axes.axhline(asked, color=GREY, linewidth=0.8, label="asked")
+    axes.set_xticks(range(len(points)), [*(str(point["findings"]) for point in known), "all"])
+    axes.set_ylim(-0.02, 1.02)
+    return legend_below(axes)
 
 
 @chart

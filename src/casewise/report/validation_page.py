@@ -1,27 +1,36 @@
 """report.html, from the results alone."""
 
-from collections.abc import Mapping
-from typing import Any
-
 from casewise.output.pages import render
-from casewise.report import formats, plots
-from casewise.report.methods_paragraph import methods_paragraph
+from casewise.report import accuracy_tables, case_tables, formats, group_tables, model_tables
+from casewise.report.figures import Drawn, figures_of
+from casewise.report.methods_paragraph import methods_paragraphs
 from casewise.report.opening import opening
-from casewise.validation.comparisons import is_clear
+from casewise.report.view import View
+from casewise.validation.comparisons import DECISIVE
+from casewise.validation.result_types import Results
 
 
-def validation_page(results: Mapping[str, Any]) -> str:
-    lead_name, lead = next(iter(results["methods"].items()))
-    return render(
+def validation_page(results: Results, drawn: Drawn | None = None) -> str:
+    """It draws the plots itself, unless they are `drawn` already."""
+    view = View(results)
+    if drawn is None:
+        drawn = [(figure, figure.chart.drawn(png=False)) for figure in figures_of(view) if figure.section]
+    page = render(
         "report/templates/validation.html",
         **results,
-        lead_name=lead_name,
-        lead=lead,
-        positive=results["cohort"]["positive"],
-        resampled=results["settings"]["protocol"] != "external",
+        view=view,
+        lead_name=view.lead_name,
+        lead=view.lead,
+        positive=view.positive,
+        resampled=view.protocol != "external",
         opening=opening(results),
-        methods_paragraph=methods_paragraph(results),
+        methods_paragraph=" ".join(methods_paragraphs(view).values()),
+        drawn=drawn,
+        one_sided=DECISIVE / 2,
         formats=formats,
-        plots=plots,
-        is_clear=is_clear,
+        accuracy_tables=accuracy_tables,
+        case_tables=case_tables,
+        group_tables=group_tables,
+        model_tables=model_tables,
     )
+    return formats.left_to_right(page)

@@ -17,8 +17,9 @@ class Comparator:
     """An entry a case. A call that is not on record is left out; rules that give no answer are counted."""
 
     answers: np.ndarray
-    scores: np.ndarray  # NaN where there is none
+    scores: np.ndarray  # as written; NaN where there is none
     present: np.ndarray
+    falls: bool = False  # whether a low score is the suspicious one
 
 
 def read_comparators(cohort: Cohort, past: Cases | None = None) -> dict[str, Comparator]:
@@ -34,7 +35,7 @@ def read_comparators(cohort: Cohort, past: Cases | None = None) -> dict[str, Com
         elif column := cohort.comparators.get(name):
             answers = np.array([1 - cases.positive, cases.positive, NO_OPINION])[column.calls]
             scores = unscored if column.scores is None else column.scores
-            comparators[name] = Comparator(answers, scores, column.calls >= 0)
+            comparators[name] = Comparator(answers, scores, column.calls >= 0, column.falls)
     return comparators
 
 

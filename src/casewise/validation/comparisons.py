@@ -1,16 +1,20 @@
 """Paired comparisons: of methods with each other, and with the unit's own calls and scores."""
 
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 
 import numpy as np
 
 from casewise.validation.answers import Answers
 from casewise.validation.estimates import corrected_t_test
 from casewise.validation.matched import at_its_sensitivity
-from casewise.validation.result_types import Comparison, ErrorSpread, Estimate, Verdict
-from casewise.validation.risks import auroc_difference
+from casewise.validation.result_types import Comparison, ErrorSpread, Estimate, MainFigures, Verdict
+from casewise.validation.risks import auroc, auroc_difference
 
 SIGNIFICANT = 0.05
+# The two-sided p that gives a verdict: 4% of studies may wrongly say "better", and 4% "worse".
+# At 0.05, half of real gaps of 15 points in specificity would be missed, even with 200 cancers.
+DECISIVE = 0.08
 
 
 def error_spreads(
@@ -32,31 +36,40 @@ def error_spreads(
     }
 
 
-def against(method: Answers, comparator: Answers, seed: int) -> Comparison:
-    """The method's figures minus the comparator's, on the same cases."""
-    paired, ill = method.sample.paired, method.ill
-    pair = [paired(method.alarmed, comparator.alarmed, ill), paired(method.cleared, comparator.cleared, ~ill)]
-    accuracy = paired(method.correct, comparator.correct, method.everyone)
-    matched = at_its_sensitivity(method, comparator, seed)
-    decider = matched["difference"] if matched else pair[0] or pair[1]
+def differences(ours: Answers, theirs: Answers) -> MainFigures:
+    """Our figures minus theirs, on the same cases."""
+    paired, ill, two_sided = ours.sample.paired, ours.ill, ours.positive is not None
     return {
-        "sensitivity": pair[0],
-        "specificity": pair[1],
-        "accuracy": accuracy,
-        "auroc": auroc_difference(method, comparator),
-        "at_its_sensitivity": matched,
-        "verdict": _verdict([accuracy]) if method.positive is None else _verdict(pair, [decider]),
+        "sensitivity": paired(ours.alarmed, theirs.alarmed, ill),
+        "specificity": paired(ours.cleared, theirs.cleared, ~ill) if two_sided else None,
+        "accuracy": paired(ours.correct, theirs.correct, ours.everyone),
+        "auroc": auroc_difference(ours, theirs),
     }
 
 
-def _verdict(*rounds: list[Estimate | None]) -> Verdict:
-    """The first round settles it in which one side is clearly ahead on some test, and behind on none."""
-    for tests in rounds:
-        for sign in (1, -1):
-            if all(test and sign * test["value"] >= 0 for test in tests) and any(map(is_clear, tests)):
-                return "better" if sign > 0 else "worse"
-    return "too close to tell"
+def against(method: Answers, comparator: Answers) -> Comparison:
+    """The verdict asks whether the comparator is off the method's ROC curve. A mere threshold earns none."""
+    tests, matched = differences(method, comparator), at_its_sensitivity(method, comparator)
+    decider = matched["difference"] if matched else None
+    if method.positive is None:
+        decider = tests["accuracy"]
+    elif matched is None and tests["specificity"]:  # its risks cannot find as many
+        decider = tests["sensitivity"]
+    verdict: Verdict = "too close to tell"
+    if is_backwards(comparator):
+        verdict = "not judged"
+    elif decider and is_clear(decider, DECISIVE):
+        verdict = "better" if decider["value"] > 0 else "worse"
+    return {**tests, "at_its_sensitivity": matched, "verdict": verdict}
 
 
-def is_clear(test: Estimate | None) -> bool:
-    return test is not None and (p := test["p"]) is not None and p < SIGNIFICANT
+def is_backwards(comparator: Answers) -> bool:
+    """Whether its scores, or else its calls, rank the cases clearly worse than chance."""
+    if not comparator.rated.any():
+        comparator = replace(comparator, risks=np.where(comparator.answered, comparator.alarmed, np.nan))
+    area = auroc(comparator)
+    return area is not None and area["high"] < 0.5
+
+
+def is_clear(test: Estimate | ErrorSpread | None, level: float = SIGNIFICANT) -> bool:
+    return test is not None and (p := test["p"]) is not None and p < level

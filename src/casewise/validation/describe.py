@@ -4,14 +4,16 @@ import math
 from collections.abc import Sequence
 
 import numpy as np
+import pandas as pd
 
 from casewise.cases.cases import Cases
-from casewise.cases.findings import Column, FindingTable, value_text
+from casewise.cases.findings import Column, value_text
 from casewise.cases.text import spelling_key
 from casewise.encoding.symbols import Symbols, cut_points
 from casewise.validation.result_types import Contrast, FindingContrast, FindingCounts, ValueCounts
 
 MOST_VALUES = 12  # of one finding or subgroup; the rarer ones are counted together
+MANY_OWN_VALUES = 10  # that one patient alone has; such a column may be names, numbers or notes
 OTHERS, UNKNOWN = "(rarer values)", "(unknown)"
 
 
@@ -22,7 +24,7 @@ def findings_by_class(cases: Cases) -> list[FindingCounts]:
     for column in cases.table:
         values: list[ValueCounts] = [
             {"value": value, "counts": np.bincount(cases.outcomes[has], minlength=len(classes)).tolist()}
-            for value, has in _values(column, _commonest([column])).items()
+            for value, has in _values(column, _commonest([column], personal_words(column, cases))).items()
             if has.any()
         ]
         if column.kind == "number":
@@ -35,16 +37,16 @@ def findings_by_class(cases: Cases) -> list[FindingCounts]:
     return described
 
 
-def centre_differences(development: FindingTable, external: FindingTable) -> list[FindingContrast]:
+def centre_differences(development: Cases, external: Cases) -> list[FindingContrast]:
     """Each finding in both tables, with standardised differences. The most changed comes first."""
     described: list[FindingContrast] = []
-    for here in external:
-        there = development[here.name]
+    for here in external.table:
+        there = development.table[here.name]
         rows: list[Contrast] = []
         if here.kind == "number":
             numbers = [column.data[column.known] for column in (there, here)]
             rows.append({**_contrast(None, *numbers), "quartiles": [*map(_quartiles, numbers)]})
-        words = _commonest([there, here])
+        words = _commonest([there, here], personal_words(there, development) | personal_words(here, external))
         before, now = _values(there, words), _values(here, words)
         rows += [
             _contrast(value, before[value], now[value])
@@ -55,10 +57,10 @@ def centre_differences(development: FindingTable, external: FindingTable) -> lis
     return sorted(described, key=lambda entry: -max(abs(row["difference"] or 0) for row in entry["values"]))
 
 
-def subgroup_members(column: Column) -> dict[str, np.ndarray]:
+def subgroup_members(column: Column, cases: Cases) -> dict[str, np.ndarray]:
     """Which cases are in each subgroup. A number with many values is cut into thirds."""
     if column.kind != "number":
-        groups = _values(column, _commonest([column]))
+        groups = _values(column, _commonest([column], personal_words(column, cases)))
     elif len(distinct := np.unique(column.data[column.known])) <= MOST_VALUES // 2:
         groups = {value_text(number): column.data == number for number in distinct.tolist()}
     else:
@@ -68,13 +70,25 @@ def subgroup_members(column: Column) -> dict[str, np.ndarray]:
     return {name: members for name, members in (groups | {UNKNOWN: ~column.known}).items() if members.any()}
 
 
+def personal_words(column: Column, cases: Cases) -> set[str]:
+    """The keys of values that could name a patient: each is one patient's alone, and there are many."""
+    if column.kind == "number" or len(column.words) < MANY_OWN_VALUES:
+        return set()
+    patients = np.arange(len(cases)) if cases.patients is None else cases.patients
+    pairs = pd.DataFrame({"level": column.data, "patient": patients})[column.known].drop_duplicates()
+    pairs["word"] = pd.Series(column.keys, dtype=object).to_numpy()[pairs["level"]]
+    holders = pairs.explode("word").groupby("word")["patient"].nunique()
+    own = set(holders.index[holders == 1])
+    return own if len(own) >= MANY_OWN_VALUES else set()
+
+
 def _has(column: Column, word: str) -> list[bool]:
     """Which levels are, or for a set include, the word."""
     key = spelling_key(word)
     return [key == level if isinstance(level, str) else key in level for level in column.keys]
 
 
-def _commonest(columns: Sequence[Column]) -> list[str]:
+def _commonest(columns: Sequence[Column], withheld: set[str]) -> list[str]:
     """The values worth a line of their own, in their usual order."""
     spellings: dict[str, str] = {}
     uses: dict[str, float] = {}
@@ -83,7 +97,7 @@ def _commonest(columns: Sequence[Column]) -> list[str]:
         for level, count in zip(column.keys, column.level_counts(), strict=True):
             for key in (level,) if isinstance(level, str) else level:
                 uses[key] = uses.get(key, 0) + count / len(column.data)
-    kept = sorted(uses, key=lambda key: (-uses[key], key))[:MOST_VALUES]
+    kept = sorted(uses.keys() - withheld, key=lambda key: (-uses[key], key))[:MOST_VALUES]
     finding = columns[0].finding
     return sorted(
         (spellings[key] for key in kept), key=finding.rank if finding.kind == "order" else spelling_key

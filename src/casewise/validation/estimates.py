@@ -77,6 +77,12 @@ def bounded(value: float, variance: float, size: float) -> Estimate:
     return {"value": value, "low": low, "high": high}
 
 
+def worth(share: Estimate) -> float:
+    """How many independent cases a share rests on, found from its Wilson interval."""
+    end = share["low"] if share["value"] > 0.5 else share["high"]
+    return Z**2 * end * (1 - end) / (share["value"] - end) ** 2
+
+
 def normal(value: float, variance: float) -> Estimate:
     half = Z * math.sqrt(variance)
     return {"value": value, "low": value - half, "high": value + half}

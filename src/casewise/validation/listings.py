@@ -7,7 +7,7 @@ import numpy as np
 from casewise.cases.findings import value_text
 from casewise.validation.answers import Answers
 from casewise.validation.record import Record
-from casewise.validation.result_types import DiagnosisRow, Disagreement, Fitness, FoldModel, Missed
+from casewise.validation.result_types import DiagnosisRow, Disagreement, Fitness, FoldModel, Missed, MustFind
 
 MOST_MISSED = 500
 MOST_DISAGREEMENTS = 50
@@ -30,6 +30,7 @@ def missed_cases(record: Record, name: str) -> Missed:
     others = {other: answers for other, answers in record.methods.items() if other != name}
     others |= {other: record.beside(comparator) for other, comparator in record.comparators.items()}
     found = {other: _tally(record, answers, answers.alarmed) for other, answers in others.items()}
+    written = record.diagnoses
     listed = sorted(accounts, key=lambda case: (-missed[case] / held_out[case], case))[:MOST_MISSED]
     return {
         "method": name,
@@ -37,6 +38,7 @@ def missed_cases(record: Record, name: str) -> Missed:
         "cases": [
             {
                 **_identity(record, case),
+                "diagnosis": None if written is None else written.value(case),
                 "held_out": int(held_out[case]),
                 "missed": int(missed[case]),
                 "findings": {c.name: value_text(c.value(case)) for c in table.columns[:MOST_FINDINGS]},
@@ -90,9 +92,9 @@ def by_diagnosis(record: Record, name: str) -> list[DiagnosisRow]:
     column, cases, answers = record.diagnoses, record.cohort.cases, record.methods[name]
     if column is None:
         return []
-    counts, outcomes = column.level_counts(), np.zeros(len(column.levels), dtype=np.int64)
+    counts, outcomes = column.take(record.tested).level_counts(), np.zeros(len(column.levels), dtype=np.int64)
     outcomes[column.data] = cases.outcomes
-    commonest = np.argsort(-counts, kind="stable")[:MOST_DIAGNOSES].tolist()
+    commonest = np.argsort(-counts, kind="stable")[: min(MOST_DIAGNOSES, np.count_nonzero(counts))].tolist()
     return [
         {
             "diagnosis": column.words[code],
@@ -103,6 +105,20 @@ def by_diagnosis(record: Record, name: str) -> list[DiagnosisRow]:
             ),
         }
         for code in sorted(commonest, key=lambda code: outcomes[code] != cases.positive)
+    ]
+
+
+def must_find(record: Record, name: str) -> list[MustFind]:
+    """How often the diagnoses of each entry were found."""
+    cases, answers = record.cohort.cases, record.methods[name]
+    entries = {entry: cases.diagnosed_as(words) & record.tested for entry, words in cases.must_find.items()}
+    return [
+        {
+            "entry": entry,
+            "cases": int(members.sum()),
+            "sensitivity": answers.sample.share(answers.alarmed, members[answers.sample.cases]),
+        }
+        for entry, members in entries.items()
     ]
 
 

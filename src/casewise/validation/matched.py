@@ -1,65 +1,91 @@
 """A method's specificity at a comparator's own sensitivity.
 
-The threshold that matches the two is itself uncertain, and a jackknife fails for such a quantile. So a
-bootstrap of the patients finds it anew in each resample.
+Few cancers pin the matching threshold down poorly, and not at all where the comparator found every one. So
+each threshold is tried as the true match. It costs the square of McNemar's z for the two sensitivities, plus
+that for the two specificities. The least cost tests whether the comparator lies on the method's ROC curve,
+and the gaps in specificity that cost less than 1.96 squared are the interval.
 """
 
+from typing import NamedTuple
+
 import numpy as np
-from scipy.sparse import coo_array
+import pandas as pd
+from scipy.special import chdtrc
 
 from casewise.validation.answers import Answers
+from casewise.validation.estimates import Z
 from casewise.validation.result_types import Matched
 
-RESAMPLES = 1_000
-MOST_BUNDLES = 2_000  # more patients than this are resampled in random bundles
-MOST_THRESHOLDS = 500  # in a resample
+BETWEEN = 2_000  # points along the curve, for the straight lines that tied risks leave
 
 
-def at_its_sensitivity(method: Answers, comparator: Answers, seed: int) -> Matched | None:
-    """None if the method cannot find as many, or there is nothing to match."""
+class _Gaps(NamedTuple):
+    """The method's share right minus the comparator's in one class, at each threshold."""
+
+    gap: np.ndarray
+    variance: np.ndarray
+    variance_if_none: np.ndarray  # McNemar's, which holds where the true gap is 0
+
+
+def at_its_sensitivity(method: Answers, comparator: Answers) -> Matched | None:
+    """None if the method cannot find as many, or only one class was tested."""
     ill = method.ill
-    if ill.all() or not 0 < (comparator.alarmed & ill).sum() <= (method.rated & ill).sum():
+    if ill.all() or not ill.any() or (comparator.alarmed & ill).sum() > (method.rated & ill).sum():
         return None
-    risks = method.risks[method.rated]
-    as_they_are = np.zeros(len(method), dtype=np.int64), np.ones((1, 1))
-    ours, theirs = _specificities(method, comparator, np.unique(risks), *as_they_are)[:, 0].tolist()
+    thresholds = np.append(np.unique(method.risks[method.rated]), np.inf)
+    found = _gaps(method, ill, method.rated, comparator.alarmed, thresholds, -1)
+    cleared = _gaps(method, ~ill, ~method.everyone, comparator.cleared, thresholds, 1)
 
-    rng = np.random.default_rng(seed)
-    patients = np.unique(method.sample.patients, return_inverse=True)[1]
-    bundles = rng.permutation(patients.max() + 1)[patients] % MOST_BUNDLES
-    n_bundles = bundles.max() + 1
-    weights = rng.multinomial(n_bundles, np.full(n_bundles, 1 / n_bundles), RESAMPLES).astype(np.float64)
-    thresholds = np.unique(np.quantile(risks, np.linspace(0, 1, MOST_THRESHOLDS), method="lower"))
-    draws = np.subtract(*_specificities(method, comparator, thresholds, bundles, weights))
-    low, high = np.quantile(draws, [0.025, 0.975]).tolist()
-    p = min(1.0, 2 * (int(min((draws <= 0).sum(), (draws >= 0).sum())) + 1) / (RESAMPLES + 1))
-    return {"specificity": ours, "difference": {"value": ours - theirs, "low": low, "high": high, "p": p}}
+    # Places along the curve: the last that finds as many, every threshold, and points between them.
+    corners, last = np.arange(len(thresholds)), int((found.gap >= 0).sum()) - 1
+    match = last + (found.gap[last] / (found.gap[last] - found.gap[last + 1]) if found.gap[last] else 0)
+    distance = cleared.gap - found.gap
+    between = np.interp(np.linspace(distance[0], distance[-1], BETWEEN), distance, corners)
+    places = np.concatenate([[match], corners, between])
+    found, cleared = (_Gaps(*(np.interp(places, corners, row) for row in gaps)) for gaps in (found, cleared))
+
+    cost = found.gap**2 / np.maximum(found.variance_if_none, 1e-18)
+    likely = cost <= Z**2
+    gaps, reach = cleared.gap[likely], np.sqrt((Z**2 - cost[likely]) * cleared.variance[likely])
+    gap, theirs = float(cleared.gap[0]), float(comparator.cleared[~ill].mean())
+    return {
+        "specificity": theirs + gap,
+        "difference": {
+            "value": gap,
+            "low": max(-1.0, float((gaps - reach).min())),
+            "high": min(1.0, float((gaps + reach).max())),
+            "p": float(chdtrc(1, (cost + cleared.gap**2 / cleared.variance).min())),
+        },
+    }
 
 
-def _specificities(
-    method: Answers, comparator: Answers, thresholds: np.ndarray, bundles: np.ndarray, weights: np.ndarray
-) -> np.ndarray:
-    """The method's and the comparator's, for each row of the bundles' weights.
+def _gaps(
+    method: Answers,
+    among: np.ndarray,
+    ours: np.ndarray,
+    theirs: np.ndarray,
+    thresholds: np.ndarray,
+    step: int,
+) -> _Gaps:
+    """`ours` and `theirs` say who is right at the lowest threshold. Passing a risk moves ours by `step`.
 
-    Between two thresholds the ROC curve is a straight line, as it is for the area under it.
+    The variances are those of sums by patient, which allow for repeats and for a patient's several cases.
     """
-    ill, resamples = method.ill, np.arange(len(weights))
-    reached = np.searchsorted(thresholds, method.risks, side="right")
+    patients = pd.factorize(method.sample.patients[among])[0]
+    risks, sizes = method.risks[among], np.bincount(patients).astype(np.float64)
+    sums = np.bincount(patients, ours[among].astype(np.float64) - theirs[among])
+    order = np.argsort(risks)[: method.rated[among].sum()]  # no risk sorts last
+    moved, passed = patients[order], np.searchsorted(risks[order], thresholds)
+    before = sums[moved] + step * pd.Series(moved).groupby(moved).cumcount().to_numpy()
 
-    def total(among: np.ndarray) -> np.ndarray:
-        return weights @ np.bincount(bundles[among], minlength=weights.shape[1])
+    def running(start: np.ndarray, changes: np.ndarray) -> np.ndarray:
+        return start + np.append(0, np.cumsum(changes))[passed]
 
-    def below(among: np.ndarray) -> np.ndarray:
-        """How many are below each threshold, and lastly how many there are."""
-        entries = (np.ones(among.sum()), (reached[among], bundles[among]))
-        return (coo_array(entries, shape=(len(thresholds) + 1, weights.shape[1])) @ weights.T).T.cumsum(
-            axis=1
-        )
-
-    missed, cleared = below(ill & method.rated), below(~ill & method.rated)
-    allowed = missed[:, -1] - total(comparator.alarmed & ill)
-    last = np.clip((missed <= allowed[:, np.newaxis]).sum(axis=1) - 1, 0, len(thresholds) - 1)
-    here, next_one = (resamples, last), (resamples, last + 1)
-    part = np.clip((allowed - missed[here]) / np.maximum(1, missed[next_one] - missed[here]), 0, 1)
-    ours = cleared[here] + part * (cleared[next_one] - cleared[here])
-    return np.array([ours, total(comparator.cleared & ~ill)]) / np.maximum(1, total(~ill))
+    gap = (sums.sum() + step * passed) / len(risks)
+    squares, products = (
+        running(sums @ sums, 2 * step * before + 1),
+        running(sums @ sizes, step * sizes[moved]),
+    )
+    # One more patient is taken to differ, so that full agreement still leaves an interval.
+    centred = squares - 2 * gap * products + gap**2 * (sizes @ sizes) + (sizes @ sizes) / len(sizes)
+    return _Gaps(gap, centred / len(risks) ** 2, squares / len(risks) ** 2)

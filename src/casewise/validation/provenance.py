@@ -30,7 +30,7 @@ def versions() -> dict[str, str]:
 
 def settings(cohort: Cohort, methods: Mapping[str, Learner], plan: Plan) -> dict[str, Any]:
     """Files appear by name and content, and never by their place on the user's machine."""
-    study = cohort.study.model_dump(mode="json", exclude_defaults=True, exclude={"table"})
+    study = cohort.study.model_dump(mode="json", exclude_defaults=True, exclude={"table", "dictionary"})
     return asdict(plan) | {"methods": _plain(methods, cohort.files), "study": _plain(study, cohort.files)}
 
 

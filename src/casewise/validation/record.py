@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from casewise.cases.findings import Column, Finding, value_text
+from casewise.cases.findings import Column, value_text
 from casewise.cases.folds import shuffled_patients
 from casewise.cases.opinions import status_of
 from casewise.reading.cohort import Cohort
@@ -15,7 +15,7 @@ from casewise.validation.answers import Answers
 from casewise.validation.comparators import Comparator
 from casewise.validation.estimates import Sample
 from casewise.validation.plan import Split, in_order_of_ids
-from casewise.validation.trial import Finished
+from casewise.validation.trial import AIMS, Finished
 
 COLUMNS = ("row", "id", "method", "repeat", "fold", "truth", "answer", "risk", "status", "patient")
 
@@ -26,6 +26,7 @@ class Record:
     splits: Sequence[Split]
     trials: Mapping[str, Sequence[Finished]]  # by method, in the order of the splits
     comparators: Mapping[str, Comparator]
+    fold_is: str | None = None  # "centre" or "period"
 
     @cached_property
     def patients(self) -> np.ndarray:
@@ -46,16 +47,41 @@ class Record:
     def beside(self, comparator: Comparator) -> Answers:
         """A comparator's calls, repeated for each time that a case was held out."""
         cases = self._held_out[1]
-        return self._answers(comparator.answers[cases], comparator.scores[cases])
+        return self._answers(
+            comparator.answers[cases], comparator.scores[cases] * (-1 if comparator.falls else 1)
+        )
+
+    @cached_property
+    def at_aims(self) -> dict[float, Answers]:
+        """What the first method would have answered at other sensitivities, if it can say."""
+        trials, lead = next(iter(self.trials.values())), next(iter(self.methods.values()))
+        if not all(trial.at_aims for trial in trials):
+            return {}
+        given = np.concatenate([trial.at_aims for trial in trials], axis=1)
+        return {aim: self._answers(row, lead.risks) for aim, row in zip(AIMS, given, strict=True)}
+
+    def partly_assessed(self, name: str) -> dict[int, Answers]:
+        """A method's answers, by the number of findings that it was shown."""
+        parts = [part for trial in self.trials[name] for part in trial.partly_assessed]
+        answers = {}
+        for count in sorted({part["findings"] for part in parts}):
+            own = [part for part in parts if part["findings"] == count]
+            cases = np.concatenate([part["cases"] for part in own])
+            given = np.concatenate([part["answers"] for part in own])
+            answers[count] = self._answers(given, np.full(len(cases), np.nan), (0 * cases, cases))
+        return answers
+
+    @cached_property
+    def tested(self) -> np.ndarray:
+        """Which cases some split held out."""
+        return np.bincount(self._held_out[1], minlength=len(self.cohort.cases)) > 0
 
     @cached_property
     def diagnoses(self) -> Column | None:
         """Each case's outcome as the table has it, if a positive class merges several."""
-        study, cases = self.cohort.study, self.cohort.cases
-        column = self.cohort.sheet.take(self.cohort.rows - 1).read(
-            Finding(study.outcome.column), study.unknown
-        )
-        return column if cases.positive is not None and len(column.levels) > len(cases.classes) else None
+        cases, column = self.cohort.cases, self.cohort.cases.diagnoses
+        merges = column is not None and len(column.levels) > np.count_nonzero(cases.class_counts)
+        return column if cases.positive is not None and merges else None
 
     def header(self) -> list[str]:
         return [*COLUMNS, *self._case_columns]
@@ -96,10 +122,17 @@ class Record:
         columns |= {f"subgroup:{column.name}": _cells(column) for column in self.cohort.subgroups}
         if self.diagnoses is not None:
             columns["diagnosis"] = _cells(self.diagnoses)
+        if self.fold_is is not None:
+            names = np.full(len(self.tested), None, dtype=object)
+            for split in self.splits:
+                names[split.held_out] = split.name
+            columns[self.fold_is] = names.tolist()
         return columns
 
-    def _answers(self, given: np.ndarray, risks: np.ndarray) -> Answers:
-        cases, (splits, held_out) = self.cohort.cases, self._held_out
+    def _answers(
+        self, given: np.ndarray, risks: np.ndarray, of: tuple[np.ndarray, np.ndarray] | None = None
+    ) -> Answers:
+        cases, (splits, held_out) = self.cohort.cases, of or self._held_out
         sample = Sample(held_out, self.patients[held_out])
         return Answers(
             sample, splits, cases.outcomes[held_out], cases.positive, given.astype(np.int64), risks

@@ -4,7 +4,7 @@ from typing import Any, Literal, NotRequired, TypedDict
 
 from casewise.cases.cases import Label
 
-Verdict = Literal["better", "worse", "too close to tell"]
+Verdict = Literal["better", "worse", "too close to tell", "not judged"]
 
 
 class Estimate(TypedDict):
@@ -121,7 +121,68 @@ class ErrorSpread(TypedDict):
     p: float | None
 
 
+class MustFind(TypedDict):
+    entry: str
+    cases: int
+    sensitivity: Estimate | None
+
+
+class FindingsKnown(Shares):
+    findings: int
+    cases: int
+    not_cleared: Estimate | None  # of the positive cases
+
+
+class Recalibrated(TypedDict):
+    intercept: float
+    slope: float
+    mean_risk: float
+    brier: float
+    gain: Estimate  # how much lower the Brier score is
+
+
+class Group(Subgroup):
+    """A centre, a period or an external table."""
+
+    name: str
+    training_cases: int
+    observed: Estimate | None
+    calibration: Calibration | None
+    recalibrated: Recalibrated | None
+    recalibrated_with_slope: Recalibrated | None
+
+
+class Pooled(Estimate):
+    new_centre: list[float] | None
+    centres: int
+    tau: float
+
+
+class Term(TypedDict):
+    finding: str
+    value: str | float | None  # None for a slope
+    weight: float
+    odds_ratio: NotRequired[Estimate]
+    reference: NotRequired[str | None]
+    grades: NotRequired[list[str]]
+
+
+class Published(TypedDict):
+    """A model of all the cases, with no patient in it."""
+
+    kind: Literal["equation", "weights", "card"]
+    cases: int
+    threshold: float | None
+    intercept: NotRequired[float]
+    terms: NotRequired[list[Term]]
+    withheld: NotRequired[int]  # terms whose value could name a patient
+    unknown: NotRequired[dict[str, float]]  # what each finding adds when it is not known
+    card: NotRequired[str]
+    risks: NotRequired[list[list[float]]]  # each score, and its risk
+
+
 class MethodResults(Figures):
+    against_first: MainFigures | None
     auroc_against_first: Estimate | None
     calibration: Calibration | None
     subgroups: dict[str, dict[str, Subgroup]]
@@ -130,6 +191,12 @@ class MethodResults(Figures):
     models: list[FoldModel]
     learning_curve: list[CurvePoint]
     error: ErrorSpread
+    threshold_varies: bool
+    must_find: list[MustFind]
+    by_findings_known: list[FindingsKnown]
+    groups: list[Group]
+    pooled: dict[str, Pooled | None]
+    model: Published | None
 
 
 class Matched(TypedDict):
@@ -146,6 +213,7 @@ class Comparison(MainFigures):
 
 class ComparatorResults(Figures):
     cases: dict[str, int]
+    first_method: Figures | None  # on the comparator's cases, where those are not all that were tested
     against: dict[str, Comparison]
 
 
@@ -169,6 +237,10 @@ class CohortResults(TypedDict):
     classes: dict[str, int]
     positive: Label | None
     findings: list[FindingCounts]
+    tested: dict[str, int]
+    untested: dict[str, int]  # by cause, where a protocol leaves cases out
+    dates: str | None
+    centres: int | None
 
 
 class TableResults(TypedDict):
@@ -214,6 +286,36 @@ class Missed(TypedDict):
     cases: list[dict[str, Any]]
 
 
+class Precision(TypedDict):
+    margin: float
+    needed: int
+
+
+class Guarantee(TypedDict):
+    sensitivity: float
+    confidence: float
+    needed: int
+
+
+class Riley(TypedDict):
+    parameters: int
+    prevalence: float
+    auroc: float | None
+    r2: float
+    criteria: list[int]
+    needed: int
+    positives_needed: int
+
+
+class SampleSize(TypedDict):
+    positive_patients: int
+    tested: int
+    sensitivity: float
+    precision: list[Precision]
+    guarantee: Guarantee
+    riley: Riley | None
+
+
 class Measured(TypedDict):
     """All that follows from the held-out answers."""
 
@@ -231,4 +333,8 @@ class Results(Measured):
     format: int
     versions: dict[str, str]
     settings: dict[str, Any]  # the plan, the study and each method's parameters
+    names: dict[str, Any]  # the study's labels and units
     warnings: list[str]
+    doubts: list[str]  # the warnings that the figures may be flattered
+    cautions: list[str]  # the warnings about the first method's low answers
+    sample_size: SampleSize | None

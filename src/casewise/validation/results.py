@@ -1,22 +1,24 @@
 """The contents of results.json. The report and the terminal's summary are views of it."""
 
 from collections import defaultdict
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import asdict
 
 import numpy as np
 
-from casewise.validation import comparisons, describe, listings, measures, risks
+from casewise.validation import comparisons, describe, groups, listings, measures, risks
 from casewise.validation.answers import Answers
 from casewise.validation.comparators import Comparator
 from casewise.validation.plan import Plan, Split
+from casewise.validation.protocols import span
 from casewise.validation.record import Record
 from casewise.validation.result_types import (
+    CohortResults,
     ComparatorResults,
     CurvePoint,
     ErrorSpread,
     Figures,
-    MainFigures,
+    FindingsKnown,
     Measured,
     MethodResults,
     Subgroup,
@@ -26,29 +28,26 @@ from casewise.validation.trial import Finished
 FORMAT = 1
 
 
-def gather(record: Record, plan: Plan, singles: Collection[str]) -> Measured:
+def gather(
+    record: Record, plan: Plan, singles: Collection[str], untested: Mapping[str, np.ndarray]
+) -> Measured:
     """Every figure that follows from the held-out answers. The first method leads."""
     cohort, cases = record.cohort, record.cohort.cases
-    subgroups = {column.name: describe.subgroup_members(column) for column in cohort.subgroups}
+    subgroups = {column.name: describe.subgroup_members(column, cases) for column in cohort.subgroups}
     sizes = np.array([(split.held_out.sum(), split.training.sum()) for split in record.splits]).sum(axis=0)
     accuracies = {
         name: np.bincount(answers.splits, answers.correct) / np.bincount(answers.splits)
         for name, answers in record.methods.items()
     }
-    errors = comparisons.error_spreads(accuracies, singles, sizes[0] / max(1, sizes[1]))
+    # The test between errors allows for random splits alone.
+    errors = comparisons.error_spreads(
+        accuracies, singles if plan.is_random else (), sizes[0] / max(1, sizes[1])
+    )
     methods = {name: _method(record, name, plan, subgroups, error) for name, error in errors.items()}
     notes = [note.replace(cohort.sheet.source, cohort.source) for note in cohort.notes]  # with no path
     return {
         "table": {"name": cohort.source, "checksum": cohort.checksum, "notes": notes},
-        "cohort": {
-            "flow": asdict(cohort.flow),
-            "cases": len(cases),
-            "patients": int(record.patients.max()) + 1,
-            "by_patient": cases.patients is not None,
-            "classes": dict(zip(map(str, cases.classes), cases.class_counts.tolist(), strict=True)),
-            "positive": cases.positive_label,
-            "findings": describe.findings_by_class(cases),
-        },
+        "cohort": _cohort(record, untested),
         "methods": methods,
         "comparators": {name: _comparator(record, entry, plan) for name, entry in record.comparators.items()},
         "decision_thresholds": risks.DECISION_THRESHOLDS.tolist(),
@@ -71,21 +70,41 @@ def learning_curve(record: Record, name: str, smaller: Sequence[tuple[Split, Fin
     points: list[CurvePoint] = [
         {
             "training_cases": float(np.mean([split.training.sum() for split in run.splits])),
-            **_main_figures(run.methods[name]),
+            **risks.main_figures(run.methods[name]),
         }
         for run in (*runs, record)
     ]
     return sorted(points, key=lambda point: point["training_cases"])
 
 
-def _main_figures(answers: Answers) -> MainFigures:
-    return {**measures.headline(answers), "auroc": risks.auroc(answers)}
+def _cohort(record: Record, untested: Mapping[str, np.ndarray]) -> CohortResults:
+    cohort, cases = record.cohort, record.cohort.cases
+    days = () if cohort.dates is None else np.unique(cohort.dates[~np.isnat(cohort.dates)])
+    return {
+        "flow": asdict(cohort.flow),
+        "cases": len(cases),
+        "patients": int(record.patients.max()) + 1,
+        "by_patient": cases.patients is not None,
+        "classes": _class_counts(record, slice(None)),
+        "positive": cases.positive_label,
+        "findings": describe.findings_by_class(cases),
+        "tested": _class_counts(record, record.tested),
+        "untested": {cause: int(members.sum()) for cause, members in untested.items() if members.any()},
+        "dates": span(days, cohort.dates_are_years) if len(days) else None,
+        "centres": None if cohort.centres is None else len(cohort.centres.compacted().levels),
+    }
+
+
+def _class_counts(record: Record, among: np.ndarray | slice) -> dict[str, int]:
+    cases = record.cohort.cases
+    counts = np.bincount(cases.outcomes[among], minlength=len(cases.classes))
+    return dict(zip(map(str, cases.classes), counts.tolist(), strict=True))
 
 
 def _shared_figures(answers: Answers, classes: Sequence[str], plan: Plan, by_risk: bool) -> Figures:
     two_sided = answers.positive is not None and len(answers) > 0
     return {
-        **_main_figures(answers),
+        **risks.main_figures(answers),
         "counts": measures.counts(answers),
         "confusion": measures.confusion(answers, len(classes)),
         "classes": measures.by_class(answers, classes),
@@ -108,32 +127,51 @@ def _method(
             "training_cases": int(split.training.sum()),
             "held_out": int(split.held_out.sum()),
             "threshold": trial.threshold,
+            "generations": max(map(len, trial.curves)) - 1 if trial.curves else None,
             **figures,
         }
         for split, trial, figures in zip(
             record.splits, record.trials[name], measures.by_split(answers, len(record.splits)), strict=True
         )
     ]
+    against_first = None if answers is first else comparisons.differences(answers, first)
+    held_out = groups.by_group(record, answers)
     return {
         **_shared_figures(answers, [*map(str, record.cohort.cases.classes)], plan, by_risk=True),
-        "auroc_against_first": None if answers is first else risks.auroc_difference(answers, first),
+        "auroc_against_first": against_first and against_first["auroc"],
+        "against_first": against_first,
         "calibration": risks.calibration(answers),
         "subgroups": {
-            column: {value: _subgroup(record, answers, members) for value, members in groups.items()}
-            for column, groups in subgroups.items()
+            column: {value: _subgroup(record, answers, members) for value, members in values.items()}
+            for column, values in subgroups.items()
         },
         "diagnoses": listings.by_diagnosis(record, name),
         "splits": splits,
         "models": listings.fold_models(record, name),
         "learning_curve": [],
         "error": error,
+        "threshold_varies": any(trial.threshold_varies for trial in record.trials[name]),
+        "must_find": listings.must_find(record, name),
+        "by_findings_known": [_known(count, own) for count, own in record.partly_assessed(name).items()],
+        "groups": held_out,
+        "pooled": groups.pooled_figures(held_out) if plan.protocol == "centres" else {},
+        "model": None,
+    }
+
+
+def _known(count: int, answers: Answers) -> FindingsKnown:
+    return {
+        "findings": count,
+        "cases": len(np.unique(answers.sample.cases)),
+        **measures.headline(answers),
+        "not_cleared": answers.sample.share(~answers.cleared, answers.ill),
     }
 
 
 def _subgroup(record: Record, answers: Answers, members: np.ndarray) -> Subgroup:
-    cases = record.cohort.cases
+    cases, members = record.cohort.cases, members & record.tested
     positives = None if cases.positive is None else int((cases.outcomes[members] == cases.positive).sum())
-    figures = _main_figures(answers.where(members[answers.sample.cases]))
+    figures = risks.main_figures(answers.where(members[answers.sample.cases]))
     return {"cases": int(members.sum()), "positives": positives, **figures}
 
 
@@ -142,12 +180,13 @@ def _comparator(record: Record, comparator: Comparator, plan: Plan) -> Comparato
     present = comparator.present[answers.sample.cases]
     answers = answers.where(present)
     classes = [*map(str, record.cohort.cases.classes)]
-    outcomes = record.cohort.cases.outcomes[comparator.present]
+    first = next(iter(record.methods.values())).where(present)
     return {
-        "cases": dict(zip(classes, np.bincount(outcomes, minlength=len(classes)).tolist(), strict=True)),
+        "cases": _class_counts(record, comparator.present & record.tested),
         **_shared_figures(answers, classes, plan, by_risk=False),
+        "first_method": None if present.all() else _shared_figures(first, classes, plan, by_risk=True),
         "against": {
-            name: comparisons.against(method.where(present), answers, plan.seed)
+            name: comparisons.against(method.where(present), answers)
             for name, method in record.methods.items()
         },
     }

@@ -6,12 +6,17 @@ from sklearn.metrics import roc_curve
 
 from casewise.validation.answers import Answers
 from casewise.validation.estimates import bounded, normal, normal_p
-from casewise.validation.result_types import Calibration, Curve, Estimate
+from casewise.validation.measures import headline
+from casewise.validation.result_types import Calibration, Curve, Estimate, MainFigures
 
 CURVE_POINTS = 200
 CALIBRATION_GROUPS = 10
 SUREST = 0.001  # a risk of 0 or 1 has no log odds, so the slope takes it as this far from either
 DECISION_THRESHOLDS = np.arange(1, 61) / 100
+
+
+def main_figures(answers: Answers) -> MainFigures:
+    return {**headline(answers), "auroc": auroc(answers)}
 
 
 def auroc(answers: Answers) -> Estimate | None:
@@ -47,14 +52,12 @@ def calibration(answers: Answers) -> Calibration | None:
     if not len(answers):
         return None
     ill, risks, share = answers.ill, answers.risks, answers.sample.share
-    log_odds = logit(np.clip(risks, SUREST, 1 - SUREST))
-    ones = np.ones(len(answers))
     cuts = np.quantile(risks, np.arange(1, CALIBRATION_GROUPS) / CALIBRATION_GROUPS, method="lower")
     groups = np.searchsorted(cuts, risks)
     return {
         "brier": share((risks - ill) ** 2, answers.everyone),
-        "slope": _last_coefficient(answers, np.column_stack([ones, log_odds]), 0 * ones),
-        "intercept": _last_coefficient(answers, ones[:, np.newaxis], log_odds),
+        "slope": _last_coefficient(answers, with_slope=True),
+        "intercept": _last_coefficient(answers, with_slope=False),
         "mean_risk": float(risks.mean()),
         "observed": float(ill.mean()),
         "curve": [
@@ -62,6 +65,16 @@ def calibration(answers: Answers) -> Calibration | None:
             for group in np.unique(groups)
         ],
     }
+
+
+def log_odds(answers: Answers) -> np.ndarray:
+    return logit(np.clip(answers.risks, SUREST, 1 - SUREST))
+
+
+def line_of(odds: np.ndarray, ill: np.ndarray, with_slope: bool) -> tuple[float, float] | None:
+    """The intercept and slope that would make these log odds mean what they say."""
+    fit = _regression(odds, ill, with_slope)
+    return fit and (float(fit[0][0]), float(fit[0][1]) if with_slope else 1.0)
 
 
 def net_benefit(answers: Answers, by_risk: bool) -> list[float]:
@@ -93,18 +106,28 @@ def _area(answers: Answers, placements: np.ndarray) -> tuple[float, float, float
     return ill.value, variance, min(ill.size, well.size)
 
 
-def _last_coefficient(answers: Answers, design: np.ndarray, offset: np.ndarray) -> Estimate | None:
-    """Of a logistic regression of the truth, by Newton's method. None if it has no finite answer."""
+def _last_coefficient(answers: Answers, with_slope: bool) -> Estimate | None:
+    """The slope, or else the intercept at a slope of 1, with a sandwich variance."""
+    if (fit := _regression(log_odds(answers), answers.ill, with_slope)) is None:
+        return None
+    coefficients, influence = fit
+    mean = answers.sample.mean(influence[:, -1], answers.everyone)
+    return None if mean is None else normal(float(coefficients[-1]), mean.variance)
+
+
+def _regression(odds: np.ndarray, ill: np.ndarray, with_slope: bool) -> tuple[np.ndarray, np.ndarray] | None:
+    """Logistic, by Newton's method: the coefficients and each case's influence, or None if not finite."""
+    ones = np.ones((len(odds), 1))
+    design, offset = (np.column_stack([ones, odds]), 0) if with_slope else (ones, odds)
     coefficients = np.zeros(design.shape[1])
     for _ in range(40):
         fitted = expit(design @ coefficients + offset)
         information = (design.T * (fitted * (1 - fitted))) @ design / len(design)
         if np.linalg.eigvalsh(information)[0] < 1e-9:
             return None
-        influence = (design * (answers.ill - fitted)[:, np.newaxis]) @ np.linalg.inv(information)
+        influence = (design * (ill - fitted)[:, np.newaxis]) @ np.linalg.inv(information)
         step = influence.mean(axis=0)
         if np.abs(step).max() < 1e-9:
-            mean = answers.sample.mean(influence[:, -1], answers.everyone)
-            return None if mean is None else normal(float(coefficients[-1]), mean.variance)
+            return coefficients, influence
         coefficients += step / max(1, np.abs(step).max())  # a full step can overshoot from far away
     return None

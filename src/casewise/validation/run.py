@@ -1,9 +1,9 @@
 """Validation by resampling a cohort, and of a frozen model on another centre's cases."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import closing
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import closing, nullcontext
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -15,21 +15,27 @@ from casewise.errors import Fault, InputError, Place, warn
 from casewise.learners.core.base import Learner
 from casewise.learners.ensembles.sensitivity import SensitivityClassifier
 from casewise.reading.cohort import Cohort
-from casewise.validation import external, provenance
+from casewise.validation import external, hiding, provenance
+from casewise.validation.cautions import backwards_comparators, cautions
 from casewise.validation.comparators import read_comparators
+from casewise.validation.hiding import Hiding
 from casewise.validation.journal import Journal
 from casewise.validation.listings import MOST_MISSED
-from casewise.validation.plan import Plan, Split, curve_splits, make_splits
+from casewise.validation.plan import Design, Plan, Split, curve_splits, make_splits
+from casewise.validation.protocols import FOLD_IS, by_centre, by_time, unused_cases
+from casewise.validation.published import is_publishable, published
 from casewise.validation.record import Record
 from casewise.validation.result_types import Measured, Results
 from casewise.validation.results import FORMAT, gather, learning_curve
-from casewise.validation.trial import Finished, Trial, answer
+from casewise.validation.sample_size import riley, sample_size
+from casewise.validation.trial import Extras, Finished, Trial, answer
 from casewise.validation.workers import Workers
 
 Progress = Callable[[int, int], None]  # called with the steps done and the steps in all
 
 MOST_EXPLAINED = 100  # missed cases of one split
 MOST_WARNINGS = 5  # of one method
+MOST_AT_AIMS = 300_000  # cases × repeats, for which the answers at other aims are kept
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,42 +83,77 @@ def cross_validate(
     *,
     jobs: int | None = 1,
     scheduler: str | None = None,
+    workers: Workers | None = None,
     resume_in: Path | None = None,
+    in_full: bool = False,
+    keep_rules: Collection[str] = (),
 ) -> Validation:
     """Test unfitted methods on the same splits. The first leads: the cases that it misses are explained.
 
-    With `resume_in`, finished folds stay in that folder until the caller has saved the results and calls
-    `journal.remove_journals`.
+    `workers` that the caller keeps open stand in for `jobs` and `scheduler`. With `resume_in`, finished folds
+    stay in that folder until the caller has saved the results and calls `journal.remove_journals`. `in_full`
+    adds what only the report needs: the audit's doubts, partly assessed cases, other aims and final models.
+    The methods in `keep_rules` leave each split's rule book in `record.trials`; such a run cannot be resumed.
     """
-    cases, workers = cohort.cases, Workers(jobs, scheduler)
+    cases, at_work = cohort.cases, nullcontext(workers) if workers else Workers(jobs, scheduler)
     asked, plan, comparators = plan, plan.settled(cases, cohort.source), read_comparators(cohort)
     plan.require_room(len(cases), len(methods))
-    splits, smaller = make_splits(cases, plan), curve_splits(cases, plan)
-    lead = next(iter(methods))
+    design, smaller = _design(cohort, plan), curve_splits(cases, plan)
+    aimed = cases.positive is not None and any(_aim(learner)[0] for learner in methods.values())
+    design.require_enough(cases, cohort.source, aimed)
+    splits, lead, everyone = design.splits, next(iter(methods)), np.ones(len(cases), dtype=bool)
+    plan = plan if plan.is_random else replace(plan, folds=len(splits), learning_curve=False)
+    extras = _extras(cases, plan, len(splits), in_full)
     trials = [
-        Trial(name, learner, split, MOST_EXPLAINED if name == lead and split.curve_share is None else 0)
-        for split in (*splits, *smaller)  # the quick ones last, to fill the gaps
+        Trial(
+            name,
+            learner,
+            split,
+            replace(
+                extras[at] if name == lead and at < len(splits) else Extras(), keeps_rules=name in keep_rules
+            ),
+        )
+        for at, split in enumerate((*splits, *smaller))  # the quick ones last, to fill the gaps
         for name, learner in methods.items()
+    ]
+    finals = [
+        Trial(name, learner, Split(0, 0, everyone, ~everyone))
+        for name, learner in methods.items()
+        if in_full and cases.positive is not None and is_publishable(learner)
     ]
     settings = provenance.settings(cohort, methods, plan)
     journal = None if resume_in is None else Journal(resume_in, provenance.fingerprint(cohort, settings))
-    finished = _finish(cases, trials, workers, journal, progress or (lambda done, total: None))
+    with at_work as working:
+        done = _finish(cases, [*finals, *trials], working, journal, progress or (lambda done, total: None))
 
-    by_method = {name: finished[position :: len(methods)] for position, name in enumerate(methods)}
+    by_method = {name: done[len(finals) + at :: len(methods)] for at, name in enumerate(methods)}
     tested = {name: own[: len(splits)] for name, own in by_method.items()}
-    record = Record(cohort, splits, tested, comparators)
-    results = gather(record, plan, [name for name, learner in methods.items() if _is_single(learner)])
-    if smaller:
-        for name, own in by_method.items():
-            pairs = list(zip(smaller, own[len(splits) :], strict=True))
-            results["methods"][name]["learning_curve"] = learning_curve(record, name, pairs)
-    return _validation(record, results, settings, [*asked.cautions(cases), *_fold_warnings(record)])
+    record = Record(cohort, splits, tested, comparators, FOLD_IS.get(plan.protocol))
+    singles = [name for name, learner in methods.items() if _is_single(learner)]
+    measured = gather(record, plan, singles, design.untested)
+    for name, own in by_method.items() if smaller else ():
+        pairs = list(zip(smaller, own[len(splits) :], strict=True))
+        measured["methods"][name]["learning_curve"] = learning_curve(record, name, pairs)
+    for trial, final in zip(finals, done, strict=False):
+        measured["methods"][trial.method]["model"] = final.published
+    warnings = [*asked.cautions(cases), *unused_cases(design), *_fold_warnings(record)]
+    doubts = [*cohort.doubts] if in_full else []
+    return _validation(record, measured, settings, methods[lead], doubts, warnings)
 
 
 def validate_frozen(
-    model: Learner, cohort: Cohort, *, name: str | None = None, prevalence: float | None = None, seed: int = 0
+    model: Learner,
+    cohort: Cohort,
+    *,
+    name: str | None = None,
+    prevalence: float | None = None,
+    seed: int = 0,
+    learned: Cohort | None = None,
 ) -> Validation:
-    """Test a fitted model, unchanged, on other cases. They may be few, or all of one class."""
+    """Test a fitted model, unchanged, on other cases. They may be few, or all of one class.
+
+    `learned` are the cases that it learned from, with their patients, which a model does not keep.
+    """
     name, plan = name or model.name, Plan(seed=seed, prevalence=prevalence, learning_curve=False)
     cohort = replace(cohort, cases=external.in_classes_of(model.cases_, cohort.cases))
     cases, comparators = cohort.cases, read_comparators(cohort, model.cases_)
@@ -122,13 +163,45 @@ def validate_frozen(
             f"{cohort.source} has no case with an outcome. Fill in {cohort.study.outcome.column!r}."
         )
     everyone = np.ones(len(cases), dtype=bool)
-    finished = Finished(name, **answer(model, cases, np.arange(len(cases)), MOST_MISSED))
-    record = Record(cohort, [Split(1, 1, ~everyone, everyone)], {name: [finished]}, comparators)
-    results = gather(record, plan, [name])
-    results["development"] = external.development(model.cases_, cases)
-    results["methods"][name]["splits"][0]["training_cases"] = len(model.cases_)
+    extras = Extras(MOST_MISSED, None if cases.positive is None else Hiding(seed=seed))
+    finished = Finished(name, **answer(model, cases, np.arange(len(cases)), extras))
+    record = Record(
+        cohort, [Split(1, 1, ~everyone, everyone, name="this table")], {name: [finished]}, comparators
+    )
+    measured = gather(record, plan, [name], {})
+    measured["development"] = external.development(model.cases_, cases)
+    figures = measured["methods"][name]
+    figures["splits"][0]["training_cases"] = figures["groups"][0]["training_cases"] = len(model.cases_)
+    figures["model"] = published(model)
     settings = provenance.settings(cohort, {name: model}, plan) | {"protocol": "external"}
-    return _validation(record, results, settings, external.cautions(model.cases_, cases))
+    past = external.in_classes_of(cases, learned.cases) if learned else model.cases_
+    shared = (external.shared_patients(learned, cohort) if learned else []) + external.shared_cases(
+        past, cases
+    )
+    warnings = external.strangers(model.cases_, cohort)
+    return _validation(record, measured, settings, model, [*shared, *cohort.doubts], warnings)
+
+
+def _design(cohort: Cohort, plan: Plan) -> Design:
+    if plan.is_random:
+        return Design(make_splits(cohort.cases, plan))
+    return by_time(cohort, plan.folds) if plan.protocol == "time" else by_centre(cohort)
+
+
+def _extras(cases: Cases, plan: Plan, n_splits: int, in_full: bool) -> list[Extras]:
+    """The leading method's, for each split."""
+    in_full = in_full and cases.positive is not None
+    # Ten random splits stand for the rest; centres and periods differ, so all take part.
+    turns = (min(n_splits, hiding.MOST_SPLITS) if plan.is_random else n_splits) if in_full else 0
+    at_aims = in_full and len(cases) * (plan.repeats or 1) <= MOST_AT_AIMS
+    return [
+        Extras(MOST_EXPLAINED, Hiding(at, turns, plan.seed) if at < turns else None, at_aims)
+        for at in range(n_splits)
+    ]
+
+
+def _aim(learner: Learner) -> tuple[float | None, float | None]:
+    return getattr(learner, "sensitivity", None), getattr(learner, "confidence", None)
 
 
 def _finish(
@@ -170,15 +243,32 @@ def _fold_warnings(record: Record) -> list[str]:
 
 
 def _validation(
-    record: Record, measured: Measured, settings: dict[str, Any], warnings: list[str]
+    record: Record,
+    measured: Measured,
+    settings: dict[str, Any],
+    lead: Learner,
+    doubts: list[str],
+    warnings: list[str],
 ) -> Validation:
+    cases, (name, figures) = record.cohort.cases, next(iter(measured["methods"].items()))
+    doubtful_lows = cautions(record, name, figures, _aim(lead)[0])
+    warnings = [*doubts, *doubtful_lows, *warnings]
     for message in warnings:
         warn(message)
+    size = None
+    if cases.positive is not None:
+        tested = len(np.unique(record.patients[record.tested & (cases.outcomes == cases.positive)]))
+        size = sample_size(cases, tested, figures["sensitivity"], _aim(lead))
+        size["riley"] = None if measured["development"] else riley(cases, figures["auroc"])
     results: Results = {
         "format": FORMAT,
         "versions": provenance.versions(),
         "settings": settings,
-        "warnings": [*map(str, warnings)],
+        "names": asdict(record.cohort.study.names),
+        "warnings": [*map(str, warnings), *backwards_comparators(measured)],
+        "doubts": [*map(str, doubts)],
+        "cautions": doubtful_lows,
+        "sample_size": size,
         **measured,
     }
     return Validation(results, record)

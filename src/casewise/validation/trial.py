@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Any
+from typing import Any, TypeGuard
 
 import numpy as np
 from sklearn.base import clone
@@ -12,20 +12,39 @@ from casewise.cases.cases import Cases
 from casewise.cases.opinions import NO_OPINION
 from casewise.diagnosis import wording
 from casewise.diagnosis.diagnosis import Diagnosis
+from casewise.discovery.rule_learner import RuleLearner
 from casewise.errors import InputError, MachineError, collected_warnings
+from casewise.learners.core.aimed import AimedLearner
 from casewise.learners.core.base import Learner
+from casewise.rules.rule_book import RuleBook
+from casewise.validation.hiding import Hiding, PartlyAssessed
 from casewise.validation.plan import Split
+from casewise.validation.published import published
+from casewise.validation.result_types import Published
 
 PRECEDENTS_SHOWN = 3
 RISK_DECIMALS = 12  # so that risks which differ only by rounding tie
+AIMS = (0.7, 0.75, 0.8, 0.82, 0.84, 0.85, 0.86, 0.88, *(percent / 100 for percent in range(90, 100)))
+
+
+@dataclass(frozen=True)
+class Extras:
+    """What is asked of a trial beyond its answers."""
+
+    explained: int = 0  # the most missed cases to explain
+    hiding: Hiding | None = None
+    at_aims: bool = False  # whether to answer at each of AIMS too
+    keeps_rules: bool = False
 
 
 @dataclass(frozen=True, eq=False)
 class Trial:
+    """A split that holds nothing out gives the model to publish."""
+
     method: str
     learner: Learner
     split: Split
-    explained: int = 0  # the most missed cases to explain
+    extras: Extras = Extras()
 
     @property
     def key(self) -> str:
@@ -34,17 +53,22 @@ class Trial:
 
 @dataclass(frozen=True)
 class Finished:
-    """What a trial leaves, as data that JSON can hold."""
+    """What a trial leaves. All but `book` is data that JSON can hold."""
 
     key: str
     answers: list[int] = field(default_factory=list)  # of the held-out cases, in the table's order
     risks: list[float] = field(default_factory=list)
     threshold: float | None = None
+    threshold_varies: bool = False  # with the findings that are known
     text: str = ""  # the model as printed
     curves: list[list[float]] = field(default_factory=list)
     missed: list[dict[str, Any]] = field(default_factory=list)
+    partly_assessed: list[PartlyAssessed] = field(default_factory=list)
+    at_aims: list[list[int]] = field(default_factory=list)
+    published: Published | None = None
     warnings: list[str] = field(default_factory=list)
     refusal: str | None = None
+    book: RuleBook | None = None  # a rule learner's, if it was asked for
 
 
 def run_trial(cases: Cases, trial: Trial) -> Finished:
@@ -52,7 +76,8 @@ def run_trial(cases: Cases, trial: Trial) -> Finished:
     with _thread_pools().limit(limits=1), collected_warnings() as messages:
         try:
             model = clone(trial.learner).fit_cases(cases.take(np.flatnonzero(trial.split.training)))
-            parts = answer(model, cases, np.flatnonzero(trial.split.held_out), trial.explained)
+            rows = np.flatnonzero(trial.split.held_out)
+            parts = answer(model, cases, rows, trial.extras) if len(rows) else {"published": published(model)}
         except MachineError:
             raise
         except InputError as fault:
@@ -60,9 +85,10 @@ def run_trial(cases: Cases, trial: Trial) -> Finished:
     return Finished(trial.key, **parts, warnings=list(dict.fromkeys(messages)))
 
 
-def answer(model: Learner, cases: Cases, rows: np.ndarray, explained: int) -> dict[str, Any]:
+def answer(model: Learner, cases: Cases, rows: np.ndarray, extras: Extras) -> dict[str, Any]:
     """A fitted model's part of `Finished`. Its classes are the first of the cases' classes."""
-    opinions = model.assess(cases.table.take(rows))
+    queries, explained = cases.table.take(rows), extras.explained
+    opinions = model.assess(queries)
     risks, missed = np.full(len(rows), np.nan), []
     if cases.positive is not None:
         spoken = opinions.answers != NO_OPINION
@@ -78,10 +104,20 @@ def answer(model: Learner, cases: Cases, rows: np.ndarray, explained: int) -> di
         "answers": opinions.answers.tolist(),
         "risks": risks.tolist(),
         "threshold": getattr(model, "threshold_", None),
+        "threshold_varies": model.allows_for_unknowns,
         "text": summary.text,
         "curves": [[*map(float, curve)] for curve in summary.curves],
         "missed": missed,
+        "book": model.book if extras.keeps_rules and isinstance(model, RuleLearner) else None,
+        "partly_assessed": extras.hiding.answers(model, cases, rows) if extras.hiding else [],
+        "at_aims": model.answers_at(queries, AIMS).tolist()
+        if extras.at_aims and _can_aim_anew(model)
+        else [],
     }
+
+
+def _can_aim_anew(model: Learner) -> TypeGuard[AimedLearner]:
+    return isinstance(model, AimedLearner) and model.threshold_ is not None and model.confidence is None
 
 
 def _account(case: int, diagnosis: Diagnosis) -> dict[str, Any]:

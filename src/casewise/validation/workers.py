@@ -1,11 +1,16 @@
-"""Where trials run: in this process, on this machine's cores, or on a cluster."""
+"""Where work runs: in this process, with helpers on this machine's other cores, or on a cluster."""
 
-import warnings
-from collections.abc import Generator, Sequence
-from concurrent.futures import BrokenExecutor
-from dataclasses import dataclass
+from collections import deque
+from collections.abc import Callable, Generator, Sequence
+from concurrent.futures import BrokenExecutor, Future
+from contextlib import suppress
+from functools import partial
+from multiprocessing import current_process
+from queue import SimpleQueue
+from typing import Any, Self, TypeVar
 
-from joblib import Parallel, cpu_count, delayed
+from joblib import cpu_count
+from joblib.externals.loky import ProcessPoolExecutor
 
 from casewise.cases.cases import Cases
 from casewise.errors import Fault, MachineError, Setting
@@ -13,41 +18,93 @@ from casewise.learners.core.parameters import require_whole
 from casewise.validation.cluster import run_on_cluster
 from casewise.validation.trial import Finished, Trial, run_trial
 
+Task = TypeVar("Task")
+Result = TypeVar("Result")
 
-@dataclass(frozen=True)
+IDLE_SECONDS = 300  # after which a helper leaves, should this process have been killed
+
+
 class Workers:
-    jobs: int | None = 1  # None for every core
-    scheduler: str | None = None
+    """This process works too, and a helper gets a task only once it has started. So none is waited for.
 
-    def __post_init__(self) -> None:
-        if self.jobs is not None:
-            require_whole("jobs", self.jobs)
+    `jobs=None` is every core. Helpers last until the end of the `with` block.
+    """
+
+    def __init__(self, jobs: int | None = 1, scheduler: str | None = None) -> None:
+        if jobs is not None:
+            require_whole("jobs", jobs)
+        self._scheduler, self._pool = scheduler, None
+        # A daemon may have no children.
+        self._helpers = 0 if current_process().daemon else min(jobs or cpu_count(), cpu_count()) - 1
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        if self._pool is not None:
+            self._pool.shutdown(kill_workers=True)
+            self._pool = None
 
     def run(self, cases: Cases, trials: Sequence[Trial]) -> Generator[Finished, None, None]:
-        """Yield each trial as it finishes. A free worker takes the next, so slow ones hold nobody up."""
-        if not trials:
-            return
-        if self.scheduler is not None:
-            yield from run_on_cluster(cases, trials, self.scheduler)
-            return
-        jobs = min(self.jobs or cpu_count(), cpu_count(), len(trials))
-        # Without max_nbytes=None, joblib would pass a large table through files on disk.
-        parallel = Parallel(jobs, return_as="generator_unordered", batch_size=1, max_nbytes=None)
-        running = parallel(delayed(run_trial)(cases, trial) for trial in trials)
+        """Yield each trial as it finishes."""
+        if trials and self._scheduler is not None:
+            yield from run_on_cluster(cases, trials, self._scheduler)
+        else:
+            yield from self.map(partial(run_trial, cases), trials)
+
+    def map(self, work: Callable[[Task], Result], tasks: Sequence[Task]) -> Generator[Result, None, None]:
+        """On this machine, in any order. Whoever is free takes the next, so slow tasks hold nobody up."""
+        left: deque[Task] = deque(tasks)
+        done: SimpleQueue[Future[Result]] = SimpleQueue()
         try:
-            for finished in running:  # noqa: UP028 (`yield from` would close it before the warning is off)
-                yield finished
+            if helpers := min(self._helpers, len(tasks) - 1) if tasks else 0:
+                self._pool = self._pool or ProcessPoolExecutor(helpers, timeout=IDLE_SECONDS)
+                for _ in range(helpers):
+                    _Helper(self._pool, work, left, done, reserve=2 * helpers + 2)
+            for _ in tasks:
+                own = _next_of(left) if done.empty() else []
+                yield work(own[0]) if own else done.get().result()
         except BrokenExecutor as fault:
-            raise MachineError(
-                Fault(
-                    "A worker was stopped, perhaps for lack of memory.",
-                    "Run again with fewer ",
-                    Setting("jobs"),
-                    ".",
-                )
-            ) from fault
+            problem = "A worker was stopped, perhaps for lack of memory."
+            raise MachineError(Fault(problem, "Run again with fewer ", Setting("jobs"), ".")) from fault
         finally:
-            with warnings.catch_warnings(
-                action="ignore"
-            ):  # joblib tells of the trials that a refusal cancels
-                running.close()
+            left.clear()
+
+
+class _Helper:
+    """Feeds one process of the pool from the tasks that are left. Its methods run on the pool's thread."""
+
+    def __init__(
+        self, pool: Any, work: Callable[..., Any], left: deque[Any], done: Any, reserve: int
+    ) -> None:
+        self._pool, self._work, self._left, self._done, self._reserve = pool, work, left, done, reserve
+        # To be handed `work`, the process must start and import all that it needs.
+        pool.submit(callable, work).add_done_callback(self._started)
+
+    def _started(self, future: Future[Any]) -> None:
+        if future.exception():
+            self._done.put(future)
+            return
+        self._take(0)
+        self._take(self._reserve)  # a second task hides the wait between two, but not near the end
+
+    def _take(self, leaving: int) -> None:
+        for task in _next_of(self._left) if len(self._left) > leaving else []:
+            try:
+                future = self._pool.submit(self._work, task)
+            except RuntimeError as fault:  # the pool is broken or closed
+                future = Future()
+                future.set_exception(fault)
+            future.add_done_callback(partial(self._finished, leaving))
+
+    def _finished(self, leaving: int, future: Future[Any]) -> None:
+        self._done.put(future)
+        if not future.exception():
+            self._take(leaving)
+
+
+def _next_of(left: deque[Task]) -> list[Task]:
+    """One task, or none: another thread may just have taken the last."""
+    with suppress(IndexError):
+        return [left.popleft()]
+    return []

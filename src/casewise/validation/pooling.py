@@ -1,0 +1,57 @@
+"""Centres' estimates pooled by random effects, with the range to expect at a new centre.
+
+The variance between centres is Paule and Mandel's. The interval is Hartung and Knapp's, never narrower than
+the plain one, and the range is the prediction interval of Higgins, Thompson and Spiegelhalter.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+
+import numpy as np
+from scipy.optimize import brentq
+from scipy.special import expit, stdtrit
+
+from casewise.validation.estimates import Z, worth
+from casewise.validation.result_types import Estimate, Pooled
+
+
+def pooled_share(shares: Sequence[Estimate]) -> Pooled | None:
+    """Pooled as log odds. Half a case is added to each side, so that a centre that found all can count."""
+    sizes, values = np.array([*map(worth, shares)]), np.array([share["value"] for share in shares])
+    hits, misses = sizes * values + 0.5, sizes * (1 - values) + 0.5
+    return pooled(np.log(hits / misses), 1 / hits + 1 / misses, expit)
+
+
+def pooled_number(numbers: Sequence[Estimate]) -> Pooled | None:
+    values = np.array([number["value"] for number in numbers])
+    halves = np.array([number["high"] - number["value"] for number in numbers])
+    return pooled(values[halves > 0], (halves[halves > 0] / Z) ** 2, float)
+
+
+def pooled(values: np.ndarray, variances: np.ndarray, back: Callable[[float], float]) -> Pooled | None:
+    """It takes two centres, and three for a range. `back` undoes the scale on which they are pooled."""
+    count = len(values)
+    if count < 2:
+        return None
+
+    def excess(between: float) -> float:
+        weights = 1 / (variances + between)
+        return float(weights @ (values - np.average(values, weights=weights)) ** 2) - (count - 1)
+
+    between = float(brentq(excess, 0, 2 * values.var(ddof=1))) if excess(0) > 0 else 0.0
+    weights = 1 / (variances + between)
+    mean, variance = float(np.average(values, weights=weights)), 1 / weights.sum()
+
+    def around(spread: float, freedom: int) -> list[float]:
+        half = stdtrit(freedom, 0.975) * math.sqrt(spread)
+        return [float(back(mean - half)), float(back(mean + half))]
+
+    low, high = around(variance, count - 1)
+    return {
+        "value": float(back(mean)),
+        "low": low,
+        "high": high,
+        "new_centre": around(variance + between, count - 2) if count > 2 else None,
+        "centres": count,
+        "tau": math.sqrt(between),
+    }
