@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     help="Cross-validation (the default), random splits, later cases, or a centre at a time.",
 )
 @click.option(
-    "--folds", type=click.IntRange(2), metavar="N", help="[default: 10 of cross-validation, 5 later periods]"
+    "--folds", type=click.IntRange(1), metavar="N", help="[default: 10 of cross-validation, 5 later periods]"
 )
 @click.option(
     "--repeats", type=click.IntRange(1), metavar="N", help="[default: 3 of cross-validation, 100 splits]"

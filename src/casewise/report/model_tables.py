@@ -95,7 +95,7 @@ def _card(view: View, name: str, model: Published) -> PrintedModel:
     rows = [Row(f"{score:g}", [Cell(formats.percent(risk))]) for score, risk in model["risks"]]
     answers = (
         f"The card gives the answers of {name} exactly, also where findings are unknown and the score is a "
-        "range."
+        "range. A value that no past case had counts as unknown."
         if model["threshold"] is None
         else f"Here its own cut-off is not used: suspicion is low below a risk of {model['threshold']:.6g}."
     )

@@ -42,7 +42,7 @@ class Plan:
         require_one_of("protocol", self.protocol, PROTOCOLS)
         require_whole("seed", self.seed, 0)
         if self.folds is not None:
-            require_whole("folds", self.folds, 2, MOST_SPLITS)
+            require_whole("folds", self.folds, 1 if self.protocol == "time" else 2, MOST_SPLITS)
             if self.protocol == "splits":
                 raise InputError(
                     Fault("Random splits have no folds.", "Set their number with ", Setting("repeats"), ".")

@@ -102,7 +102,6 @@ def cross_validate(
     aimed = cases.positive is not None and any(_aim(learner)[0] for learner in methods.values())
     design.require_enough(cases, cohort.source, aimed)
     splits, lead, everyone = design.splits, next(iter(methods)), np.ones(len(cases), dtype=bool)
-    plan = plan if plan.is_random else replace(plan, folds=len(splits), learning_curve=False)
     extras = _extras(cases, plan, len(splits), in_full)
     trials = [
         Trial(
@@ -122,6 +121,8 @@ def cross_validate(
         if in_full and cases.positive is not None and is_publishable(learner)
     ]
     settings = provenance.settings(cohort, methods, plan)
+    if not plan.is_random:
+        settings |= {"folds": len(splits), "learning_curve": False}
     journal = None if resume_in is None else Journal(resume_in, provenance.fingerprint(cohort, settings))
     with at_work as working:
         done = _finish(cases, [*finals, *trials], working, journal, progress or (lambda done, total: None))
