@@ -1,3 +1,4 @@
+import mimetypes
 import re
 import socket
 import warnings
@@ -8,9 +9,9 @@ from casewise.api.clinic.adviser import Adviser
 from casewise.web.guards import MAX_REQUEST_BYTES
 from tests.clinic import quick_casebook
 from tests.support import STUDY, lesion_sheet, run
-from tests.web.visitor import BLAND, Visitor, words
+from tests.web.visitor import BLAND, Visitor, markup, words
 
-PAGES = ("/", "/consults", "/cases", "/rules")
+PAGES = ("/", "/consults", "/cases", "/rules", "/track-record", "/record-1")
 
 
 @pytest.mark.parametrize("address", [*PAGES, "/api/model", "/static/consult.js", "/nowhere"])
@@ -24,13 +25,12 @@ def test_answers_only_to_its_own_names(casebook, address):
 
 def test_every_write_needs_this_browsers_token(casebook):
     visitor = Visitor(casebook)
-    visitor.post("/save", BLAND, id="waiting")
+    number = visitor.save("waiting")
     before = casebook.path.read_bytes()
-    for address in ("/save", "/confirm", "/discard"):
+    for address in ("/save", f"/confirm-{number}", f"/discard-{number}"):
         for token in ("", "é", Visitor(casebook).hidden["csrf_token"]):
-            response = visitor.post(address, BLAND, id="new", consult=1, outcome="nevus", csrf_token=token)
+            response = visitor.post(address, BLAND, id="new", outcome="nevus", sure=1, csrf_token=token)
             assert response.status_code == 403
-        assert visitor.client.get(address).status_code == 405
     assert casebook.path.read_bytes() == before
 
 
@@ -42,11 +42,15 @@ def test_a_large_request_is_refused(casebook):
 
 def test_pages_link_only_to_fixed_relative_addresses_and_are_never_cached(casebook):
     visitor = Visitor(casebook)
-    visitor.post("/save", BLAND, id="waiting")
+    visitor.save("waiting")
     for response in (*map(visitor.client.get, PAGES), visitor.post("/", BLAND)):
         for address in re.findall(r'(?:href|src|action)="([^"]*)"', response.text):
-            assert re.fullmatch(r"\./|[a-z.]+|static/[a-z.]+|#\w+", address)
-        assert all('method="post"' in form for form in re.findall(r"<form[^>]*>", response.text))
+            assert re.fullmatch(
+                r"\./|[a-z.-]+(-\d+)?(\?page=\d|\?key=(&amp;small=1)?)?|static/[a-z.]+|#[\w-]+", address
+            )
+        assert all(
+            re.search('method="(post|dialog)"', form) for form in re.findall(r"<form[^>]*>", response.text)
+        )
         assert response.headers["Cache-Control"] == "no-store"
         assert "default-src 'none'" in response.headers["Content-Security-Policy"]
 
@@ -66,25 +70,27 @@ def test_cell_text_stays_text(tmp_path):
         visitor.post("/", cells, id=mark),
         visitor.post("/answer", {"diameter": mark}),
         visitor.post("/save", cells, id=mark, own_call="<kbd>ill"),
-        visitor.post("/save", cells, id=mark),
-        visitor.post("/confirm", consult=1, outcome=f"nevus{mark}"),
+        visitor.post("/save", cells | {"veil": mark}, id=mark),
+        visitor.post("/confirm-61", outcome=f"naevus{mark}"),
+        visitor.get("/discard-61"),
+        visitor.get("/edit-61"),
+        visitor.confirm(61, f"nevus{mark}"),
         visitor.post("/cases", words=f"{mark} = 1"),
         *map(visitor.client.get, PAGES),
     ]
     for response in responses:
         assert "<kbd>" in words(response)
-        assert "<kbd>" not in response.text
+        assert "<kbd>" not in markup(response)
 
 
 def test_neither_warnings_nor_failures_log_a_patient(casebook, monkeypatch, caplog):
     visitor, site = Visitor(casebook), "behind the left ear"
     with warnings.catch_warnings(record=True) as warned:
         warnings.simplefilter("always")
-        visitor.post("/save", {"site": site}, id="new")
-        assert visitor.post("/confirm", consult=1, outcome="nevus").status_code == 200
+        assert visitor.confirm(visitor.save("new", {"site": site}), "nevus").status_code == 200
     assert not warned
 
-    monkeypatch.setattr(Adviser, "answer", lambda self, cells: int(" ".join(cells)))
+    monkeypatch.setattr(Adviser, "answer", lambda self, cells: int(" ".join(cells.values())))
     response = visitor.post("/answer", {"site": site})
     assert response.status_code == 500
     assert "ValueError" in caplog.text
@@ -97,6 +103,11 @@ def test_a_casebook_that_has_gone_gives_no_answer(casebook):
     response = visitor.post("/answer", BLAND)
     assert response.status_code == 503
     assert "There is no casebook" in words(response)
+
+
+def test_a_script_has_its_type_whatever_the_system_calls_it(casebook, monkeypatch):
+    monkeypatch.setattr(mimetypes, "guess_type", lambda *_, **__: ("text/plain", None))
+    assert Visitor(casebook).get("/static/page.js").mimetype == "text/javascript"
 
 
 def test_a_port_in_use_is_named(casebook):

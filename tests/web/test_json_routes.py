@@ -24,7 +24,7 @@ def test_describes_the_findings(casebook):
     [
         ('{"findings": {"vail": "present"}}', "Did you mean 'veil'"),
         ('{"findings": {"veil": "present", "VEIL": "absent"}}', "given twice"),
-        ('{"findings": {"diameter": "<5"}}', "not a number"),
+        ('{"findings": {"diameter": "wide"}}', "not a number"),
         ('{"findings": {"diameter": 1e999}}', "not a number"),
         ('{"findings": {"veil": ["present"]}}', "only a set"),
         ('{"veil": "present"}', "Send a JSON object"),

@@ -25,7 +25,20 @@ from casewise.cli.console import show
     metavar="NAME",
     help="Also answer to this Host name, as a hospital's proxy passes it on. Repeatable.",
 )
-def command(casebook: Path, port: int, hosts: tuple[str, ...]) -> None:
+@click.option(
+    "--user-header", metavar="HEADER", help="Trust this header of the hospital's proxy to name the user."
+)
+@click.option(
+    "--idle-minutes",
+    type=click.FloatRange(0, min_open=True),
+    default=30,
+    show_default=True,
+    metavar="N",
+    help="Sign a user out after this long without use.",
+)
+def command(
+    casebook: Path, port: int, hosts: tuple[str, ...], user_header: str | None, idle_minutes: float
+) -> None:
     """Serve a casebook's consult page on this machine."""
     from casewise.web.server import serve
 
@@ -33,5 +46,7 @@ def command(casebook: Path, port: int, hosts: tuple[str, ...]) -> None:
         casebook,
         port,
         allow_hosts=hosts,
+        user_header=user_header,
+        idle_minutes=idle_minutes,
         ready=lambda address: show(f"Consult {casebook} at {address} (Ctrl+C stops it)"),
     )

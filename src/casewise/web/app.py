@@ -6,31 +6,67 @@ from pathlib import Path
 from flask import Flask
 
 from casewise.api.clinic.desk import Desk
-from casewise.api.clinic.form import readable
+from casewise.api.clinic.sessions import IDLE_MINUTES
 from casewise.casebook.casebook import Casebook
-from casewise.cases.findings import value_text
 from casewise.diagnosis import wording
-from casewise.web import browse_routes, consult_routes, json_routes, saved_routes
+from casewise.diagnosis.rounding import in_hundred
+from casewise.errors import Fault, InputError, Job
+from casewise.web import (
+    account_routes,
+    admin_routes,
+    browse_routes,
+    consult_routes,
+    json_routes,
+    photo_routes,
+    record_routes,
+    saved_routes,
+    track_routes,
+)
+from casewise.web.access import NOBODY, admit, is_admin, logins
 from casewise.web.base import base_app
+from casewise.web.layout import when
+
+_TOPICS = (
+    *(consult_routes, saved_routes, record_routes, photo_routes, browse_routes, track_routes),
+    *(account_routes, admin_routes, json_routes),
+)
 
 
 def create_app(
-    casebook: str | Path | Casebook, hosts: Collection[str] = (), *, links: Sequence[tuple[str, str]] = ()
+    casebook: str | Path | Casebook,
+    hosts: Collection[str] = (),
+    *,
+    user_header: str | None = None,
+    idle_minutes: float = IDLE_MINUTES,
+    links: Sequence[tuple[str, str]] = (),
+    visitor_is_owner: bool = False,
 ) -> Flask:
-    """`hosts` are more Host names to answer to. `links` are more labels and addresses for the masthead."""
-    desk = Desk(casebook if isinstance(casebook, Casebook) else Casebook(casebook))
+    """`hosts`, `user_header` and `idle_minutes` are as for `serve`.
+
+    `links` are more labels and addresses for the masthead. A visitor who is known to own the file may add its
+    first user.
+    """
+    desk = Desk(casebook if isinstance(casebook, Casebook) else Casebook(casebook), idle_minutes)
+    if user_header and not desk.casebook.accounts.users():
+        problem = "The casebook has no users, so the proxy can name nobody."
+        raise InputError(Fault(problem, "Add them with ", Job("users"), "."))
     desk.adviser().warm_up()
 
-    app = base_app(desk.casebook.path, hosts)
+    app = base_app(desk.casebook.path, hosts, admit)
     app.extensions["desk"] = desk
-    app.config["REFUSAL_TEMPLATE"] = "page.html"
+    app.config.update(
+        REFUSAL_TEMPLATE="refusal.html", USER_HEADER=user_header, VISITOR_IS_OWNER=visitor_is_owner
+    )
+    logins.init_app(app, add_context_processor=False)
+    app.jinja_env.filters["when"] = when
     app.jinja_env.globals.update(
         casebook=desk.casebook.path.name,
         links=links,
         wording=wording,
-        value_text=value_text,
-        readable=readable,
+        in_hundred=in_hundred,
+        is_admin=is_admin,
+        nobody=NOBODY,
     )
-    for module in (consult_routes, saved_routes, browse_routes, json_routes):
-        app.register_blueprint(module.routes)
+    for topic in _TOPICS:
+        app.register_blueprint(topic.routes)
     return app

@@ -1,24 +1,33 @@
 """What every casewise application starts from: guards, relative links, the page frame and plain refusals."""
 
 import posixpath
+import sys
 import traceback
 from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
-from flask import Flask, Response, current_app, has_request_context, render_template, request
-from flask.typing import ResponseReturnValue
+from flask import Flask, Response, current_app, flash, g, has_request_context, render_template, request
+from flask.typing import BeforeRequestCallable, ResponseReturnValue
 from flask_wtf.csrf import CSRFError
 from jinja2 import StrictUndefined
 from werkzeug.exceptions import HTTPException, RequestEntityTooLarge, SecurityError
 
+from casewise.casebook.casebook import NoRecord
 from casewise.cases.text import counted
-from casewise.errors import InputError, Job, MachineError, Pointer
+from casewise.errors import Fault, InputError, Job, MachineError, Pointer
 from casewise.output.pages import NOTICE, render
 from casewise.web.guards import guard
 
+MESSAGE_CHARACTERS, MOST_WARNINGS = 400, 4
+
 
 class Application(Flask):
+    def log_exception(self, exc_info: Any) -> None:
+        """Where it arose, without its message, which may quote a cell."""
+        kind, _, trace = exc_info
+        self.logger.error("A request failed:\n%s%s", "".join(traceback.format_tb(trace)), kind.__name__)
+
     def url_for(self, endpoint: str, /, **values: Any) -> str:  # type: ignore[override]
         """Relative to the page, because a proxy may add a prefix without telling us."""
         address = super().url_for(endpoint, **values)
@@ -32,12 +41,17 @@ class Application(Flask):
         return (name if bare else f"{steps}/{name}") + mark + rest
 
 
-def base_app(home: Path, hosts: Collection[str] = ()) -> Flask:
-    """A guarded application with no pages yet. `home` is the file or folder that it serves."""
+def base_app(home: Path, hosts: Collection[str] = (), admit: BeforeRequestCallable | None = None) -> Flask:
+    """A guarded application with no pages yet. `home` is the file or folder that it serves.
+
+    `admit` may turn a request away before its body is read.
+    """
     app = Application("casewise.web")
     app.jinja_options = {"undefined": StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
-    app.jinja_env.globals.update(notice=NOTICE, counted=counted)
+    app.jinja_env.globals.update(notice=NOTICE, counted=counted, in_page_words=in_page_words)
     app.config["REFUSAL_TEMPLATE"] = "refused.html"
+    if admit:
+        app.before_request(admit)
     guard(app, home, hosts)
     app.add_url_rule("/theme.css", "theme", _theme)
     app.register_error_handler(Exception, _explain)
@@ -47,6 +61,13 @@ def base_app(home: Path, hosts: Collection[str] = ()) -> Flask:
 def in_page_words(pointer: Pointer) -> str:
     """A remedy's job or setting, for someone who has no terminal."""
     return pointer.name if isinstance(pointer, Job) else f"“{pointer.name.replace('_', ' ')}”"
+
+
+def done(message: str) -> None:
+    """Say on the next page what was done, with any warnings. They must fit in a cookie."""
+    flash(message[:MESSAGE_CHARACTERS])
+    for warning in [*dict.fromkeys(g.warnings)][:MOST_WARNINGS]:
+        flash(Fault.of(warning).worded(in_page_words)[:MESSAGE_CHARACTERS], "warning")
 
 
 def wants_json() -> bool:
@@ -77,9 +98,9 @@ def _status_and_message(fault: Exception) -> tuple[int, str]:
             return 413, f"That is too large to send. The limit here is {size}."
         case HTTPException():
             return fault.code or 500, str(fault.description)
+        case NoRecord():
+            return 404, fault.worded(in_page_words)
         case InputError():
             return 503 if isinstance(fault, MachineError) else 400, fault.worded(in_page_words)
-    # Without the message, which may quote a cell.
-    place = "".join([*traceback.format_tb(fault.__traceback__), type(fault).__name__])
-    current_app.logger.error("A request failed:\n%s", place)
+    current_app.log_exception(sys.exc_info())
     return 500, "casewise failed, and nothing was changed. The server's log says where."

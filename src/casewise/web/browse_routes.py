@@ -4,15 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 from flask import Blueprint, render_template, request
+from flask.typing import ResponseReturnValue
 
-from casewise.api.clinic.search import matching_cases, starts_a_word, terms_of
+from casewise.api.clinic.adviser import Adviser
+from casewise.api.clinic.search import find_cases, find_rules
 from casewise.api.clinic.track_record import Share
 from casewise.api.clinic.verdicts import Verdict
-from casewise.cases.cases import Cases
-from casewise.errors import InputError
 from casewise.rules.conditions import Rule
-from casewise.web.guards import csrf
-from casewise.web.layout import current_desk, paged
+from casewise.web.layout import current_desk, paged, record_words
+from casewise.web.searching import searched_words, to_results
 
 routes = Blueprint("browse", __name__)
 
@@ -25,51 +25,57 @@ class CountedRule:
 
 
 @routes.route("/cases", methods=["GET", "POST"])
-@csrf.exempt  # it only reads
-def cases() -> str:
-    cohort, words, refusal = current_desk().clerk.cohort(), request.form.get("words", ""), None
-    try:
-        rows = matching_cases(cohort, words)[::-1]
-    except InputError as fault:
-        rows, refusal = np.arange(0), str(fault)
-    shown, paging = paged(rows.tolist())
-    first = [cohort.sheet.position(str(name)) for name in (cohort.study.id, cohort.study.outcome.column)]
-    order = list(dict.fromkeys([*first, *range(len(cohort.sheet.names))]))
+def cases() -> ResponseReturnValue:
+    if request.method == "POST":
+        return to_results()
+    (cohort, numbers), typed, words = current_desk().clerk.cases(), searched_words(), record_words()
+    found = find_cases(cohort, words.names, typed)
+    shown, paging = paged(found.positions[::-1].tolist())
+    sheet = cohort.sheet.take(cohort.rows[shown] - 1)
+    columns = [n for n in dict.fromkeys([cohort.study.outcome.column, *sheet.names]) if n != cohort.study.id]
+    cells = [[words.cell(name, text) for text in sheet[name].texts()] for name in columns]
+    counts = np.bincount(cohort.cases.outcomes[found.positions], minlength=len(cohort.cases.classes))
     return render_template(
         "cases.html",
-        refusal=refusal,
-        words=words,
+        typed=typed,
+        found=found,
         paging=paging,
-        counts=zip(cohort.cases.classes, cohort.cases.take(rows).class_counts.tolist(), strict=True),
-        columns=[cohort.sheet.names[at] for at in order],
-        rows=[[cells[at] for at in order] for cells in cohort.sheet.take(np.array(shown, dtype=int)).rows()],
+        names=words.names,
+        counts=zip(cohort.cases.classes, counts.tolist(), strict=True),
+        columns=[str(cohort.study.id), *columns],
+        rows=zip(
+            [numbers[row] for row in shown],
+            cohort.cases.table.ids[shown],
+            zip(*cells, strict=True),
+            strict=True,
+        ),
     )
 
 
 @routes.route("/rules", methods=["GET", "POST"])
-@csrf.exempt  # it only reads
-def rules() -> str:
-    adviser, words = current_desk().adviser(), request.form.get("words", "")
-    tests = [starts_a_word(term.replace("=", "is")) for term in terms_of(words)]
-    shown, paging = paged(
-        [rule for rule in adviser.models.rules if all(test(_spoken(rule)) for test in tests)]
-    )
+def rules() -> ResponseReturnValue:
+    if request.method == "POST":
+        return to_results()
+    adviser, typed = current_desk().adviser(), searched_words()
+    models = adviser.in_use.models
+    found = find_rules(models.rules, adviser.cases, adviser.model_names, typed)
+    shown, paging = paged(found.positions.tolist())
     return render_template(
         "rules.html",
-        words=words,
+        typed=typed,
+        found=found,
         paging=paging,
-        rules=[_counted(rule, adviser.cases) for rule in shown],
+        names=adviser.model_names,
+        rules=[_counted(models.rules[at], adviser) for at in shown],
         revision=adviser.revision,
-        model_text=adviser.models.model.summary().text,
-        checklists=adviser.stored.checklists,
+        model_text=models.model.summary().text,
+        card=getattr(models.others.get("points"), "card_", None),
+        checklists=adviser.in_use.checklist_texts,
     )
 
 
-def _spoken(rule: Rule) -> str:
-    return " and ".join([*(condition.in_words() for condition in rule.conditions), rule.outcome])
-
-
-def _counted(rule: Rule, cases: Cases) -> CountedRule:
-    outcomes = cases.outcomes[rule.covers(cases.table)]
-    share = Share(int((outcomes == cases.classes.index(rule.outcome)).sum()), len(outcomes))
-    return CountedRule(rule, Verdict.of(rule.outcome, "answered", cases.positive_label), share)
+def _counted(rule: Rule, adviser: Adviser) -> CountedRule:
+    cases = adviser.cases
+    outcomes, code = cases.outcomes[rule.covers(cases.table)], cases.classes.index(rule.outcome)
+    share = Share(int((outcomes == code).sum()), len(outcomes))
+    return CountedRule(rule, Verdict.of_code(code, cases, adviser.names), share)

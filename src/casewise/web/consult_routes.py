@@ -1,76 +1,155 @@
-"""The consult page."""
+"""The consult page, for a new case or for a saved consult that is being edited."""
 
+from collections.abc import Mapping, Sequence
+from datetime import UTC, datetime
 from typing import Any
+from zlib import crc32
 
-from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 from flask_wtf.csrf import CSRFError
 
 from casewise.api.clinic.adviser import Adviser
-from casewise.api.clinic.form import readable
+from casewise.api.clinic.form import Filled
 from casewise.api.clinic.verdicts import Verdict
-from casewise.cases.text import tidy
-from casewise.errors import InputError
+from casewise.casebook.casebook import Record, Stale, Taken
+from casewise.errors import InputError, MachineError
+from casewise.web.access import acting_casebook, acting_name
+from casewise.web.base import done, in_page_words, wants_json
 from casewise.web.guards import csrf
-from casewise.web.layout import current_desk
+from casewise.web.layout import NUMBER, current_desk
 
 routes = Blueprint("consult", __name__)
 
 
 @routes.route("/", methods=["GET", "POST"])
 @csrf.exempt  # it only reads
-def consult(refusal: str | None = None) -> str:
-    adviser = current_desk().adviser()
-    cases = adviser.cases
-    order = sorted(range(len(cases.classes)), key=lambda code: code != cases.positive)
-    return render_template(
-        "consult.html",
-        refusal=refusal,
-        form=request.form,
-        fields=adviser.form.findings,
-        details=adviser.form.details,
-        id_label=readable(adviser.stored.study.id or "your reference"),
-        calls=[(cases.classes[code], Verdict.of_code(code, cases).words) for code in order],
-        **_answer(adviser),
-    )
+def consult() -> str:
+    return _page(_posted(), _edited())
+
+
+@routes.get(f"/edit-{NUMBER}")
+def edit(number: int) -> ResponseReturnValue:
+    record = current_desk().clerk.record(number)
+    if record.confirmed or not (visit := record.consult) or not visit.answer:
+        return redirect(url_for("records.record", number=number), 303)
+    filled = current_desk().adviser().form.filled(record.cells)
+    own = {"id": [record.id], "own_call": [visit.answer.own_call or ""], "seen": [str(record.version)]}
+    return _page(filled | own, record)
 
 
 @routes.post("/answer")
 @csrf.exempt  # it only reads
-def answer() -> str:
-    return render_template("answer.html", **_answer(current_desk().adviser()))
+def answer() -> dict[str, Any]:
+    adviser = current_desk().adviser()
+    if _is_another_form(adviser):
+        return {"reload": True}
+    values = _answer(adviser, _posted())
+    return {"html": render_template("answer.html", **values), "notes": values["notes"]}
 
 
 @routes.post("/save")
 def save() -> ResponseReturnValue:
-    """A refusal shows the form as it was filled, so that no finding has to be entered twice."""
+    desk, adviser, record, form = current_desk(), current_desk().adviser(), _edited(), request.form
+    if _is_another_form(adviser):
+        return _not_saved("The casebook's findings have changed. Check them, and save again.", stale=True)
+    photos = {key: desk.photos.get(acting_name(), key) for key in form.getlist("photo")}
+    if lost := [key for key, photo in photos.items() if photo is None]:
+        return _not_saved("The server no longer holds a photo. Add it again, and save.", lost=lost)
+    cells = adviser.form.changes(record.cells, _posted()) if record else adviser.form.cells(_posted())
+    doubts = [f"{adviser.names.finding(field.name)}: {text}" for field, text in adviser.form.doubts(cells)]
+    # What the user has agreed to is named, so that a later slip is asked about too.
+    agreed = f"{crc32(repr(doubts).encode()):x}"
+    if doubts and form.get("agreed") != agreed:
+        return _not_saved("Check this first.", doubts=doubts, agreed=agreed)
+
+    clerk, id, own_call = acting_casebook().clerk, form.get("id", ""), form.get("own_call")
+    shared: dict[str, Any] = {"photos": [*photos.values()], "model": form.get("revision", "")}
     try:
-        _save(current_desk().adviser())
+        if record:
+            saved = clerk.edit(record.number, cells, own_call, id=id, seen=form.get("seen", 0, int), **shared)
+        else:
+            saved = clerk.save(id, cells, own_call, new_visit="new_visit" in form, **shared)
+    except MachineError:
+        raise
+    except Taken as fault:
+        return _not_saved(fault.faults[0].problem, taken=fault.record, agreed=agreed)
     except InputError as fault:
-        return consult(f"Not saved. {fault}"), 400
-    flash("Saved. Confirm it here when the outcome is known.")
-    return redirect(url_for("saved.consults"), 303)
+        return _not_saved(fault.worded(in_page_words), stale=isinstance(fault, Stale))
+    for key in photos:
+        desk.photos.take(acting_name(), key)
+    done(f"Saved {saved.id}. Confirm it here when the outcome is known.")
+    address = url_for("records.record", number=saved.number)
+    return {"saved": address} if wants_json() else redirect(address, 303)
 
 
 @routes.errorhandler(CSRFError)
 def out_of_date(_: CSRFError) -> ResponseReturnValue:
-    return consult("Not saved: the page was out of date, or came from another site. Check it first."), 403
+    return _not_saved("The page was out of date, or came from another site. Check it, and save again.", 403)
 
 
-def _answer(adviser: Adviser) -> dict[str, Any]:
+def _posted() -> Filled:
+    return request.form.to_dict(flat=False)
+
+
+def _edited() -> Record | None:
+    number = request.form.get("record", 0, int) % 2**63
+    return current_desk().clerk.record(number) if number else None
+
+
+def _is_another_form(adviser: Adviser) -> bool:
+    return request.form.get("form", adviser.form.signature) != adviser.form.signature
+
+
+def _not_saved(
+    reason: str, status: int = 400, *, stale: bool = False, lost: Sequence[str] | None = None, **more: Any
+) -> ResponseReturnValue:
+    """The form stays as it was filled, so that nothing has to be entered twice."""
+    unsaved = {"reason": reason, "doubts": (), "agreed": None, "taken": None} | more
+    if wants_json():
+        return {
+            "html": render_template("unsaved.html", unsaved=unsaved),
+            "stale": stale,
+            "lost": lost,
+        }, status
+    return _page(_posted(), _edited(), unsaved), status
+
+
+def _page(filled: Filled, record: Record | None, unsaved: Mapping[str, Any] | None = None) -> str:
+    adviser = current_desk().adviser()
+    cases, names = adviser.cases, adviser.names
+    order = sorted(range(len(cases.classes)), key=lambda code: code != cases.positive)
+    return render_template(
+        "consult.html",
+        form=adviser.form,
+        filled=filled,
+        record=record,
+        unsaved=unsaved,
+        calls=[(cases.classes[code], Verdict.of_code(code, cases, names).words) for code in order],
+        **_answer(adviser, filled),
+    )
+
+
+def _answer(adviser: Adviser, filled: Filled) -> dict[str, Any]:
+    values = {
+        "revision": adviser.revision,
+        "names": adviser.names,
+        "own_photo": next(iter(filled.get("photo", [])), None),
+        "now": datetime.now(UTC).isoformat(timespec="seconds"),
+    }
     try:
-        given, fault = adviser.answer(adviser.form.cells(request.form.to_dict(flat=False))), None
+        given = adviser.answer(adviser.form.cells(filled, adviser.form.findings))
+    except MachineError:
+        raise
     except InputError as refusal:
-        given, fault = None, str(refusal)
-    return {"answer": given, "fault": fault, "revision": adviser.revision}
-
-
-def _save(adviser: Adviser) -> None:
-    form = request.form
-    cells, own_call = adviser.form.cells(form.to_dict(flat=False)), form.get("own_call") or None
-    if own_call not in (None, *adviser.cases.classes):
-        raise InputError("Choose your own call from the list.")
-    if not any(field.cell(form.getlist(field.key)) != field.cell([]) for field in adviser.form.findings):
-        raise InputError("No finding is assessed yet.")
-    id, seen = tidy(form.get("id", "")), form.get("revision", "")
-    current_desk().clerk.save(id, cells, adviser.diagnose(cells), own_call, seen)
+        notes = {
+            adviser.in_use.column_of.get(fault.place.column, fault.place.column): fault.at(None).worded(
+                in_page_words
+            )
+            for fault in refusal.faults
+            if fault.place and fault.place.column
+        }
+        told = [f"{adviser.names.finding(name)}: {note}" for name, note in notes.items()]
+        return values | {"answer": None, "notes": notes, "faults": told or [refusal.worded(in_page_words)]}
+    records = [case.record for case in given.comparison.cases] if given.comparison else []
+    return values | {"answer": given, "notes": given.notes, "photos": current_desk().clerk.photos_of(records)}

@@ -48,7 +48,7 @@ def diagnose() -> dict[str, Any]:
     if not isinstance(body.get("id"), str | int | None):
         raise InputError(_SHAPE)
     adviser = current_desk().adviser()
-    diagnosis = adviser.diagnose(_cells(adviser.form, body["findings"]))
+    diagnosis = adviser.in_use.diagnose(_cells(adviser.form, body["findings"]))
     return diagnosis.to_dict() | {"id": body.get("id"), "revision": _revision(adviser.revision)}
 
 
@@ -56,7 +56,7 @@ def _revision(revision: Revision) -> dict[str, Any]:
     return {name: getattr(revision, name) for name in ("number", "method", "made", "cases", "figures")}
 
 
-def _cells(form: Form, findings: dict[str, Any]) -> list[str]:
+def _cells(form: Form, findings: dict[str, Any]) -> dict[str, str]:
     fields = {field.finding.name: field for field in form.findings}
     given: dict[str, list[str]] = {}
     for written, value in findings.items():
@@ -66,16 +66,13 @@ def _cells(form: Form, findings: dict[str, Any]) -> list[str]:
         if name in given:
             raise InputError(f"The finding {name!r} is given twice. Keep one.")
         given[name] = _texts(fields[name], value)
-    cells = [""] * len(form.stored.columns)
-    for name, field in fields.items():
-        cells[field.position] = field.cell(given.get(name, []))
-    return cells
+    return {name: field.cell(given.get(name, [])) for name, field in fields.items()}
 
 
 def _texts(field: Field, value: Any) -> list[str]:
     is_set = field.finding.kind == "set"
     if is_set and value == []:
-        return [field.finding.separator]  # assessed, and without members
+        return [field.nothing]
     values = value if is_set and isinstance(value, list) else [value]
     if any(isinstance(entry, list | dict) for entry in values):
         raise InputError(

@@ -1,20 +1,34 @@
-"""What the pages share: the desk, and long lists cut into pages."""
+"""What the pages share: the desk, times, and long lists cut into pages."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from typing import TypeVar
 
 from flask import current_app, request
+from markupsafe import Markup
 
 from casewise.api.clinic.desk import Desk
+from casewise.api.clinic.words import RecordWords
 
 PAGE_SIZE = 50
+NUMBER = "<int(max=9000000000000000000):number>"  # in an address; SQLite holds no larger
 
 Entry = TypeVar("Entry")
 
 
 def current_desk() -> Desk:
     return current_app.extensions["desk"]
+
+
+def record_words() -> RecordWords:
+    return RecordWords(current_desk().casebook.study)
+
+
+def when(time: str) -> Markup:
+    """A stored time, which the page's script puts in the reader's own zone."""
+    moment = datetime.fromisoformat(time)
+    return Markup('<time datetime="{}">{} {}</time>').format(time, moment.day, f"{moment:%b %Y, %H:%M} UTC")
 
 
 @dataclass(frozen=True)
@@ -27,5 +41,5 @@ class Paging:
 def paged(entries: Sequence[Entry]) -> tuple[Sequence[Entry], Paging]:
     """The entries on the page that the request asks for."""
     pages = max(1, -(-len(entries) // PAGE_SIZE))
-    number = min(max(request.form.get("page", 1, type=int), 1), pages)
+    number = min(max(request.args.get("page", 1, type=int), 1), pages)
     return entries[(number - 1) * PAGE_SIZE : number * PAGE_SIZE], Paging(number, pages, len(entries))

@@ -1,78 +1,87 @@
-"""Saved consults: confirming them, and how they turned out."""
+"""The list of saved consults, and a table of biopsy results that confirms many at once."""
 
-from collections.abc import Callable
+from zlib import crc32
 
-import numpy as np
-from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask import Blueprint, abort, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
-from casewise.api.clinic.track_record import track_record
-from casewise.api.clinic.verdicts import Verdict
-from casewise.cases.findings import Finding
-from casewise.cases.text import find, spelling_key
-from casewise.errors import InputError
-from casewise.reading.cohort import Cohort
-from casewise.web.guards import csrf
-from casewise.web.layout import current_desk, paged
+from casewise.api.clinic.track_record import Consult
+from casewise.casebook.casebook import Intake
+from casewise.cases.text import counted, spelling_key
+from casewise.reading.cohort import sheet_of_bytes
+from casewise.reading.sheet import Sheet
+from casewise.web.access import acting_casebook, acting_name
+from casewise.web.base import done
+from casewise.web.guards import accepts
+from casewise.web.layout import current_desk, paged, record_words
+from casewise.web.searching import searched_words, to_results
+
+MAX_TABLE_BYTES = 10 << 20
 
 routes = Blueprint("saved", __name__)
 
 
 @routes.route("/consults", methods=["GET", "POST"])
-@csrf.exempt  # it only reads
-def consults(refusal: str | None = None) -> str:
-    cohort, words = current_desk().clerk.cohort(), request.form.get("words", "")
-    stored, saved, truths = current_desk().clerk.consults()
-    positive = cohort.cases.positive_label
-    found = [consult for consult in saved if spelling_key(words) in spelling_key(consult.id)]
-    shown, paging = paged(sorted(found, key=lambda consult: consult.case is not None))
+def consults() -> ResponseReturnValue:
+    if request.method == "POST":
+        return to_results()
+    clerk, typed = current_desk().clerk, searched_words()
+    found = [
+        Consult.of(record)
+        for record in clerk.consults()
+        if any(spelling_key(typed) in spelling_key(text or "") for text in (record.id, record.patient))
+    ]
+    shown, paging = paged(sorted(found, key=lambda consult: consult.record.confirmed))
     return render_template(
         "consults.html",
-        refusal=refusal,
-        words=words,
+        typed=typed,
         paging=paging,
-        awaiting=[consult for consult in shown if not consult.case],
-        confirmed=[consult for consult in shown if consult.case],
-        truths=truths,
-        columns=stored.columns,
-        positive=positive,
-        verdict=lambda answer, status="answered": Verdict.of(answer, status, positive),
-        outcomes=_outcomes(cohort),
-        record=track_record(saved, truths, positive),
+        waiting=sum(not consult.record.confirmed for consult in found),
+        awaiting=[consult for consult in shown if not consult.record.confirmed],
+        confirmed=[consult for consult in shown if consult.record.confirmed],
+        words=record_words(),
+        outcomes=clerk.outcomes(),
     )
 
 
-@routes.post("/confirm")
-def confirm() -> ResponseReturnValue:
-    outcome = request.form.get("outcome", "")
-    if not any(outcome in written for written in _outcomes(current_desk().clerk.cohort()).values()):
-        return consults("Choose the outcome from the list."), 400
-    return _change(
-        lambda number: current_desk().clerk.confirm(number, outcome),
-        "Confirmed, and added to the cases. The model learns from it at the next refit.",
-    )
+@routes.route("/results", methods=["GET", "POST"])
+@accepts(MAX_TABLE_BYTES)
+def results() -> ResponseReturnValue:
+    desk = current_desk()
+    study = desk.casebook.study
+    if request.method == "GET":
+        return render_template("results.html", study=study, intake=None)
+    file = request.files.get("table") or abort(400, "Choose a file.")
+    key = desk.tables.put(acting_name(), sheet_of_bytes(file.read(), file.filename or "", study))
+    return redirect(url_for("saved.preview", table=key), 303)
 
 
-@routes.post("/discard")
-def discard() -> ResponseReturnValue:
-    return _change(current_desk().clerk.discard, "Discarded.")
+@routes.route("/results-preview", methods=["GET", "POST"])
+def preview() -> ResponseReturnValue:
+    desk, key = current_desk(), request.args.get("table", "")
+    sheet: Sheet | None = desk.tables.get(acting_name(), key)
+    if sheet is None:
+        abort(404, "That table is used already, or no longer kept. Saved consults shows what is confirmed.")
+    intake, refusal = desk.clerk.preview_table(sheet), None
+    if request.method == "POST":
+        if request.form.get("seen") == _fingerprint(intake):
+            taken = acting_casebook().clerk.add_table(sheet, skip_unmatched=True)
+            desk.tables.take(acting_name(), key)
+            added = f", and added {counted(len(taken.new), 'new case')}" if taken.new else ""
+            done(f"Confirmed {counted(len(taken.matched), 'consult')}{added}.")
+            return redirect(url_for("saved.consults"), 303)
+        refusal = "Nothing was changed: the records are no longer as you saw them. Check them again."
+    values = {
+        "study": desk.casebook.study,
+        "words": record_words(),
+        "source": sheet.source,
+        "refusal": refusal,
+    }
+    return render_template(
+        "results.html", intake=intake, seen=_fingerprint(intake), **values
+    ), 409 if refusal else 200
 
 
-def _change(change: Callable[[int], None], done: str) -> ResponseReturnValue:
-    try:
-        change(request.form.get("consult", 0, type=int) % 2**63)
-    except InputError as fault:
-        return consults(str(fault)), 400
-    flash(done)
-    return redirect(url_for("saved.consults"), 303)
-
-
-def _outcomes(cohort: Cohort) -> dict[str, list[str]]:
-    """For each class, the ways in which the unit has written it, and its own name for any other way."""
-    column, cases = cohort.sheet.read(Finding(cohort.study.outcome.column)), cohort.cases
-    outcomes = {}
-    for code in sorted(range(len(cases.classes)), key=lambda code: code != cases.positive):
-        label = cases.classes[code]
-        written = [column.words[level] for level in np.unique(column.data[cases.outcomes == code])]
-        outcomes[label] = written if find(label, written) else [*written, label]
-    return outcomes
+def _fingerprint(intake: Intake) -> str:
+    rows = [(row.line, row.joins, row.record and row.record.version) for row in intake.taken]
+    return f"{crc32(repr(rows).encode()):x}"

@@ -10,6 +10,7 @@ from typing import Any
 import waitress
 from flask import Flask
 
+from casewise.api.clinic.sessions import IDLE_MINUTES
 from casewise.casebook.casebook import Casebook
 from casewise.errors import Fault, InputError, Setting
 from casewise.web.app import create_app
@@ -25,13 +26,19 @@ def serve(
     *,
     allow_hosts: Collection[str] = (),
     ready: Callable[[str], None] = print,
+    user_header: str | None = None,
+    idle_minutes: float = IDLE_MINUTES,
 ) -> None:
     """Serve the consult page on 127.0.0.1 until interrupted.
 
     `allow_hosts` are more Host names to answer to. `ready` is called with the page's address.
+    `user_header` is a request header in which a proxy names the user, who then needs no password.
+    Otherwise a user is signed out after `idle_minutes`.
     """
     hosts = [allow_hosts] if isinstance(allow_hosts, str) else allow_hosts
-    run(create_app(casebook, hosts), port, ready)
+    app = create_app(casebook, hosts, user_header=user_header, idle_minutes=idle_minutes)
+    with closing(app.extensions["desk"]):
+        run(app, port, ready)
 
 
 def run(app: Flask, port: int, ready: Callable[[str], None], **settings: Any) -> None:

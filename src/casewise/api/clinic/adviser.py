@@ -1,35 +1,41 @@
 """One revision, ready to say all that the consult page shows of a case."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
 
 from casewise.api.clinic.comparison import Comparer, Comparison
-from casewise.api.clinic.form import Field, Form, readable
+from casewise.api.clinic.form import Field, Form
 from casewise.api.clinic.verdicts import Verdict
-from casewise.casebook.casebook import Figures, InUse, StoredCase
-from casewise.cases.cases import Label
-from casewise.cases.findings import FindingTable, value_text
-from casewise.cases.text import find, number_text
+from casewise.api.clinic.words import page_names
+from casewise.casebook.casebook import Figures, InUse
+from casewise.cases.findings import FindingTable
+from casewise.cases.opinions import UNDECIDED
 from casewise.diagnosis import wording
 from casewise.diagnosis.account import Change
 from casewise.diagnosis.diagnosis import Diagnosis
-from casewise.reading.cohort import read_new_cases
+from casewise.diagnosis.names import Names
+from casewise.discovery.card.classifier import PointsClassifier
+from casewise.rules.points import score_text
 
 SHOWN = 3  # reversals, and findings to assess
-_ABOUT = {
-    "knn": "vote of the nearest cases",
-    "lid": "cases that share its telling findings",
-    "either": "suspicious if one of its methods is",
+_METHODS = {
+    "knn": "Nearest cases' vote",
+    "lid": "Cases with its telling findings",
+    "either": "Suspicious if either method is",
+    "points": "Learned score card",
 }
 
 
 @dataclass(frozen=True)
 class Opinion:
-    name: str
+    title: str
     about: str
     verdict: Verdict
     figures: Figures
     score: str = ""
+    unsure: bool = False  # it does not allow for the findings that are not assessed
 
 
 @dataclass(frozen=True)
@@ -37,8 +43,9 @@ class Answer:
     diagnosis: Diagnosis
     verdict: Verdict
     assessed: Sequence[tuple[str, str]]
-    unassessed: int
-    chances: Sequence[tuple[Label, float]]  # where there is no one risk
+    likeliest: Sequence[tuple[str, float]]  # outcomes, with their shares
+    cautions: Sequence[str]
+    notes: Mapping[str, str]  # the cautions that are about one field, by its name
     reversals: Sequence[tuple[Change, Verdict]]
     to_assess: Sequence[Field]
     comparison: Comparison | None
@@ -47,73 +54,93 @@ class Answer:
 
 class Adviser:
     def __init__(self, in_use: InUse) -> None:
-        self.stored, self.revision, self.models = in_use.stored, in_use.revision, in_use.models
-        self.cases, written = self.models.cases, in_use.written
-        self.form = Form.of(self.stored, self.cases.table, written)
-        self._checklists = in_use.checklists
-        self._comparer = Comparer(self.models.model.cases_, self._recorded_outcomes(written))
+        self.in_use, self.revision, self.cases = in_use, in_use.revision, in_use.models.cases
+        self.form = Form.of(in_use)
+        self.names = page_names(in_use.study, in_use.asked.names)
+        self.model_names = _for_model(self.names, in_use.column_of)
+        self._comparer = Comparer(self.cases, in_use.learned, self.model_names)
 
     def warm_up(self) -> None:
         """Answer once, so that no clinician waits for kernels to compile."""
-        cells = [""] * len(self.stored.columns)
-        for field in self.form.findings:
-            cells[field.position] = field.cell(["0"] if field.control == "number" else field.options[:1])
-        self.answer(cells)
+        fields = self.form.findings
+        self.answer({f.name: f.cell(["0"] if f.control == "number" else f.options[:1]) for f in fields})
 
-    def diagnose(self, cells: Sequence[str]) -> Diagnosis:
-        return self.models.model.diagnose(self._read(cells))[0]
-
-    def answer(self, cells: Sequence[str]) -> Answer:
-        query = self._read(cells)
-        diagnosis = self.models.model.diagnose(query)[0]
-        assessed = [
-            (readable(column.name), value_text(column.value(0))) for column in query if column.known[0]
-        ]
-        fields = {field.finding.name: field for field in self.form.findings}
-        likeliest = sorted(diagnosis.probabilities.items(), key=lambda pair: -pair[1])[: wording.SHOWN]
+    def answer(self, cells: Mapping[str, str]) -> Answer:
+        names, column_of = self.model_names, self.in_use.column_of
+        query, diagnosis = self.in_use.query(cells), self.in_use.diagnose(cells).shown_as(names)
+        assessed = [(names.finding(c.name), names.value(c.name, c.value(0))) for c in query if c.known[0]]
+        fields = {field.name: field for field in self.form.findings}
+        cautions = wording.cautions(diagnosis)
+        notes: dict[str, str] = {}
+        for text, finding in cautions:
+            if finding in column_of:
+                notes[column_of[finding]] = f"{notes.get(column_of[finding], '')} {text}".lstrip()
+        for name in fields.keys() - column_of.values():
+            if cells[name] != fields[name].cell([]):
+                notes[name] = "This is saved, but the model does not use it until it is refitted."
         return Answer(
             diagnosis=diagnosis,
-            verdict=Verdict.of(diagnosis.answer, diagnosis.status, diagnosis.positive),
+            verdict=Verdict.of_diagnosis(diagnosis),
             assessed=assessed,
-            unassessed=len(fields) - len(assessed),
-            chances=likeliest if diagnosis.positive is None and diagnosis.status != "no opinion" else [],
+            likeliest=_likeliest(diagnosis),
+            cautions=[text for text, _ in cautions],
+            notes=notes,
             reversals=[
-                (change, Verdict.of(change.answer, change.status, diagnosis.positive))
-                for change in diagnosis.reversals[:SHOWN]
+                (c, Verdict.of(c.answer, c.status, diagnosis.positive, names, c.little_known))
+                for c in diagnosis.reversals[:SHOWN]
             ],
-            to_assess=[fields[name] for name in diagnosis.worth_assessing[:SHOWN]],
+            to_assess=[
+                fields[column_of[name]]
+                for name in (diagnosis.worth_assessing or diagnosis.unassessed * diagnosis.little_known)[
+                    :SHOWN
+                ]
+            ],
             comparison=self._comparer.compare(query, diagnosis) if assessed else None,
-            others=[*self._checklist_opinions(query), *self._method_opinions(query)],
+            others=[*self._opinions(query, bool(diagnosis.unassessed))] if assessed else [],
         )
 
-    def _read(self, cells: Sequence[str]) -> FindingTable:
-        return read_new_cases(self.stored.study, self.stored.one_case(cells))
-
-    def _checklist_opinions(self, query: FindingTable) -> Iterator[Opinion]:
-        for name, book in self._checklists.items():
-            judged, score = book.judge(query), ""
-            if judged.low is not None and judged.high is not None:
-                score = " to ".join(dict.fromkeys(number_text(end[0]) for end in (judged.low, judged.high)))
-            verdict = Verdict.of_code(int(judged.answers[0]), self.cases)
-            yield Opinion(
-                name, "the unit's own", verdict, self.revision.figures_of("comparators", name), score
+    def _opinions(self, query: FindingTable, partly_assessed: bool) -> Iterator[Opinion]:
+        def opinion(title: str, about: str, code: int, figures: Figures, score: str, sure: bool) -> Opinion:
+            verdict = Verdict.of_code(code, self.cases, self.names)
+            if score and partly_assessed and code == UNDECIDED:
+                verdict = Verdict("none", "Open until more is assessed")
+            unsure = partly_assessed and not sure and code >= 0
+            return Opinion(
+                title, about, replace(verdict, tone="none") if unsure else verdict, figures, score, unsure
             )
 
-    def _method_opinions(self, query: FindingTable) -> Iterator[Opinion]:
-        for name, model in self.models.others.items():
-            verdict = Verdict.of_code(int(model.assess(query).answers[0]), self.cases)
-            yield Opinion(name, _ABOUT.get(name, ""), verdict, self.revision.figures_of("methods", name))
+        for name, book in self.in_use.checklists.items():
+            judged, figures = book.judge(query), self.revision.figures_of("comparators", name)
+            score = "" if judged.low is None or judged.high is None else _score(judged.low, judged.high)
+            # A score's range allows for what is not assessed, and a rule that is met needs no more.
+            sure = bool(score and not book.rules) or bool(book.classes_met(query).any())
+            yield opinion(
+                name.replace("_", " "), "the unit's own", int(judged.answers[0]), figures, score, sure
+            )
+        for name, model in self.in_use.models.others.items():
+            card = model if isinstance(model, PointsClassifier) and model.items_ else None
+            score = f"{_score(*card.scores(query))}, cut-off {card.cutoff_}" if card else ""
+            code, figures = int(model.assess(query).answers[0]), self.revision.figures_of("methods", name)
+            yield opinion(_METHODS.get(name, name), name, code, figures, score, model.allows_for_unknowns)
 
-    def _recorded_outcomes(self, written: Sequence[StoredCase]) -> dict[str, str]:
-        """By id, each outcome that says more than its class: "not melanoma" may be another cancer."""
-        position = self.stored.position(self.stored.study.outcome.column)
-        recorded: dict[str, str] = {}
-        for case in written:
-            outcome = case.cells[position]
-            recorded[case.id] = outcome if recorded.get(case.id, outcome) == outcome else ""  # ids may repeat
-        telling = {
-            outcome
-            for outcome in set(recorded.values())
-            if any(map(str.isalpha, outcome)) and find(outcome, self.cases.classes) is None
-        }
-        return {id: outcome for id, outcome in recorded.items() if outcome in telling}
+
+def _likeliest(diagnosis: Diagnosis) -> list[tuple[str, float]]:
+    """Without a positive class there is no risk, so even two classes are listed."""
+    if diagnosis.positive is not None or diagnosis.status == "no opinion":
+        return wording.differential(diagnosis)
+    classes = [(diagnosis.names.outcome(p.outcome), p.share) for p in diagnosis.differential]
+    return wording.differential(diagnosis) or classes
+
+
+def _score(low: np.ndarray, high: np.ndarray) -> str:
+    return score_text(low[0], high[0])
+
+
+def _for_model(names: Names, column_of: Mapping[str, str]) -> Names:
+    """Today's labels, under the names that the findings had when the revision was made."""
+    return replace(
+        names,
+        findings={old: names.finding(new) for old, new in column_of.items()},
+        values={old: names.values.get(new, {}) for old, new in column_of.items()},
+        units={old: names.units[new] for old, new in column_of.items() if new in names.units},
+    )

@@ -1,33 +1,38 @@
 """A new case beside its closest past cases of two outcomes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
+from casewise.casebook.casebook import Learned
 from casewise.cases.cases import Cases, Label
-from casewise.cases.findings import FindingTable, Value, value_text
+from casewise.cases.findings import Column, FindingTable, level_key
+from casewise.cases.text import spelling_key
 from casewise.diagnosis.diagnosis import Diagnosis
+from casewise.diagnosis.names import Names
 from casewise.diagnosis.precedents import Precedent, Precedents
 from casewise.encoding.overlap import OverlapIndex
 from casewise.encoding.symbols import SymbolCoder
 
+CANDIDATES = 12  # of each outcome, among which to find different patients
 CASES_A_SIDE = 2
 NOTABLE = 0.5  # standard deviations; a smaller difference in a number is not marked
 
 
 @dataclass(frozen=True)
 class PastCase:
+    record: int
     id: str
     recorded: str | None  # the outcome as it was written, where that says more than the class
+    counted: bool  # whether it is among the answer's own precedents
 
 
 @dataclass(frozen=True)
 class Side:
-    outcome: Label
+    outcome: str
     cases: Sequence[PastCase]
-    counted: bool  # whether they are among the answer's own precedents
 
 
 @dataclass(frozen=True)
@@ -49,11 +54,15 @@ class Comparison:
     rows: Sequence[Row]  # the assessed findings, those that weigh most first
     has_numbers: bool
 
+    @property
+    def cases(self) -> list[PastCase]:
+        return [case for side in self.sides for case in side.cases]
+
 
 class Comparer:
-    def __init__(self, cases: Cases, recorded: Mapping[str, str]) -> None:
-        """`cases` are the model's own, and `recorded` their outcomes as written, by id."""
-        self._cases, self._recorded = cases, recorded
+    def __init__(self, cases: Cases, learned: Sequence[Learned], names: Names) -> None:
+        """`learned` are the records of the cases, row for row."""
+        self._cases, self._learned, self._names = cases, learned, names
         self._index = OverlapIndex(cases, SymbolCoder.fit(cases.table))
         self._rows = {
             cases.classes[code]: np.flatnonzero(cases.outcomes == code) for code in np.unique(cases.outcomes)
@@ -67,27 +76,25 @@ class Comparer:
     def compare(self, query: FindingTable, diagnosis: Diagnosis) -> Comparison:
         distances = next(self._index.distances(query))
         found = {
-            outcome: self._closest(query, diagnosis, outcome, distances)
+            outcome: self._of_different_patients(self._closest(query, diagnosis, outcome, distances))
             for outcome in self._outcomes(diagnosis, distances)
         }
         sides = [
-            Side(outcome, [PastCase(p.id, self._recorded.get(p.id)) for p in precedents], counted)
-            for outcome, (precedents, counted) in found.items()
+            Side(self._names.outcome(outcome), [self._past_case(*pair, outcome) for pair in rows.items()])
+            for outcome, rows in found.items()
         ]
-        weightiest = [condition.finding for condition in diagnosis.conditions]
-        names = dict.fromkeys(
-            [*(evidence.finding for evidence in diagnosis.evidence), *weightiest, *query.names]
-        )
-        own = {name: query[name].value(0) for name in names if name in query.names and query[name].known[0]}
+        weightiest = [part.finding for part in (*diagnosis.evidence, *diagnosis.conditions)]
+        names = dict.fromkeys([*weightiest, *query.names])
+        own = [query[name] for name in names if name in query.names and query[name].known[0]]
         rows = [
             Row(
-                name,
-                value_text(value),
-                [[self._cell(name, value, p) for p in side] for side, _ in found.values()],
+                self._names.finding(column.name),
+                self._names.value(column.name, column.value(0)),
+                [[self._cell(column, row) for row in side] for side in found.values()],
             )
-            for name, value in own.items()
+            for column in own
         ]
-        return Comparison(sides, rows, any(name in self._margins for name in own))
+        return Comparison(sides, rows, any(column.name in self._margins for column in own))
 
     def _outcomes(self, diagnosis: Diagnosis, distances: np.ndarray) -> list[Label]:
         """The positive class, or else the answer, and the likeliest other; of equals, the nearest."""
@@ -104,24 +111,60 @@ class Comparer:
 
     def _closest(
         self, query: FindingTable, diagnosis: Diagnosis, outcome: Label, distances: np.ndarray
-    ) -> tuple[list[Precedent], bool]:
-        """The answer's own precedents if it has any; otherwise those that share most findings."""
-        precedents = diagnosis.precedents
-        if isinstance(precedents, Precedents) and (own := precedents.closest(outcome, CASES_A_SIDE)):
-            return own, True
+    ) -> Iterator[tuple[int, bool]]:
+        """Rows, and whether each counted: the answer's own precedents, then those most alike."""
+        if isinstance(diagnosis.precedents, Precedents):
+            for precedent in diagnosis.precedents.closest(outcome, CANDIDATES):
+                yield self._row_of(precedent), True
         if diagnosis.contrast and diagnosis.contrast.outcome == outcome:
-            return [diagnosis.contrast], False
+            yield self._row_of(diagnosis.contrast), False
         rows = self._rows[outcome]
-        rows = rows[distances[rows] <= np.sort(distances[rows])[:CASES_A_SIDE].max()]
-        return Precedents(self._cases, query, 0, rows, distances=distances[rows])[:CASES_A_SIDE], False
+        rows = rows[distances[rows] <= np.sort(distances[rows])[:CANDIDATES].max()]
+        for precedent in Precedents(self._cases, query, 0, rows, distances=distances[rows]):
+            yield precedent.position, False
 
-    def _cell(self, finding: str, own: Value, precedent: Precedent) -> Cell:
-        table, row = self._cases.table, precedent.position
-        if row < len(table) and table.ids[row] == precedent.id:
-            past = table[finding].value(row)
-        else:  # it comes from a member that set some cases aside
-            past = next((d.past for d in precedent.differences if d.finding == finding), own)
+    def _row_of(self, precedent: Precedent) -> int:
+        """Its position is among its own model's cases, which may be fewer. Ids may repeat."""
+        table, rows = self._cases.table, self._rows[precedent.outcome]
+        same_id = rows[table.ids[rows] == precedent.id].tolist()
+
+        def mismatches(row: int) -> tuple[int, bool]:
+            return sum(
+                table[d.finding].value(row) != d.past for d in precedent.differences
+            ), row != precedent.position
+
+        return min(same_id, key=mismatches)
+
+    def _of_different_patients(self, candidates: Iterable[tuple[int, bool]]) -> dict[int, bool]:
+        chosen: dict[int, bool] = {}
+        for row, counted in candidates:
+            case, others = self._learned[row], [self._learned[other] for other in chosen]
+            if not any(
+                case.id == other.id or (case.patient and case.patient == other.patient) for other in others
+            ):
+                chosen[row] = counted
+            if len(chosen) == CASES_A_SIDE:
+                break
+        return chosen
+
+    def _past_case(self, row: int, counted: bool, outcome: Label) -> PastCase:
+        """It shows the written outcome, since "not melanoma" may be another cancer."""
+        case = self._learned[row]
+        written = self._names.outcome(case.outcome)
+        telling = any(map(str.isalpha, written)) and spelling_key(written) != spelling_key(
+            self._names.outcome(outcome)
+        )
+        return PastCase(case.record, case.id, written if telling else None, counted)
+
+    def _cell(self, column: Column, row: int) -> Cell:
+        own, past = column.value(0), self._cases.table[column.name].value(row)
+        text = self._names.value(column.name, past)
         if isinstance(past, float) and isinstance(own, float):
-            notable = abs(past - own) > self._margins[finding]
-            return Cell(value_text(past), ("higher" if past > own else "lower") if notable else "")
-        return Cell(value_text(past), "" if past in (own, None) else "differs")
+            notable = abs(past - own) > self._margins[column.name]
+            return Cell(text, ("higher" if past > own else "lower") if notable else "")
+        differs = (
+            isinstance(past, str | tuple)
+            and isinstance(own, str | tuple)
+            and level_key(past) != level_key(own)
+        )
+        return Cell(text, "differs" if differs else "")

@@ -1,83 +1,138 @@
 """The consult form: a control for each finding, and what a filled form says."""
 
-from collections.abc import Mapping, Sequence
+import hashlib
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
 
-from casewise.casebook.casebook import StoredCase, StoredStudy
-from casewise.cases.findings import Column, Finding, FindingTable
-from casewise.cases.text import number_text
+from casewise.casebook.casebook import InUse
+from casewise.cases.findings import Column, Finding
+from casewise.cases.text import find, number_text, quoted, spelling_key, suggestion
+from casewise.cells.cells import members_of, unknown_keys
+from casewise.reading.study import Study
 
 MOST_BUTTONS = 12  # for one value; more make a menu
 
-
-def readable(name: str) -> str:
-    return name.replace("_", " ")
+Filled = Mapping[str, Sequence[str]]  # what each control holds, by its key
 
 
 @dataclass(frozen=True)
 class Field:
-    key: str  # names the control
     finding: Finding
-    position: int  # among the stored columns
     control: Literal["radio", "checkbox", "menu", "number", "text"]
     options: tuple[str, ...] = ()
     hint: str = ""
 
     @property
-    def label(self) -> str:
-        return readable(self.finding.name)
+    def name(self) -> str:
+        return self.finding.name
+
+    @property
+    def key(self) -> str:
+        """By name and not by position, so that a draft outlasts a change of the study."""
+        return f"cell:{self.name}"
+
+    @property
+    def anchor(self) -> str:
+        return f"field-{_digest(self.name)}"
+
+    @property
+    def nothing(self) -> str:
+        """A set that was assessed, and has no members."""
+        return self.finding.separator
 
     def cell(self, values: Sequence[str]) -> str:
         """In a tick column a blank is a value, so "not assessed" is spelled out there."""
         given = [value for value in values if value.strip()]
         return self.finding.separator.join(given) or ("?" if self.finding.blank else "")
 
+    def values(self, cell: str, unknown: frozenset[str]) -> list[str]:
+        """What the control holds for a stored cell."""
+        text = cell or self.finding.blank or ""
+        if spelling_key(text) in unknown:
+            return []
+        words = members_of(text, self.finding.separator) if self.control == "checkbox" else [text]
+        return [find(word, self.options) or word for word in words] or [self.nothing]
+
+    def choices(self, given: Sequence[str]) -> list[str]:
+        """A record may hold a value that the model has not seen, and editing must not drop it."""
+        return list(dict.fromkeys([*self.options, *(value for value in given if value != self.nothing)]))
+
 
 @dataclass(frozen=True)
 class Form:
-    stored: StoredStudy
+    study: Study
     findings: tuple[Field, ...]
     details: tuple[Field, ...]  # what else the study keeps of a case: the patient, subgroups and calls
 
     @classmethod
-    def of(cls, stored: StoredStudy, past: FindingTable, written: Sequence[StoredCase]) -> "Form":
-        findings = tuple(_field(column, stored.position(column.name)) for column in past)
-        study = stored.study
-        taken = {field.position for field in findings}
-        taken |= {stored.position(name) for name in (study.id, study.outcome.column) if name}
+    def of(cls, in_use: InUse) -> "Form":
+        study = in_use.study
+        findings = tuple(_field(column, study) for column in in_use.asked)
         details = tuple(
-            Field(f"column{position}", Finding(name), position, "text", _usual(stored, position, written))
-            for position, name in enumerate(stored.columns)
-            if position not in taken
+            Field(Finding(name), "text", hint="as 2024-03-25")
+            if name == study.date
+            else Field(Finding(name), "text", in_use.usual(name))
+            for name in in_use.details
         )
-        return cls(stored, findings, details)
+        return cls(study, findings, details)
 
-    def cells(self, filled: Mapping[str, Sequence[str]]) -> list[str]:
-        """A row of the stored columns, without an outcome."""
-        cells = [""] * len(self.stored.columns)
-        if self.stored.study.id:
-            cells[self.stored.position(self.stored.study.id)] = "".join(filled.get("id", [])[:1])
-        for field in (*self.findings, *self.details):
-            cells[field.position] = field.cell(filled.get(field.key, []))
-        return cells
+    @property
+    def fields(self) -> tuple[Field, ...]:
+        return (*self.findings, *self.details)
+
+    @property
+    def signature(self) -> str:
+        """Differs for a form that was drawn under a study with other findings."""
+        return _digest(repr([(field.name, field.finding.kind) for field in self.findings]))
+
+    def cells(self, filled: Filled, fields: Sequence[Field] | None = None) -> dict[str, str]:
+        return {field.name: field.cell(filled.get(field.key, [])) for field in fields or self.fields}
+
+    def filled(self, cells: Mapping[str, str]) -> dict[str, list[str]]:
+        unknown = unknown_keys(self.study.unknown)
+        return {field.key: field.values(cells.get(field.name, "?"), unknown) for field in self.fields}
+
+    def changes(self, cells: Mapping[str, str], filled: Filled) -> dict[str, str]:
+        """Only the cells whose controls were changed, so that the others keep their spelling."""
+        before = self.filled(cells)
+        return {
+            field.name: field.cell(given)
+            for field in self.fields
+            if {*(given := filled.get(field.key, []))} - {""} != {*before[field.key]}
+        }
+
+    def doubts(self, cells: Mapping[str, str]) -> Iterator[tuple[Field, str]]:
+        """What may be a slip among the details, though it can be saved."""
+        unknown = unknown_keys(self.study.unknown)
+        for field in (field for field in self.details if field.name in cells):
+            text = cells[field.name]
+            if spelling_key(text) in unknown:
+                if field.name == self.study.patient:
+                    yield field, "It is blank, so this record will not be found with the patient's others."
+            elif field.options and not find(text, field.options) and not _is_measurement(field.options):
+                yield field, f"No case has {quoted(text)}. {suggestion(text, field.options)}"
 
 
-def _usual(stored: StoredStudy, position: int, written: Sequence[StoredCase]) -> tuple[str, ...]:
-    """What a column has held, to suggest, if that is a short list and not one of patients."""
-    texts = {case.cells[position] for case in written} - {""}
-    is_patient = stored.columns[position] == stored.study.patient
-    return () if is_patient or len(texts) > MOST_BUTTONS else tuple(sorted(texts))
+def _is_measurement(texts: Sequence[str]) -> bool:
+    return all(text.replace(".", "", 1).isdecimal() for text in texts) and any("." in text for text in texts)
 
 
-def _field(column: Column, position: int) -> Field:
-    key, finding = f"column{position}", column.finding
+def _digest(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()[:12]
+
+
+def _field(column: Column, study: Study) -> Field:
+    finding = column.finding
     if column.kind == "number":
         ends = (np.nanmin(column.data), np.nanmax(column.data)) if column.known.any() else ()
-        return Field(key, finding, position, "number", hint=" to ".join(map(number_text, ends)))
-    options = finding.values or column.words
+        span = " to ".join(number_text(end).replace(".", study.decimal or ".") for end in ends)
+        return Field(finding, "number", hint=span and f"on file: {span}")
+    options = finding.values or column.words or tuple(study.names.values.get(finding.name, ()))
+    if not options:  # the finding is newer than the cases
+        return Field(finding, "text")
     if column.kind == "set":
-        return Field(key, finding, position, "checkbox", options, "all that apply")
-    return Field(key, finding, position, "radio" if len(options) <= MOST_BUTTONS else "menu", options)
+        return Field(finding, "checkbox", options, "tick all that apply")
+    return Field(finding, "radio" if len(options) <= MOST_BUTTONS else "menu", options)

@@ -1,59 +1,265 @@
-"""Finding cases by what is typed: words, or `column = value`, with commas between."""
+"""Finding cases and rules by what is typed: conditions as rule files write them, classes, and words.
+
+A count that looks right and is wrong does harm, so each term says how it was read, or is refused.
+"""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cache, wraps
+from typing import ParamSpec
 
 import numpy as np
+from lark import Lark
 
-from casewise.api.clinic.form import readable
-from casewise.cases.text import find, spelling_key, suggestion
-from casewise.cells.cells import members_of
+from casewise.cases.cases import Cases, Label
+from casewise.cases.findings import Column, Finding, FindingTable
+from casewise.cases.text import find, listing, quoted, spelling_key, suggestion
+from casewise.diagnosis.names import Names
 from casewise.errors import InputError
 from casewise.reading.cohort import Cohort
 from casewise.reading.sheet import Cells
+from casewise.rules.conditions import Condition, Rule, spelled
+from casewise.rules.syntax import language, parse, read_condition
 
-MOST_TERMS = 20
+MOST_TERMS, MOST_CHARACTERS = 20, 1000
+_ADVICE = "Write conditions like “size > 6”, “site = back” or “site in (back, face)”, with commas between."
+_GROUPED = r'"[^"]*"|“[^”]*”|\([^()]*\)|\{[^{}]*\}|(?<=\d),(?=\d)'
+_SIGN = r"[<>!=]=|<>|[=<>≤≥≠]"
+_COMPARED = re.compile(rf"(.+?)\s*({_SIGN})\s*(.*)")
+_SPOKEN = re.compile(r"(.+?)\s+(not in|in|has|lacks|is not|is)\b\s*(.*)", re.IGNORECASE)
+_RANGE = re.compile(r"([-+\d.,]+)\s*(<=?|≤)\s*(.+?)\s*(<=?|≤)\s*([-+\d.,]+)")
 
-
-def terms_of(words: str) -> list[str]:
-    terms = [term for term in map(spelling_key, words.split(",")) if term]
-    if len(terms) > MOST_TERMS:
-        raise InputError(f"Search for at most {MOST_TERMS} things at once.")
-    return terms
-
-
-def starts_a_word(term: str) -> Callable[[str], bool]:
-    """So that `regular` does not find `irregular`."""
-    pattern = re.compile(rf"(?<![^\W_]){re.escape(readable(term))}")
-    return lambda text: pattern.search(readable(spelling_key(text))) is not None
+Terms = ParamSpec("Terms")
 
 
-def matching_cases(cohort: Cohort, words: str) -> np.ndarray:
-    """The rows that meet every term."""
-    met = np.ones(len(cohort.cases), dtype=bool)
-    for term in terms_of(words):
-        name, sign, value = term.partition("=")
-        if sign and name:
-            met &= _equal(cohort, name, spelling_key(value))
+@dataclass(frozen=True)
+class Found:
+    positions: np.ndarray
+    readings: Sequence[str]  # how each term was understood
+    refusal: str | None = None
+
+
+def _refusing(search: Callable[Terms, Found]) -> Callable[Terms, Found]:
+    @wraps(search)
+    def attempt(*arguments: Terms.args, **settings: Terms.kwargs) -> Found:
+        try:
+            return search(*arguments, **settings)
+        except InputError as fault:
+            return Found(np.arange(0), [], str(fault))
+
+    return attempt
+
+
+@_refusing
+def find_cases(cohort: Cohort, names: Names, words: str) -> Found:
+    """The cases that meet every term. They may name any column, and not only findings."""
+    cases, outcome = cohort.cases, cohort.study.outcome.column
+    sheet = cohort.sheet.take(cohort.rows - 1)
+    reader = _Reader(cases, names, sheet.names)
+    met, readings = np.ones(len(cases), dtype=bool), []
+    for term in reader.terms(words):
+        name, sign, value = reader.parts(term) or (None, "=", term)
+        if name in (None, outcome) and sign in ("=", "!=") and (label := reader.label(value)) is not None:
+            met &= (cases.outcomes == cases.classes.index(label)) == (sign == "=")
+            readings.append(
+                f"the outcome {'counts' if sign == '=' else 'does not count'} as {names.outcome(label)}"
+            )
+        elif name is None:
+            starts = reader.word(term)
+            labels = {**names.values, outcome: names.outcomes}
+            hits = {column: _where(sheet[column], starts, labels.get(column, {})) for column in sheet.names}
+            columns = [names.finding(column) for column, rows in hits.items() if rows.any()]
+            if not columns:
+                raise InputError(f"No case has a word that starts with {quoted(term)}. {_ADVICE}")
+            met &= np.any(list(hits.values()), axis=0)
+            readings.append(f"a word starts with {quoted(term)} in {' or '.join(columns)}")
         else:
-            met &= np.any([_where(cells, starts_a_word(term)) for cells in cohort.sheet.columns], axis=0)
-    return np.flatnonzero(met)
+            column = cases.table[name] if name in cases.table.names else _other_column(cohort, name)
+            table = FindingTable((column,), cases.table.ids)
+            condition = reader.condition(column, sign, value)
+            met &= condition.holds(table)
+            readings.append(names.condition(condition))
+    return Found(np.flatnonzero(met), readings)
 
 
-def _equal(cohort: Cohort, name: str, value: str) -> np.ndarray:
-    cases, names = cohort.cases, {readable(column): column for column in cohort.sheet.names}
-    column = names.get(find(readable(name), names) or "")
-    if column is None:
-        raise InputError(f"There is no column {name.strip()!r}. {suggestion(name, names)}")
-    met = _where(cohort.sheet[column], lambda text: spelling_key(text) == value)
-    if column == cohort.study.outcome.column and (label := find(value, cases.classes)):
-        return cases.outcomes == cases.classes.index(label)
-    if column in cases.table.names and (finding := cases.table[column].finding).kind == "set":
-        met |= _where(
-            cohort.sheet[column], lambda text: bool(find(value, members_of(text, finding.separator)))
+@_refusing
+def find_rules(rules: Sequence[Rule], cases: Cases, names: Names, words: str) -> Found:
+    """The rules that meet every term. One meets a condition if it asks for that, or something narrower."""
+    reader = _Reader(cases, names, cases.table.names)
+    met, readings = np.ones(len(rules), dtype=bool), []
+    for term in reader.terms(words):
+        if parts := reader.parts(term):
+            sought = reader.condition(cases.table[parts[0]], *parts[1:])
+            met &= [any(_asks_for(own, sought, cases.table) for own in rule.conditions) for rule in rules]
+            readings.append(f"it asks that {names.condition(sought)}")
+        elif (label := reader.label(term)) is not None:
+            met &= [rule.outcome == label for rule in rules]
+            readings.append(f"it points to {names.outcome(label)}")
+        elif name := reader.column(term):
+            met &= [any(own.finding == name for own in rule.conditions) for rule in rules]
+            readings.append(f"it tests {names.finding(name)}")
+        else:
+            starts = reader.word(term)
+            met &= [any(starts(names.condition(own)) for own in rule.conditions) for rule in rules]
+            readings.append(f"a word in its conditions starts with {quoted(term)}")
+    return Found(np.flatnonzero(met), readings)
+
+
+@dataclass(frozen=True)
+class _Reader:
+    """Takes names, labels and values as people type them, and puts them in the condition language."""
+
+    cases: Cases
+    names: Names
+    columns: Sequence[str]
+
+    def terms(self, words: str) -> list[str]:
+        if len(words) > MOST_CHARACTERS:
+            raise InputError(f"A search may have at most {MOST_CHARACTERS:,} characters.")
+        known = [*self.columns, *map(self.names.finding, self.columns), *map(str, self.cases.classes)]
+        known += [word for column in self.cases.table for word in self._values(column)]
+        whole = sorted((word for word in known if re.search(r",| and ", word)), key=len, reverse=True)
+        terms = _split(words, r",|\s+and\s+", whole)
+        if len(terms) > MOST_TERMS:
+            raise InputError(f"Search for at most {MOST_TERMS} things at once.")
+        # The language's one range is half open. As two terms, any range will do.
+        ranges = (_RANGE.fullmatch(term) or term for term in terms)
+        return [
+            part
+            for r in ranges
+            for part in (
+                [r]
+                if isinstance(r, str)
+                else [f"{r[3]} {'>' if r[2] == '<' else '>='} {r[1]}", f"{r[3]} {r[4]} {r[5]}"]
+            )
+        ]
+
+    def column(self, typed: str) -> str | None:
+        return _pick(
+            typed,
+            {self.names.finding(name): name for name in self.columns} | {name: name for name in self.columns},
         )
-    return met
+
+    def label(self, typed: str) -> Label | None:
+        classes = self.cases.classes
+        return _pick(typed, {self.names.outcome(c): c for c in classes} | {str(c): c for c in classes})
+
+    def parts(self, term: str) -> tuple[str, str, str] | None:
+        """The column, operator and value of a condition; None for a term that is no condition."""
+        compared = _COMPARED.fullmatch(term)
+        for match in filter(None, (compared, _SPOKEN.fullmatch(term))):
+            if name := self.column(match[1]):
+                sign = match[2].lower()
+                return (
+                    name,
+                    {"is": "=", "==": "=", "is not": "!=", "<>": "!=", "≠": "!="}.get(sign, sign),
+                    match[3],
+                )
+        if compared:
+            raise InputError(
+                f"There is no column {quoted(compared[1])}. {suggestion(compared[1], self.columns)}"
+            )
+        return None
+
+    def condition(self, column: Column, sign: str, typed: str) -> Condition:
+        if not typed:
+            raise InputError(f"Give a value after {quoted(sign)}. {_ADVICE}")
+        values = self._values(column)
+
+        def word(text: str) -> str:
+            number = re.sub(r"^(-?\d+),(\d+)$", r"\1.\2", text) if column.kind == "number" else text
+            return spelled(_pick(text, values) or _bare(number))
+
+        if sign in ("in", "not in"):
+            listed = _split(typed.removeprefix("(").removesuffix(")").replace(",", ", "), ",", values)
+            value = f"({', '.join(map(word, listed))})"
+        elif column.kind == "set" and sign in ("=", "!="):
+            members = _split(typed.strip("{}"), rf",| \+ |{re.escape(column.finding.separator)}", values)
+            if len(members) == 1 and not typed.startswith("{"):
+                sign, value = "has" if sign == "=" else "lacks", word(members[0])
+            else:
+                value = f"{{{', '.join(map(word, members))}}}"
+        else:
+            value = word(typed)
+        try:
+            node = parse(_parser(), f"{spelled(column.name)} {sign} {value}", "The search", _ADVICE)
+            return read_condition(node, FindingTable((column,), self.cases.table.ids), "The search")
+        except InputError as fault:
+            raise InputError(fault.faults[0].at(None)) from None
+
+    def word(self, term: str) -> Callable[[str], bool]:
+        """A test for the start of a word, so that `regular` does not find `irregular`."""
+        if name := self.column(term):
+            column = self.cases.table[name] if name in self.cases.table.names else None
+            known = f" It has {listing(self._values(column))}." if column and column.kind != "number" else ""
+            raise InputError(f"{quoted(term)} is a column. Say which value, as in “{term} = …”.{known}")
+        if re.match(r"(not|no)\s|.*\sor\s", term, re.IGNORECASE) and not any(
+            find(term, self._values(column)) for column in self.cases.table
+        ):
+            raise InputError(
+                f"{quoted(term)} is not understood. Name the column, and use != or in. {_ADVICE}"
+            )
+        pattern = re.compile(rf"(?<![^\W_]){re.escape(_key(term))}")
+        return lambda text: pattern.search(_key(text)) is not None
+
+    def _values(self, column: Column) -> dict[str, str]:
+        """Each value as written, by that and by its label."""
+        shown = {self.names.value(column.name, word): word for word in column.words}
+        return shown | {word: word for word in column.words}
 
 
-def _where(cells: Cells, test: Callable[[str], bool]) -> np.ndarray:
-    return np.array([*map(test, cells.distinct.tolist())], dtype=bool)[cells.codes]
+@cache
+def _parser() -> Lark:
+    return language("?start: condition")
+
+
+def _split(text: str, between: str, whole: Iterable[str] = ()) -> list[str]:
+    """Cut at each separator that is not in quotes, brackets, a number or one of the `whole` phrases."""
+    kept = "|".join([*(re.escape(phrase) for phrase in whole if re.search(between, phrase)), _GROUPED])
+    marked = re.sub(
+        rf"{kept}|(?P<cut>{between})", lambda m: "\0" if m["cut"] else m[0], text, flags=re.IGNORECASE
+    )
+    return [part.strip() for part in marked.split("\0") if part.strip()]
+
+
+def _bare(text: str) -> str:
+    return text[1:-1] if re.fullmatch(r"[\"“'‘][^\"“”]*[\"”'’]", text) else text
+
+
+def _key(text: str) -> str:
+    return spelling_key(_bare(text)).replace("_", " ")
+
+
+def _pick(typed: str, options: dict[str, Label]) -> Label | None:
+    return {_key(spelling): option for spelling, option in options.items()}.get(_key(typed))
+
+
+def _where(cells: Cells, test: Callable[[str], bool], labels: Mapping[str, str]) -> np.ndarray:
+    """The rows whose text passes the test, or the label of a word in it."""
+    labelled = {spelling_key(word) for word, label in labels.items() if test(label)}
+
+    def passes(text: str) -> bool:
+        return test(text) or bool(
+            labelled and labelled & {*map(spelling_key, [text, *re.split("[;,|]", text)])}
+        )
+
+    return np.array([*map(passes, cells.distinct.tolist())], dtype=bool)[cells.codes]
+
+
+def _other_column(cohort: Cohort, name: str) -> Column:
+    """Ids and patients may have more values than a finding may, so the cells are taken as they are."""
+    if name in cohort.subgroups.names:
+        return cohort.subgroups[name]
+    cells = cohort.sheet.take(cohort.rows - 1)[name]
+    codes = np.where(_where(cells, bool, {}), cells.codes, -1)
+    return Column(Finding(name), codes, tuple(cells.distinct.tolist()))
+
+
+def _asks_for(own: Condition, sought: Condition, table: FindingTable) -> bool:
+    if own.finding != sought.finding:
+        return False
+    choices = (
+        [replace(own, operator="=", value=value) for value in own.value] if own.operator == "in" else [own]
+    )
+    return any((rows := choice.holds(table)).any() and sought.holds(table)[rows].all() for choice in choices)

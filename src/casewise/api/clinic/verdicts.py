@@ -1,11 +1,14 @@
-"""An answer as the page marks it."""
+"""An answer as the pages mark it."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
+from casewise.casebook.casebook import Seen
 from casewise.cases.cases import Cases, Label
 from casewise.cases.opinions import Status, status_of
 from casewise.diagnosis import wording
+from casewise.diagnosis.diagnosis import Diagnosis
+from casewise.diagnosis.names import Names
 
 
 @dataclass(frozen=True)
@@ -14,15 +17,43 @@ class Verdict:
     words: str
 
     @classmethod
-    def of(cls, answer: Label | None, status: Status, positive: Label | None) -> "Verdict":
-        words = wording.verdict(answer, status, positive)
+    def of(
+        cls,
+        answer: Label | None,
+        status: Status,
+        positive: Label | None,
+        names: Names,
+        little_known: bool = False,
+    ) -> "Verdict":
+        words = wording.verdict(answer, status, positive, names, little_known)
+        if little_known or status == "no opinion":
+            return cls("none", words)
         if status != "answered":
-            return cls("none" if status == "no opinion" else "caution", words)
+            return cls("caution", words)
         if positive is None:
             return cls("plain", words)
         return cls("alarm" if answer == positive else "calm", words)
 
     @classmethod
-    def of_code(cls, code: int, cases: Cases) -> "Verdict":
+    def of_code(cls, code: int, cases: Cases, names: Names) -> "Verdict":
         """From an entry of `Opinions.answers`."""
-        return cls.of(cases.classes[code] if code >= 0 else None, status_of(code), cases.positive_label)
+        return cls.of(
+            cases.classes[code] if code >= 0 else None, status_of(code), cases.positive_label, names
+        )
+
+    @classmethod
+    def of_diagnosis(cls, d: Diagnosis) -> "Verdict":
+        verdict = cls.of(d.answer, d.status, d.positive, d.names, d.little_known)
+        return verdict._as_given(d.headline, bool(d.warnings or d.consider))
+
+    @classmethod
+    def of_seen(cls, seen: Seen, positive: Label | None, names: Names) -> "Verdict":
+        """As it was given when the consult was saved."""
+        verdict = cls.of(seen.answer, seen.status, positive, names, seen.little_known)
+        return verdict._as_given(seen.headline or verdict.words, bool(seen.cautions))
+
+    def _as_given(self, headline: str, cautioned: bool) -> "Verdict":
+        """A low answer with a caution is never plain green."""
+        return replace(
+            self, words=headline, tone="caution" if cautioned and self.tone == "calm" else self.tone
+        )

@@ -1,59 +1,191 @@
-// Keeps the answer in step with the findings. The server writes all the HTML; without this the form still works.
-const form = document.getElementById("consult");
-const findings = form.querySelector(".findings");
-const answer = document.getElementById("answer");
-const glance = document.getElementById("glance");
+// Keeps the answer in step with the findings, and the findings safe until they are saved.
+import { drafts, settled } from "./drafts.js";
+import { Refusal, ask, localTime, message, pulse, showLocalTimes } from "./page.js";
+
+const byId = (id) => document.getElementById(id);
+const [form, answer, glance, photos, notes] = ["consult", "answer", "glance", "photos", "save-notes"].map(byId);
 const TYPING_PAUSE_MS = 250;
+const WAITING_MS = 600; // from then on the page says that it is waiting
+const LATE_MS = 5_000; // and from then on that there is no answer
+const GIVE_UP_MS = 30_000;
+const RETRY_MS = 3_000;
+const files = new Map(); // this page's photos by their keys, to send again if the server restarts
 let latest = new AbortController();
-let timer;
+let timers = [];
+let uploading = Promise.resolve();
 
-function scheduleUpdate(delay) {
+const typedFields = () => [...form.elements].filter((field) => field.name && field.type !== "hidden" && !field.closest("#save-notes"));
+const isChoice = (field) => field.type === "radio" || field.type === "checkbox";
+const photoKeys = () => new FormData(form).getAll("photo");
+const formBody = () => new URLSearchParams(new FormData(form));
+
+// The answer
+
+// An answer to other findings must never be read, so the old one goes before the new one is asked for.
+function update({ delay = 0, unattended = false } = {}) {
   latest.abort();
-  clearTimeout(timer);
-  answer.setAttribute("aria-busy", "true");
-  timer = setTimeout(update, delay);
+  timers.forEach(clearTimeout);
+  const request = (latest = new AbortController());
+  timers = [setTimeout(() => fetchAnswer(request, unattended), delay), setTimeout(() => request.abort(), GIVE_UP_MS)];
+  if (unattended && !answer.querySelector("[name=revision]")) return; // it already says why there is none
+  answer.ariaBusy = "true";
+  showGlance(byId("waiting").content);
+  timers.push(setTimeout(() => answer.replaceChildren(byId("waiting").content.cloneNode(true)), delay + WAITING_MS));
+  timers.push(setTimeout(() => showNoAnswer("The server is not answering."), LATE_MS));
 }
 
-async function update() {
-  const { signal } = (latest = new AbortController());
+async function fetchAnswer(request, unattended) {
+  let reply;
   try {
-    const response = await fetch("answer", { method: "POST", body: new URLSearchParams(new FormData(form)), signal });
-    if (!response.ok || response.redirected) throw new Error(response.statusText);
-    answer.innerHTML = await response.text();
-  } catch {
-    if (signal.aborted) return;
-    // An answer to other findings must never stay on the screen.
-    answer.replaceChildren(document.getElementById("unreachable").content.cloneNode(true));
+    reply = await ask(form.dataset.answer, { method: "POST", body: formBody(), signal: request.signal, unattended });
+  } catch (refusal) {
+    reply = refusal;
   }
-  answer.removeAttribute("aria-busy");
-  showGlance();
+  if (request !== latest) return;
+  timers.forEach(clearTimeout);
+  if (reply instanceof Refusal) return retry(reply);
+  if (reply.reload) return location.reload(); // the study has other findings now; the draft carries over
+  answer.innerHTML = reply.html;
+  showLocalTimes(answer);
+  showFieldNotes(reply.notes);
+  answer.ariaBusy = null;
+  showGlance(answer);
 }
 
-function showGlance() {
-  const parts = answer.querySelectorAll(".headline > *, .figure");
-  glance.replaceChildren(...Array.from(parts, (part) => part.cloneNode(true)));
+function retry(refusal) {
+  showNoAnswer(refusal.message);
+  timers = [setTimeout(() => update({ unattended: true }), RETRY_MS)];
+}
+
+function showNoAnswer(reason) {
+  const card = byId("no-answer").content.cloneNode(true);
+  card.querySelector(".reason").textContent = reason;
+  answer.replaceChildren(card);
+  answer.ariaBusy = null;
+  showGlance(answer);
+}
+
+function showFieldNotes(byName) {
+  for (const note of form.querySelectorAll(".findings .field-note")) note.textContent = byName[note.dataset.for] ?? "";
+}
+
+function showGlance(source) {
+  const copies = (selector) => Array.from(source.querySelectorAll(selector), (part) => part.cloneNode(true));
+  glance.replaceChildren(...copies(".headline > *, .figure, .brief"));
   glance.hidden = false;
 }
 
-// In a set, "not assessed" and the members exclude each other.
-function settleSet(box) {
-  const [unassessed, ...members] = box.closest("fieldset").elements;
-  if (box === unassessed) members.forEach((member) => (member.checked = false));
-  unassessed.checked = !members.some((member) => member.checked);
+// The draft
+
+function keepDraft() {
+  const entries = typedFields().filter((field) => !isChoice(field) || field.checked).map(({ name, value }) => [name, value]);
+  if (!entries.some(([, value]) => value) && !photoKeys().length) return drafts.drop(form.dataset.draft);
+  drafts.set(form.dataset.draft, { entries, photos: photoKeys(), time: Date.now() });
 }
 
-findings.addEventListener("input", ({ target }) => {
-  if (target.type === "checkbox") settleSet(target);
-  scheduleUpdate(target.type === "text" ? TYPING_PAUSE_MS : 0);
-});
+function restoreDraft() {
+  const draft = drafts.get(form.dataset.draft);
+  if (!draft || "posted" in form.dataset) return;
+  const given = new URLSearchParams(draft.entries);
+  for (const field of typedFields().filter(({ name }) => given.has(name))) {
+    if (isChoice(field)) field.checked = given.getAll(field.name).includes(field.value);
+    else field.value = given.get(field.name);
+  }
+  draft.photos.forEach(showPhoto);
+  byId("restored").hidden = false;
+  byId("restored").querySelector("b").textContent = localTime(new Date(draft.time));
+  update();
+}
 
-document.getElementById("update").addEventListener("click", (event) => {
+// Photos wait in the server's memory until the consult is saved.
+
+function showPhoto(key) {
+  const entry = byId("photo-entry").content.cloneNode(true);
+  entry.querySelector("input").value = key;
+  entry.querySelector("a").href += key;
+  entry.querySelector("img").src = `${entry.querySelector("a").getAttribute("href")}&small=1`;
+  photos.append(entry);
+}
+
+async function sendPhoto(file) {
+  const body = new FormData();
+  body.set("csrf_token", (await pulse()).token);
+  body.set("photo", file);
+  const { key } = await ask(form.dataset.photos, { method: "POST", body, signal: AbortSignal.timeout(4 * GIVE_UP_MS) });
+  files.set(key, file);
+  showPhoto(key);
+  keepDraft();
+}
+
+async function addPhotos(chosen) {
+  const faults = [];
+  byId("photo-note").textContent = "Adding…";
+  for (const file of chosen) await sendPhoto(file).catch((refusal) => faults.push(`Not added. ${refusal.message}`));
+  byId("photo-note").textContent = faults.join(" ");
+  update();
+}
+
+function removePhoto(key) {
+  photos.querySelector(`[value="${key}"]`).closest("li").remove();
+  keepDraft();
+}
+
+// Saving
+
+async function save(button) {
+  await uploading;
+  await pulse();
+  const body = formBody();
+  if (!body.has("revision")) throw new Refusal("There is no answer to save yet.");
+  if (button.name) body.set(button.name, button.value);
+  const reply = await ask(button.formAction, { method: "POST", body, signal: AbortSignal.timeout(GIVE_UP_MS) });
+  if (reply.lost?.every((key) => files.has(key))) {
+    for (const key of reply.lost) await sendPhoto(files.get(key)).then(() => removePhoto(key));
+    return save(button);
+  }
+  if (reply.saved) {
+    drafts.drop(form.dataset.draft);
+    form.inert = true;
+    return location.assign(reply.saved);
+  }
+  reply.lost?.forEach(removePhoto);
+  notes.innerHTML = reply.html;
+  showLocalTimes(notes);
+  if (reply.stale) update();
+}
+
+form.addEventListener("submit", async (event) => {
   event.preventDefault();
-  scheduleUpdate(0);
+  if (event.submitter.id === "update") return update();
+  if (form.ariaBusy) return;
+  form.ariaBusy = "true";
+  await save(event.submitter).catch((refusal) => {
+    notes.replaceChildren(message(`Not saved. ${refusal.message} All that you entered is still here.`));
+  });
+  form.ariaBusy = null;
+  notes.scrollIntoView({ block: "nearest" });
 });
 
-answer.addEventListener("click", (event) => {
-  const link = event.target.closest(".next a");
+form.addEventListener("input", ({ target }) => {
+  if (target.type === "file") {
+    const chosen = [...target.files];
+    target.value = "";
+    uploading = uploading.then(() => addPhotos(chosen));
+    return;
+  }
+  notes.replaceChildren();
+  keepDraft();
+  if (target.closest(".fields")) update({ delay: target.type === "text" ? TYPING_PAUSE_MS : 0 });
+});
+
+form.addEventListener("click", (event) => {
+  const { target } = event;
+  if (target.closest("[data-afresh]")) drafts.drop(form.dataset.draft);
+  if (target.closest("#photos button")) {
+    removePhoto(target.closest("li").querySelector("input").value);
+    update();
+  }
+  const link = target.closest(".next a");
   if (!link) return;
   event.preventDefault();
   const field = document.querySelector(link.hash);
@@ -61,8 +193,22 @@ answer.addEventListener("click", (event) => {
   field.querySelector("input, select").focus();
 });
 
-const printButton = document.getElementById("print");
-printButton.addEventListener("click", () => window.print());
-printButton.hidden = false;
+// A refit or an erasure also makes an answer stale, and so may whatever stopped the server.
+document.addEventListener("pulse", ({ detail }) => {
+  const shown = answer.querySelector("[name=revision]");
+  if (shown && !form.ariaBusy && shown.dataset.model !== detail.model) update({ unattended: true });
+});
+document.addEventListener("silence", ({ detail }) => {
+  if (answer.querySelector("[name=revision]") && !answer.ariaBusy) retry(detail);
+});
+addEventListener("beforeprint", () => {
+  for (const field of form.querySelectorAll(".save-fields :is(input, select)")) {
+    field.parentElement.querySelector(".print-only").textContent = field.selectedOptions?.[0].text ?? field.value;
+  }
+});
+
 form.classList.add("live");
-showGlance();
+showGlance(answer);
+// The findings may have been touched before this script ran.
+if (typedFields().some((field) => field.checked !== field.defaultChecked || (field.type === "text" && field.value !== field.defaultValue))) update();
+settled.then(restoreDraft);

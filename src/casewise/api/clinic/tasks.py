@@ -1,0 +1,25 @@
+"""The admin's long jobs, as the background runner calls them."""
+
+from casewise.casebook.casebook import Casebook, Stale
+from casewise.cases.text import counted
+from casewise.validation.run import Progress
+
+JOBS = 1  # the other cores stay free for consults
+
+
+def refit(path: str, user: str, prevalence: float | None, progress: Progress) -> int:
+    """Returns the number of the new revision, which answers only once an admin chooses it."""
+    casebook = Casebook(path).acting_as(user)
+    return casebook.refit(prevalence=prevalence, use=False, jobs=JOBS, progress=progress).number
+
+
+def erase(
+    path: str, user: str, number: int, patient: str | None, versions: list[int], progress: Progress
+) -> str:
+    """`versions` are those of the records that the admin was shown."""
+    clerk = Casebook(path).acting_as(user).clerk
+    shown = clerk.erase([number], patient, dry_run=True)
+    if sorted(record.version for record in shown.records) != sorted(versions):
+        raise Stale("The records changed since you saw them, and nothing was erased. Look at them again.")
+    clerk.erase([number], patient, shown=shown, jobs=JOBS, progress=progress)
+    return f"Erased {counted(len(versions), 'record')} for good."

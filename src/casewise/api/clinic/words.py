@@ -1,0 +1,58 @@
+"""A casebook's records in the words that the pages show."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from casewise.api.clinic.verdicts import Verdict
+from casewise.casebook.casebook import Seen
+from casewise.cases.findings import Finding
+from casewise.cases.text import spelling_key
+from casewise.cells.cells import members_of, unknown_keys
+from casewise.diagnosis.names import Names
+from casewise.reading.study import Study
+
+
+def page_names(study: Study, columns: Iterable[str] = ()) -> Names:
+    """The study's labels. A column without one is shown without its underscores."""
+    plain = {name: name.replace("_", " ") for name in (*study.used_columns, *columns)}
+    return replace(study.names, findings=plain | dict(study.names.findings))
+
+
+@dataclass(frozen=True)
+class RecordWords:
+    """It needs no model, so records can be read in a casebook that has none."""
+
+    study: Study
+
+    @cached_property
+    def names(self) -> Names:
+        return page_names(self.study)
+
+    @cached_property
+    def findings(self) -> dict[str, Finding]:
+        return {finding.name: finding for finding in self.study.finding_list}
+
+    @property
+    def positive(self) -> str | None:
+        return self.study.outcome.positive_class
+
+    def cell(self, column: str, text: str) -> str:
+        """Empty for a finding that was not assessed."""
+        finding = self.findings.get(column)
+        if finding is None:
+            return self.names.outcome(text) if column == self.study.outcome.column else text
+        text = text or finding.blank or ""
+        if spelling_key(text) in unknown_keys(self.study.unknown):
+            return ""
+        if finding.kind == "set":
+            return self.names.value(column, tuple(members_of(text, finding.separator)))
+        if finding.kind == "number":
+            return f"{text} {self.names.units.get(column, '')}".strip()
+        return self.names.value(column, text)
+
+    def answer(self, seen: Seen) -> Verdict:
+        return Verdict.of_seen(seen, self.positive, self.names)
+
+    def call(self, label: str) -> Verdict:
+        return Verdict.of(label, "answered", self.positive, self.names)

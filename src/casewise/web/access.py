@@ -1,0 +1,102 @@
+"""Who may see what. Once a casebook has a user, every view needs one, unless it is marked otherwise."""
+
+from dataclasses import dataclass
+
+from flask import abort, current_app, g, redirect, request, session, url_for
+from flask.typing import ResponseReturnValue
+from flask_login import LoginManager, UserMixin, current_user
+
+from casewise.casebook.casebook import Casebook, User
+from casewise.cases.text import spelling_key
+from casewise.web.base import wants_json
+from casewise.web.guards import View, current_view
+from casewise.web.layout import current_desk
+
+NOBODY = "(not signed in)"  # in the audit trail of a casebook without users
+_WITHOUT_DATA = ("static", "theme")
+
+logins = LoginManager()
+
+
+@dataclass(eq=False)
+class SignedIn(UserMixin):
+    user: User
+    id: str  # the session's key; empty if the proxy named the user
+
+
+def for_admins(view: View) -> View:
+    vars(view)["for"] = "admins"
+    return view
+
+
+def for_anyone(view: View) -> View:
+    vars(view)["for"] = "anyone"
+    return view
+
+
+def acting_name() -> str:
+    return g.user.name if g.user else NOBODY
+
+
+def acting_casebook() -> Casebook:
+    """For changes, which the audit trail puts under this user's name."""
+    return current_desk().casebook.acting_as(acting_name())
+
+
+def is_admin() -> bool:
+    return bool(g.get("user") and g.user.is_admin)
+
+
+def admit() -> ResponseReturnValue | None:
+    """Sets `g.users` and `g.user`, and turns away whoever may not see this view."""
+    g.user, g.locked = None, True
+    if request.routing_exception or request.endpoint in _WITHOUT_DATA:
+        return None
+    g.users = current_desk().casebook.accounts.users()
+    g.locked = bool(g.users or current_app.config["USER_HEADER"])
+    if g.locked and current_user.is_authenticated:
+        g.user = current_user.user
+    audience = getattr(current_view(), "for", "users")
+    if g.locked and not g.user and audience != "anyone" and not _has_token():
+        return _ask_to_sign_in()
+    if audience == "admins" and not is_admin():
+        abort(403, "Only an admin may do that." + ("" if g.locked else " This casebook has no users yet."))
+    return None
+
+
+@logins.user_loader
+def _from_session(key: str) -> SignedIn | None:
+    if current_app.config["USER_HEADER"]:
+        return None
+    # A page that only asks whether it is still signed in does not keep itself so.
+    user = current_desk().sessions.user(key, g.users, active="X-Unattended" not in request.headers)
+    return SignedIn(user, key) if user else None
+
+
+@logins.request_loader
+def _from_proxy(_: object) -> SignedIn | None:
+    header = current_app.config["USER_HEADER"]
+    # WSGI reads a header's bytes as Latin-1, and proxies write UTF-8.
+    name = request.headers.get(header, "").encode("latin-1").decode(errors="replace") if header else ""
+    return next(
+        (SignedIn(user, "") for user in g.users if spelling_key(user.name) == spelling_key(name)), None
+    )
+
+
+def _has_token() -> bool:
+    given = request.authorization
+    secret = given.token if request.blueprint == "api" and given and given.type == "bearer" else None
+    return secret is not None and current_desk().casebook.accounts.has_token(secret)
+
+
+def _ask_to_sign_in() -> ResponseReturnValue:
+    if request.blueprint == "api":
+        message = "This casebook has users. Send a token in the header `Authorization: Bearer TOKEN`."
+        return {"error": message}, 401, {"WWW-Authenticate": "Bearer"}
+    if current_app.config["USER_HEADER"]:
+        abort(403, "The hospital's sign-in did not name a user of this casebook. Ask its admin to add you.")
+    if wants_json():
+        return {"error": "You are signed out.", "sign_in": True}, 401
+    if request.method == "GET" and request.accept_mimetypes.best == "text/html":
+        session["wanted"] = request.full_path.removesuffix("?")
+    return redirect(url_for("account.sign_in"), 303)

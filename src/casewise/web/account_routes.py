@@ -1,0 +1,120 @@
+"""Signing in and out, one's own password, and what becomes of an unsaved consult meanwhile."""
+
+from typing import Any
+
+from flask import (
+    Blueprint,
+    abort,
+    current_app,
+    flash,
+    g,
+    redirect,
+    render_template,
+    request,
+    session,
+    url_for,
+)
+from flask.typing import ResponseReturnValue
+from flask_login import current_user, login_user, logout_user
+from flask_wtf.csrf import generate_csrf
+
+from casewise.api.clinic.sessions import TooManyTries
+from casewise.casebook.casebook import User
+from casewise.errors import InputError, MachineError
+from casewise.web.access import SignedIn, acting_casebook, acting_name, for_anyone
+from casewise.web.layout import current_desk
+
+routes = Blueprint("account", __name__)
+
+
+@routes.route("/sign-in", methods=["GET", "POST"])
+@for_anyone
+def sign_in() -> ResponseReturnValue:
+    if not g.users or current_app.config["USER_HEADER"] or (g.user and request.method == "GET"):
+        return redirect(url_for("consult.consult"), 303)
+    if request.method == "GET":
+        return render_template("sign_in.html")
+    if "drafts" in request.form:
+        return _keep_drafts()
+    try:
+        user = current_desk().sessions.check(request.form.get("name", ""), request.form.get("password", ""))
+    except MachineError:
+        raise
+    except InputError as fault:
+        return render_template("sign_in.html", refusal=fault), 429 if isinstance(fault, TooManyTries) else 401
+    wanted = session.get("wanted", "/")
+    _begin(user)
+    return redirect(f".{wanted}", 303)
+
+
+@routes.post("/sign-out")
+def sign_out() -> ResponseReturnValue:
+    _end()
+    session["left"] = True  # so that the sign-in page drops the drafts of every tab
+    flash("You are signed out.")
+    return redirect(url_for("account.sign_in"), 303)
+
+
+@routes.get("/pulse")
+def pulse() -> dict[str, Any]:
+    """What an open page must know to stay truthful, and to send a form after a restart."""
+    models = [f"{r.number} {r.checksum}" for r in current_desk().casebook.revisions() if r.in_use]
+    return {"user": acting_name(), "token": generate_csrf(), "model": "".join(models)}
+
+
+@routes.route("/password", methods=["GET", "POST"])
+def password() -> ResponseReturnValue:
+    if not g.user or current_app.config["USER_HEADER"]:
+        abort(404, "There is no password to change here.")
+    if request.method == "GET":
+        return render_template("password.html")
+    sessions = current_desk().sessions
+    sessions.check(g.user.name, request.form.get("old", ""))
+    acting_casebook().accounts.set_password(g.user.name, new_password())
+    _begin(sessions.check(g.user.name, new_password()))
+    flash("Your password is changed, and you are signed out everywhere else.")
+    return redirect(url_for("consult.consult"), 303)
+
+
+@routes.route("/first-admin", methods=["GET", "POST"])
+def first_admin() -> ResponseReturnValue:
+    """Only where the visitor is known to own the file: anyone else could lock its owner out."""
+    if g.locked or not current_app.config["VISITOR_IS_OWNER"]:
+        abort(403, "Only whoever keeps the casebook's file can add its first user.")
+    if request.method == "GET":
+        return render_template("first_admin.html")
+    name = request.form.get("name", "")
+    acting_casebook().accounts.add(name, "admin", new_password())
+    _begin(current_desk().sessions.check(name, new_password()))
+    flash("Sign-in is on, and you are the admin. Add your colleagues here.")
+    return redirect(url_for("admin.users"), 303)
+
+
+def new_password() -> str:
+    if request.form.get("password") != request.form.get("again"):
+        raise InputError("The two new passwords differ. Type them again.")
+    return request.form.get("password", "")
+
+
+def _begin(user: User) -> None:
+    _end()
+    login_user(SignedIn(user, current_desk().sessions.open(user)))
+    session["last_user"] = user.name
+
+
+def _end() -> None:
+    current_desk().sessions.close(current_user.get_id() or "")
+    logout_user()
+    session.clear()
+
+
+def _keep_drafts() -> ResponseReturnValue:
+    """An idle user's drafts leave the browser, and wait in memory until that user signs in again."""
+    if "last_user" not in session:
+        abort(403)
+    return {"key": current_desk().drafts.put(session["last_user"], request.form["drafts"])}
+
+
+@routes.post("/drafts")
+def drafts() -> dict[str, Any]:
+    return {"drafts": current_desk().drafts.take(acting_name(), request.form.get("key", ""))}

@@ -1,0 +1,112 @@
+"""What only an admin does: users and tokens, the audit trail, exports, and following an erasure."""
+
+from pathlib import Path
+from tempfile import TemporaryDirectory, TemporaryFile
+from zipfile import ZipFile
+
+from flask import Blueprint, Response, abort, flash, g, redirect, render_template, request, send_file, url_for
+from flask.typing import ResponseReturnValue
+
+from casewise.cases.text import spelling_key
+from casewise.errors import MachineError
+from casewise.web.access import acting_casebook, for_admins
+from casewise.web.account_routes import new_password
+from casewise.web.base import done, in_page_words
+from casewise.web.layout import NUMBER, current_desk, paged
+
+MOST_EVENTS = 5000  # on the page; an export has them all
+
+routes = Blueprint("admin", __name__)
+
+
+@routes.get("/users")
+@for_admins
+def users(new_token: str | None = None) -> str:
+    accounts = current_desk().casebook.accounts
+    return render_template(
+        "users.html", users=accounts.users(), tokens=accounts.tokens(), new_token=new_token
+    )
+
+
+@routes.post("/add-user")
+@for_admins
+def add_user() -> ResponseReturnValue:
+    name, role = request.form.get("name", ""), request.form.get("role", "")
+    acting_casebook().accounts.add(name, role, new_password() if "password" in request.form else None)
+    return _changed(f"Added {name} as {role}.")
+
+
+@routes.post("/change-user")
+@for_admins
+def change_user() -> ResponseReturnValue:
+    accounts, name = acting_casebook().accounts, request.form.get("name", "")
+    if spelling_key(name) == spelling_key(g.user.name):  # so an admin always remains
+        abort(400, "Ask another admin to change or remove your own account.")
+    if "remove" in request.form:
+        accounts.remove(name)
+        return _changed(f"Removed {name}, who is now signed out.")
+    if "role" in request.form:
+        accounts.set_role(name, request.form["role"])
+        return _changed(f"The role of {name} is now {request.form['role']}.")
+    accounts.set_password(name, new_password())
+    return _changed(f"Changed the password of {name}.")
+
+
+@routes.post("/add-token")
+@for_admins
+def add_token() -> str:
+    return users(acting_casebook().accounts.add_token(request.form.get("name", "")))
+
+
+@routes.post("/remove-token")
+@for_admins
+def remove_token() -> ResponseReturnValue:
+    acting_casebook().accounts.remove_token(request.form.get("name", ""))
+    return _changed("The token is revoked.")
+
+
+@routes.get("/audit-trail")
+@for_admins
+def events() -> str:
+    shown, paging = paged(current_desk().clerk.events(most=MOST_EVENTS))
+    return render_template("events.html", events=shown, paging=paging, most=MOST_EVENTS)
+
+
+@routes.post("/export")
+@for_admins
+def export() -> Response:
+    """It is packed beside the casebook, so that no patient passes through the system's temporary folder."""
+    casebook = acting_casebook()
+    try:
+        archive = TemporaryFile(dir=casebook.path.parent)  # noqa: SIM115 - the response closes it
+        with TemporaryDirectory(dir=casebook.path.parent) as folder, ZipFile(archive, "w") as zipped:
+            casebook.export(folder)
+            for path in sorted(Path(folder).rglob("*")):
+                zipped.write(path, path.relative_to(folder))
+    except OSError as fault:
+        raise MachineError(f"Cannot pack the export beside the casebook: {fault.strerror}.") from fault
+    archive.seek(0)
+    return send_file(archive, as_attachment=True, download_name=f"{casebook.path.stem}-export.zip")
+
+
+@routes.get(f"/erasing-{NUMBER}")
+@for_admins
+def erasing(number: int) -> ResponseReturnValue:
+    runner = current_desk().runner
+    run = runner.get(f"erase-{number}")
+    if run and run.active:
+        return render_template("erasing.html", run=run)
+    if run is None:
+        return redirect(url_for("admin.events"), 303)
+    runner.forget(run.key)  # its arguments name the patient
+    for warning in run.warnings:
+        flash(warning.worded(in_page_words)[:300], "warning")
+    if run.state == "done":
+        flash(run.result)
+        return redirect(url_for("admin.events"), 303)
+    return abort(409, " ".join(["Not erased.", *(fault.worded(in_page_words) for fault in run.faults)]))
+
+
+def _changed(message: str) -> ResponseReturnValue:
+    done(message)
+    return redirect(url_for("admin.users"), 303)

@@ -1,0 +1,157 @@
+"""A record's own page, and what can be done to it. Whatever changes an outcome or is final asks first."""
+
+from typing import Any
+
+from flask import Blueprint, abort, redirect, render_template, request, session, url_for
+from flask.typing import ResponseReturnValue
+
+from casewise.api.clinic import tasks
+from casewise.casebook.casebook import Disagreement, NoRecord, Record
+from casewise.errors import InputError, MachineError
+from casewise.web.access import acting_casebook, acting_name, for_admins, is_admin
+from casewise.web.base import done, in_page_words
+from casewise.web.layout import NUMBER, current_desk, record_words
+
+UNDOABLE = 20  # of a session's latest confirmations
+
+routes = Blueprint("records", __name__)
+
+
+@routes.get(f"/record-{NUMBER}")
+def record(number: int, refusal: str | None = None) -> str:
+    clerk = current_desk().clerk
+    found = clerk.record(number)
+    return _page(
+        "record.html",
+        found,
+        refusal=refusal,
+        outcomes=clerk.outcomes(),
+        may_reopen=_may_reopen(found),
+        events=[event for event in clerk.events(number) if "photo" in event.action],
+    )
+
+
+@routes.post(f"/confirm-{NUMBER}")
+def confirm(number: int) -> ResponseReturnValue:
+    """The outcome and the class that it joins are shown first, and then confirmed."""
+    clerk, form = acting_casebook().clerk, request.form
+    found, outcome = clerk.record(number), form.get("new_outcome", "").strip() or form.get("outcome", "")
+    if not outcome:
+        return record(number, "Choose the outcome, or type a new one."), 400
+    classed = clerk.outcome(outcome)
+    if "sure" not in form and not found.confirmed:
+        return _page("confirm.html", found, classed=classed, classes=[*clerk.outcomes()])
+    try:
+        confirmed = clerk.confirm(
+            number,
+            outcome,
+            visit=form.get("visit", type=int),
+            joins=form.get("joins"),
+            seen=form.get("seen", 0, int),
+        )
+    except Disagreement as fault:
+        advice = "Yours was not recorded. Check the report; an admin can correct the record."
+        return record(number, f"{fault.faults[0].problem} {advice}"), 409
+    except MachineError:
+        raise
+    except InputError as fault:
+        return record(number, fault.worded(in_page_words)), 400
+    if not found.confirmed:
+        session["confirmed"] = [*session.get("confirmed", []), confirmed.version][-UNDOABLE:]
+    shown = record_words().names.outcome(confirmed.outcome)
+    done(f"Confirmed {confirmed.id} as {shown}. The model learns from it at the next refit.")
+    return _to_record(number)
+
+
+@routes.post(f"/reopen-{NUMBER}")
+def reopen(number: int) -> ResponseReturnValue:
+    found = current_desk().clerk.record(number)
+    if found.confirmed and not _may_reopen(found):
+        abort(403, "Only an admin may take back a confirmation that you have not just made.")
+    acting_casebook().clerk.reopen(number)
+    done(f"{found.id} awaits its outcome again.")
+    return _to_record(number)
+
+
+@routes.route(f"/discard-{NUMBER}", methods=["GET", "POST"])
+def discard(number: int) -> ResponseReturnValue:
+    if request.method == "GET":
+        return _page("discard.html", current_desk().clerk.record(number))
+    acting_casebook().clerk.discard(number, seen=request.form.get("seen", 0, int))
+    done("Discarded.")
+    return redirect(url_for("saved.consults"), 303)
+
+
+@routes.route(f"/correct-{NUMBER}", methods=["GET", "POST"])
+@for_admins
+def correct(number: int) -> ResponseReturnValue:
+    clerk, form = acting_casebook().clerk, current_desk().adviser().form
+    found, refusal, classed = clerk.record(number), None, None
+    if not found.confirmed:
+        return redirect(url_for("consult.edit", number=number), 303)
+    own = {"id": [found.id], "outcome": [found.outcome or ""], "seen": [str(found.version)]}
+    filled = request.form.to_dict(flat=False) or form.filled(found.cells) | own
+    if request.method == "POST":
+        changes = form.changes(found.cells, filled)
+        if (outcome := request.form.get("outcome", "")) != found.outcome:
+            changes[form.study.outcome.column], classed = outcome, clerk.outcome(outcome)
+        # A new outcome is shown with its class before it is taken.
+        if not (classed and classed.is_new and request.form.get("agreed") != classed.outcome):
+            try:
+                given = request.form
+                made = clerk.correct(
+                    number,
+                    changes,
+                    id=given.get("id"),
+                    joins=given.get("joins"),
+                    seen=given.get("seen", 0, int),
+                )
+            except MachineError:
+                raise
+            except InputError as fault:
+                refusal = fault.worded(in_page_words)
+            else:
+                done(
+                    "Corrected. The model learns from it at the next refit."
+                    if made
+                    else "Nothing was changed."
+                )
+                return _to_record(number)
+    values = {"form": form, "filled": filled, "classed": classed, "outcomes": clerk.outcomes()}
+    return _page("correct.html", found, refusal=refusal, **values), 400 if refusal else 200
+
+
+@routes.route(f"/erase-{NUMBER}", methods=["GET", "POST"])
+@for_admins
+def erase(number: int) -> ResponseReturnValue:
+    desk = current_desk()
+    try:
+        found = desk.clerk.record(number)
+    except NoRecord:
+        if desk.runner.get(f"erase-{number}"):  # a second click
+            return redirect(url_for("admin.erasing", number=number), 303)
+        raise
+    patient = found.patient if "patient" in request.args else None
+    if request.method == "GET":
+        return _page(
+            "erase.html", found, erasure=desk.clerk.erase([number], patient, dry_run=True), patient=patient
+        )
+    versions = request.form.getlist("version", int)
+    desk.runner.start(
+        f"erase-{number}", tasks.erase, user=acting_name(), number=number, patient=patient, versions=versions
+    )
+    desk.searches.clear()
+    desk.tables.clear()
+    return redirect(url_for("admin.erasing", number=number), 303)
+
+
+def _may_reopen(found: Record) -> bool:
+    return bool(found.visits) and (is_admin() or found.version in session.get("confirmed", []))
+
+
+def _page(template: str, found: Record, **values: Any) -> str:
+    return render_template(template, record=found, words=record_words(), **values)
+
+
+def _to_record(number: int) -> ResponseReturnValue:
+    return redirect(url_for("records.record", number=number), 303)

@@ -1,0 +1,23 @@
+"""A search is posted, and then has an address with a random key. Back works, and no patient is in it."""
+
+from flask import flash, redirect, request, url_for
+from flask.typing import ResponseReturnValue
+
+from casewise.web.access import acting_name
+from casewise.web.layout import current_desk
+
+KEPT_CHARACTERS = 2000  # more than a search may have, so that a long one is still refused
+
+
+def to_results() -> ResponseReturnValue:
+    words = request.form.get("words", "").strip()[:KEPT_CHARACTERS]
+    key = current_desk().searches.put(acting_name(), words) if words else None
+    return redirect(url_for(str(request.endpoint), search=key), 303)
+
+
+def searched_words() -> str:
+    key = request.args.get("search")
+    words = current_desk().searches.get(acting_name(), key) if key else ""
+    if words is None:
+        flash("That search is no longer kept, so everything is listed.", "warning")
+    return words or ""

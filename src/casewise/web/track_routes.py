@@ -1,0 +1,85 @@
+"""The track record, and refitting the model."""
+
+from flask import Blueprint, abort, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from casewise.api.clinic import tasks
+from casewise.api.clinic.drift import FEWEST, recent_drifts
+from casewise.api.clinic.track_record import OVERDUE_DAYS, Consult, reasons_to_refit, track_record
+from casewise.cells.numerals import Notation
+from casewise.web.access import acting_casebook, acting_name, for_admins
+from casewise.web.base import done
+from casewise.web.layout import NUMBER, current_desk, record_words
+
+routes = Blueprint("track", __name__)
+
+
+@routes.get("/track-record")
+def track() -> str:
+    adviser, words = current_desk().adviser(), record_words()
+    consults = [*map(Consult.of, current_desk().clerk.consults())]
+    drifts, compared = recent_drifts(adviser, [consult.record for consult in consults])
+    unlearned = current_desk().clerk.unlearned()
+    return render_template(
+        "track_record.html",
+        track=track_record(consults, words.positive),
+        due=[*reasons_to_refit(adviser.revision, unlearned, consults, words.positive, bool(drifts))],
+        drifts=drifts,
+        compared=compared,
+        fewest=FEWEST,
+        unlearned=unlearned,
+        revision=adviser.revision,
+        overdue_days=OVERDUE_DAYS,
+        words=words,
+    )
+
+
+@routes.get("/model")
+@for_admins
+def model() -> str:
+    desk = current_desk()
+    revisions, run = desk.casebook.revisions(), desk.runner.get("refit")
+    in_use = next((revision for revision in revisions if revision.in_use), None)
+    wanted = request.args.get("compare", run.result if run else None, int)
+    return render_template(
+        "model.html",
+        revisions=revisions[::-1],
+        in_use=in_use,
+        other=next((r for r in revisions if r.number == wanted and not r.in_use), None),
+        run=run,
+        words=record_words(),
+    )
+
+
+@routes.post("/refit")
+@for_admins
+def refit() -> ResponseReturnValue:
+    typed = request.form.get("prevalence", "").strip().removesuffix("%").strip()
+    prevalence = Notation().read(typed) / 100 if typed else None
+    if prevalence is not None and not 0 < prevalence < 1:
+        abort(400, "The prevalence is a number of cases in 100, above 0 and below 100.")
+    current_desk().runner.start("refit", tasks.refit, user=acting_name(), prevalence=prevalence)
+    return _to_model()
+
+
+@routes.post("/stop-refit")
+@for_admins
+def stop() -> ResponseReturnValue:
+    current_desk().runner.cancel("refit")
+    return _to_model()
+
+
+@routes.post(f"/use-{NUMBER}")
+@for_admins
+def use(number: int) -> ResponseReturnValue:
+    casebook = acting_casebook()
+    if not any(revision.in_use and revision.number == number for revision in casebook.revisions()):
+        casebook.use(number)
+    current_desk().runner.forget("refit")
+    current_desk().adviser().warm_up()
+    done(f"Revision {number} gives the answers.")
+    return _to_model()
+
+
+def _to_model() -> ResponseReturnValue:
+    return redirect(url_for("track.model"), 303)

@@ -1,0 +1,181 @@
+import io
+import re
+import zipfile
+
+import pytest
+
+from casewise import Casebook
+from tests.clinic import ids_in, photo_file, quick_casebook
+from tests.support import STUDY, write_study
+from tests.web.visitor import BLAND, PASSWORD, SUSPICIOUS, Visitor, hidden_in, markup, words
+
+pytestmark = pytest.mark.filterwarnings("ignore::casewise.CasewiseWarning")
+
+
+def upload(data, name):
+    return io.BytesIO(data), name
+
+
+def test_a_record_is_saved_edited_confirmed_and_corrected_under_its_users_names(admin, staffed):
+    ben = admin.colleague("Ben")
+    number = ben.save("N1")
+    opened = hidden_in(ben.get(f"/edit-{number}"))
+    ben.post("/save", BLAND | {"veil": "present", "patient": "of N1"}, id="N1", **opened)
+    stale = admin.post(
+        "/save",
+        BLAND | {"patient": "of N1"},
+        id="N1",
+        record=number,
+        seen=opened["seen"],
+        own_call="melanoma",
+    )
+    assert "changed by Ben" in words(stale)
+    admin.colleague("Cléo").confirm(number, "nevus")
+
+    cells = BLAND | {"veil": "present", "patient": "of N1"}
+    seen = hidden_in(admin.get(f"/correct-{number}"))["seen"]
+    asked = admin.post(f"/correct-{number}", cells, id="N1", outcome="malignant melanoma", seen=seen)
+    assert "It counts as 'not melanoma'" in words(asked)
+    shown = words(admin.post(f"/correct-{number}", cells, id="N1", outcome="melanoma", seen=seen))
+    history = "Saved .*Ben .*Edited .*Ben veil: absent → present .*Confirmed .*Cléo .*Corrected .*Ada"
+    assert re.search(history + " histology: nevus → melanoma Erase", shown)
+    assert [event.user for event in staffed.clerk.events(number)] == ["Ada", "Cléo", "Ben", "Ben"]
+
+
+def test_a_correction_leaves_the_other_cells_as_they_were(admin, staffed):
+    before, page = staffed.clerk.record(2), admin.get("/correct-2").text
+    fields = {}
+    for name, value in re.findall(
+        r'name="([^"]+)" value="([^"]*)"(?: checked| inputmode| list| required|><b)', page
+    ):
+        fields.setdefault(name, []).append(value)
+    assert "Nothing was changed" in words(admin.post("/correct-2", seen=before.version, **fields))
+
+
+def test_saving_twice_saves_once_and_a_later_visit_is_offered(casebook):
+    visitor = Visitor(casebook)
+    assert visitor.save("N1") == visitor.save("N1")
+    assert "Save as a later visit" in words(visitor.post("/save", SUSPICIOUS | {"patient": "of N1"}, id="N1"))
+    number = visitor.save("N1", SUSPICIOUS, new_visit="yes")
+    assert "Which visit" in words(visitor.post(f"/confirm-{number}", outcome="nevus"))
+    visitor.confirm(number, "nevus", visit=1)
+    assert casebook.clerk.record(number).cells["veil"] == "absent"
+
+
+def test_confirming_asks_first_and_its_author_can_take_it_back(casebook):
+    visitor = Visitor(casebook)
+    number = visitor.save("N1")
+    asked = visitor.post(f"/confirm-{number}", new_outcome="Melanoma in situ")
+    assert re.search("Confirm N1 as Melanoma in situ.* counts as 'melanoma'.* patient of N1", words(asked))
+    assert "N1" not in ids_in(casebook)
+    visitor.agree(asked, sure="yes")
+    assert "N1" in ids_in(casebook)
+    assert visitor.colleague().post(f"/reopen-{number}").status_code == 403
+    visitor.post(f"/reopen-{number}")
+    assert "N1" not in ids_in(casebook)
+
+
+def test_an_outcome_on_no_list_must_be_classed(tmp_path):
+    study = write_study(tmp_path, n=40)
+    study.write_text(STUDY.replace("[findings]", 'negative = ["nevus"]\n[findings]'))
+    casebook = quick_casebook(study)
+    visitor = Visitor(casebook)
+    number = visitor.save("N1")
+    assert visitor.confirm(number, "lentigo maligna").status_code == 400
+    visitor.confirm(number, "lentigo maligna", joins="melanoma")
+    assert casebook.clerk.record(number).truth == "melanoma"
+
+
+def test_the_second_of_two_who_disagree_is_told(admin):
+    ben = admin.colleague("Ben")
+    number = ben.save("N1")
+    asked = admin.post(f"/confirm-{number}", outcome="melanoma")
+    ben.confirm(number, "nevus")
+    told = admin.agree(asked, sure="yes")
+    assert told.status_code == 409
+    assert "confirmed by Ben as 'nevus', which disagrees with 'melanoma'" in words(told)
+
+
+def test_discarding_shows_whose_consult_it_is_and_leaves_no_trace(admin, staffed):
+    number = admin.colleague("Ben").save("mistaken")
+    asked = admin.get(f"/discard-{number}")
+    assert "not yours: Ben saved it" in words(asked)
+    assert [admin.agree(asked).status_code for _ in range(2)] == [200, 200]
+    assert b"mistaken" not in staffed.path.read_bytes()
+
+
+def test_a_photo_waits_for_its_user_and_then_shows_beside_later_cases(admin, staffed):
+    assert "is not a JPEG" in words(admin.post("/hold-photo", photo=upload(b"text", "notes.jpg")))
+    key = admin.post("/hold-photo", photo=upload(photo_file(1), "lesion.jpg")).json["key"]
+    assert admin.get(f"/unsaved-photo?key={key}").mimetype == "image/jpeg"
+    assert admin.colleague("Ben").get(f"/unsaved-photo?key={key}").status_code == 404
+    cells = SUSPICIOUS | {"diameter": "12.34", "site": "face", "cell form": ["flat"]}
+    assert "no longer holds a photo" in words(admin.post("/save", cells, id="N1", photo="gone"))
+    number = admin.save("N1", cells, photo=key)
+    assert admin.get(f"/unsaved-photo?key={key}").status_code == 404
+    admin.confirm(number, "melanoma")
+    staffed.refit(method="knn", validate=False)
+    address = re.search(
+        r'href="(photo-\d+)" data-photo="N1: melanoma"', markup(admin.post("/answer", cells))
+    )[1]
+    assert admin.get(f"/{address}").data == staffed.clerk.photo(staffed.clerk.record(number).photos[0].number)
+    admin.agree(admin.get(f"/remove-photo-{number}?photo={address.removeprefix('photo-')}"))
+    assert admin.get(f"/{address}").status_code == 404
+
+
+def test_biopsy_results_are_previewed_and_then_taken_whole(casebook):
+    visitor = Visitor(casebook)
+    numbers = [visitor.save(id) for id in ("N1", "N2", "N3")]
+    table = b"lesion;histology\nn1;nevus\nN2;blue nevus\nN9;nevus\n"
+    preview = visitor.post("/results", table=upload(table, "week.csv"))
+    assert re.search("“blue nevus” before.*passed over: 1.* N9.*Will be confirmed: 2", words(preview))
+    assert len(ids_in(casebook)) == 120
+
+    visitor.confirm(numbers[0], "nevus")
+    changed = visitor.agree(preview)
+    assert (changed.status_code, len(ids_in(casebook))) == (409, 121)
+    assert "Confirmed 1 consult" in words(visitor.agree(changed))
+    assert casebook.clerk.record(numbers[1]).cells["veil"] == "absent"
+
+    conflict = visitor.post(
+        "/results", table=upload(b"lesion,histology\nN1,melanoma\nN3,nevus\n", "week.csv")
+    )
+    assert "disagrees" in words(conflict)
+    assert visitor.agree(conflict).status_code == 400
+    assert not casebook.clerk.record(numbers[2]).confirmed
+
+
+def test_an_admin_refits_compares_chooses_erases_and_exports(tmp_path):
+    casebook = quick_casebook(write_study(tmp_path, n=40))
+    casebook.accounts.add("Ada", "admin", PASSWORD)
+    admin = Visitor(casebook)
+    admin.sign_in("Ada")
+    runner, cells = admin.app.extensions["desk"].runner, BLAND | {"patient": "withdrew"}
+    waiting, case = admin.save("N1", cells), admin.save("N2", cells)
+
+    asked = admin.get(f"/erase-{case}?patient=all")
+    assert re.search("Erase 2 records of patient withdrew.* N1 .* N2 ", words(asked))
+    admin.confirm(case, "nevus")
+    admin.post(asked.request.full_path, version=re.findall(r'name="version" value="(\d+)"', asked.text))
+    runner.wait(f"erase-{case}")
+    assert "Not erased. The records changed" in words(admin.get(f"/erasing-{case}"))
+
+    asked = admin.get(f"/erase-{case}?patient=all")
+    admin.post(asked.request.full_path, version=re.findall(r'name="version" value="(\d+)"', asked.text))
+    runner.wait(f"erase-{case}")
+    assert "Erased 2 records" in words(admin.get(f"/erasing-{case}"))
+    assert admin.get(f"/record-{waiting}").status_code == 404
+    assert b"withdrew" not in casebook.path.read_bytes()
+
+    admin.post("/refit", prevalence="2,5")
+    assert runner.wait("refit").state == "done"
+    runner.close()
+    assert re.search(r"Revision 1 in use Revision 2 newer.*Sensitivity.* – \d+%", words(admin.get("/model")))
+    assert "Revision 1" in admin.answer(BLAND)
+    admin.post("/use-2")
+    assert "prevalence of 2.5 in 100" in admin.answer(BLAND)
+    assert Casebook(casebook.path).clerk.events()[0].user == "Ada"
+
+    with zipfile.ZipFile(io.BytesIO(admin.post("/export").data)) as archive:
+        assert {"cases.csv", "events.csv"} <= {*archive.namelist()}
+    assert {path.name for path in tmp_path.iterdir()} == {"lesions.csv", "study.toml", "unit.casewise"}
