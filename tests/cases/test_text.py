@@ -34,6 +34,9 @@ OPPOSITES = [
     ("presente", "ausente"),
     ("regelmäßig", "unregelmäßig"),
     ("régulier", "irrégulier"),
+    ("типичный", "атипичный"),
+    ("边缘规则", "边缘不规则"),
+    ("Mikrokalk", "Makrokalk"),
 ]
 
 

@@ -12,10 +12,14 @@ _INVISIBLE = dict.fromkeys(map(ord, "\u00ad\u200b\u200e\u200f\u2060\ufeff"))
 _FULL_WIDTH = {code + 0xFEE0: code for code in range(ord("!"), ord("~") + 1)}
 _PLAIN_CHARACTERS = _INVISIBLE | _FULL_WIDTH
 _AUTOCORRECTED = str.maketrans("‘’“”‐‑–—−", "''\"\"-----")
-_NEGATIONS = ("a", "ab", "an", "de", "des", "dis", "i", "il", "im", "in", "ir", "no", "non", "not", "un")
+_NEGATIONS = re.findall(r"\w+", "a ab an de des dis i il im in ir no non not un α ά а не")
+_FIRST_WORD_SIGN = "\u2e80"  # from here on, as in Chinese, one character can be a negation or a word
 # The beginnings that medicine sets against each other, and that a keystroke or two would exchange.
 _OPPOSED = (
     ("micro", "macro"),
+    ("mikro", "makro"),
+    ("микро", "макро"),
+    ("гипо", "гипер"),
     ("hypo", "hyper"),
     ("intra", "inter", "infra", "extra"),
     ("endo", "exo", "ecto"),
@@ -89,6 +93,8 @@ def _is_within(word: str, other: str, keystrokes: int) -> bool:
 
 def _are_opposed(word: str, other: str, keystrokes: int) -> bool:
     """Whether two words, which are that many keystrokes apart, differ in what turns their meaning."""
+    if max(word + other) >= _FIRST_WORD_SIGN:
+        return True
     for one, two in ((word, other), (other, word)):
         stems = (one.removeprefix(negation) for negation in _NEGATIONS if one.startswith(negation))
         if any(_is_within(stem, two, keystrokes - 1) for stem in stems):
@@ -119,8 +125,9 @@ def suggestion(word: str, options: Iterable[str]) -> str:
     A likeness is not enough: `present` is like `absent`, and a user who is in a hurry takes what is offered.
     """
     key, by_key = spelling_key(word), {spelling_key(option): option for option in options}
+    letters = _letters(key)
     for keystrokes in (0, 1, 2) if len(key) <= LONGEST_COMPARED else ():
-        near = [other for other in by_key if _is_within(_letters(key), _letters(other), keystrokes)]
+        near = [other for other in by_key if _is_within(letters, _letters(other), keystrokes)]
         if len(near) == 1 and _may_mean(key, near[0], keystrokes):
             return f"Did you mean {by_key[near[0]]!r}?"
         if near:
