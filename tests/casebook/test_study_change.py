@@ -61,8 +61,6 @@ def test_a_retired_finding_comes_back_with_its_values_even_under_another_name(ca
 @pytest.mark.parametrize(
     ("pairs", "rename", "message"),
     [
-        (['patient = "patient"', ""], {}, "must keep `patient`"),
-        (['id = "lesion"', ""], {}, "must keep `id`"),
         (['veil = "symbol"', 'veil = "number"'], {}, "Record 'L0001', column 'veil'"),
         (['veil = "symbol"', 'veil = { kind = "order", values = ["absent", "present"] }'], {}, "Record 'C1'"),
         (['name = "melanoma"', 'negative = ["lentigo"]'], {}, "'nevus'.*on none of the study's lists"),
@@ -76,6 +74,16 @@ def test_a_study_that_does_not_fit_the_records_changes_nothing(casebook, pairs, 
     with pytest.raises(InputError, match=message):
         casebook.refit(study=changed(*pairs), rename=rename, validate=False)
     assert casebook.path.read_bytes() == before
+
+
+def test_keeps_the_ids_and_labels_that_a_new_study_is_silent_on(casebook):
+    casebook.refit(
+        study=changed('diameter = "number"', 'diameter = { kind = "number", unit = "mm" }'), validate=False
+    )
+    with pytest.warns(CasewiseWarning, match="keeps patient = 'patient'"):
+        casebook.refit(study=changed('id = "lesion"\npatient = "patient"', ""), validate=False)
+    study = casebook.study
+    assert (study.id, study.patient, study.findings["diameter"].unit) == ("lesion", "patient", "mm")
 
 
 def test_says_which_cases_change_class_or_are_left_out(casebook):

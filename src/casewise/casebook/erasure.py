@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 
@@ -28,11 +29,11 @@ from casewise.casebook.revisions import (
     versions_of,
     write_revision,
 )
+from casewise.casebook.stored_study import StoredStudy
 from casewise.cases.text import counted, listing, quoted, spelling_key
+from casewise.cells.cells import members_of
 from casewise.errors import Fault, InputError, Job, MachineError, warn
 from casewise.validation.run import Progress
-
-_WORD = re.compile(r"\w+(?:\.\d+)?")
 
 
 @dataclass(frozen=True)
@@ -181,26 +182,33 @@ def _traces(ledger: Ledger, target: Target) -> _Traces:
         records=tuple(records),
         staying=tuple(numbered(ledger, [number for number, key in patients.items() if key in theirs])),
     )
-    return _Traces(summary, [*(redacted | _reworded(gone, kept.values())).values()], refits)
+    return _Traces(summary, [*(redacted | _reworded(stored, gone, kept.values())).values()], refits)
 
 
-def _reworded(gone: Collection[Entry], kept: Collection[Entry]) -> dict[int, Entry]:
+def _reworded(stored: StoredStudy, gone: Collection[Entry], kept: Collection[Entry]) -> dict[int, Entry]:
     """Saved answers that quote a value which only the erased records had, as "Did you mean ...?" may."""
+    separators = {finding.separator for finding in stored.study.finding_list}
 
-    def words(entries: Collection[Entry]) -> set[str]:
-        texts = {text for entry in entries for text in entry.cells if text}
-        return {word for text in texts for word in _WORD.findall(text.casefold())}
+    def values(entries: Collection[Entry]) -> set[str]:
+        texts = {text.lower() for entry in entries for text in entry.cells if text}
+        return {part for text in texts for separator in separators for part in members_of(text, separator)}
 
-    theirs = words(gone) - words(kept)
-
-    def without(text: str) -> str:
-        return _WORD.sub(lambda word: "[erased]" if word[0].casefold() in theirs else word[0], text)
-
-    return {
-        entry.version: replace(entry, seen=replace(entry.seen, cautions=cautions))
-        for entry in kept
-        if entry.seen and (cautions := [*map(without, entry.seen.cautions)]) != entry.seen.cautions
-    }
+    answers = {entry.version: (entry, entry.seen) for entry in kept if entry.seen}
+    said = "\n".join(
+        text for _, seen in answers.values() for text in (seen.headline or "", *seen.cautions)
+    ).lower()
+    quoted_values = [value for value in values(gone) if value in said]
+    others = "\n".join(values(kept)) if quoted_values else ""
+    theirs = sorted((value for value in quoted_values if value not in others), key=len, reverse=True)
+    if not theirs:
+        return {}
+    without = partial(re.compile(rf"(?i)(?<!\w)(?:{'|'.join(map(re.escape, theirs))})(?!\w)").sub, "[erased]")
+    reworded = {}
+    for version, (entry, seen) in answers.items():
+        headline, cautions = seen.headline and without(seen.headline), [*map(without, seen.cautions)]
+        if (new := replace(seen, headline=headline, cautions=cautions)) != seen:
+            reworded[version] = replace(entry, seen=new)
+    return reworded
 
 
 def _remove(ledger: Ledger, traces: _Traces, drafts: Sequence[Draft | None]) -> None:

@@ -162,7 +162,8 @@ class _Planner:
 
     def _fates(self) -> Iterator[tuple[Fate, Row]]:
         on_file, earlier = outcomes_on_file(self.ledger), set[str]()
-        for position, (id, cells) in enumerate(zip(self.ids, self.rows, strict=True)):
+        for position in self.sheet.case_rows.tolist():
+            id, cells = self.ids[position], self.rows[position]
             text = self.stored.outcome_of(cells)
             if spelling_key(text) not in self.classes:
                 self.classes[spelling_key(text)] = classed(self.stored, on_file, text)

@@ -20,13 +20,15 @@ def changed_study(ledger: Ledger, opened: OpenStudy, rename: Mapping[str, str]) 
     old, document = ledger.stored, opened.study.model_dump()
     for key in ("id", "patient"):
         if getattr(old.study, key) and not document[key]:
-            raise InputError(f"The study must keep `{key}`: records are found and erased by it. Put it back.")
+            document[key] = getattr(old.study, key)
+            warn(f"The casebook keeps {key} = {quoted(document[key])}: records are found and erased by it.")
     if document["id"] and not old.study.id:
         if document["id"] != old.own_study.id:  # which an exported study names
             warn("This casebook numbers its cases, and cannot take ids now. The study's `id` is left out.")
         document["id"] = None
     study, files = taken_in(document, opened.files)
-    new = StoredStudy(old.number + 1, study, _slots(ledger, study, rename), files)
+    slots = _slots(ledger, study, rename)
+    new = StoredStudy(old.number + 1, _with_labels(study, opened.study, slots, old), slots, files)
     if replace(new, number=old.number) == old:
         return old
     _require_fitting(ledger, new)
@@ -98,6 +100,20 @@ def _slots(ledger: Ledger, study: Study, rename: Mapping[str, str]) -> dict[str,
             own = studies.slots.get(find(name, studies.slots) or "")
             slots[name] = next(unused) if own is None or own in slots.values() else own
     return {name: slots[name] for name in columns}
+
+
+def _with_labels(study: Study, written: Study, slots: Mapping[str, int], old: StoredStudy) -> Study:
+    """Labels and units that the new study is silent on stay: they may have come from the first table."""
+    before = {old.slot(name): entry for name, entry in old.study.findings.items()}
+    findings = dict(study.findings)
+    for name, entry in written.findings.items():
+        if (earlier := before.get(slots[str(find(name, slots))])) and earlier.kind == entry.kind:
+            silent = {"label", "labels", "unit"} - entry.model_fields_set
+            findings[name] = entry.model_copy(update={key: getattr(earlier, key) for key in silent})
+    outcome = study.outcome
+    if "labels" not in written.outcome.model_fields_set:
+        outcome = outcome.model_copy(update={"labels": old.study.outcome.labels})
+    return study.model_copy(update={"findings": findings, "outcome": outcome})
 
 
 def _findings_compared(studies: Studies, new: StoredStudy) -> tuple[list[str], list[str], dict[str, str]]:
