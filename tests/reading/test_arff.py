@@ -2,8 +2,9 @@ import pytest
 
 from casewise import InputError
 from casewise.cases.findings import Finding
+from casewise.reading.cohort import cohort_from, read_new_cases
 from casewise.reading.tables import read_sheet
-from tests.reading.forms import saved
+from tests.reading.forms import saved, study_of, values
 from tests.support import real_table
 
 HEAD = """% it's a comment
@@ -62,3 +63,15 @@ def test_reads_the_uci_tables(name, shape):
     assert (len(sheet), len(sheet.names), sheet.faults) == (*shape, ())
     for name, declared in sheet.declared.items():
         assert set(sheet.read(Finding(name, declared.kind)).words) <= set(declared.values)
+
+
+def test_values_that_differ_in_case_stay_apart_and_a_tab_may_stand_before_a_comma(tmp_path):
+    text = "@relation t\n@attribute g {AA\t,Aa,aa}\n@attribute ion {Na,K}\n@attribute y {p,n}\n@data\n"
+    path = saved(tmp_path, text + "AA\t,Na\t,p\nAa,K,n\naa\t?\tn\n", "t.arff")
+    cohort = cohort_from(study_of('g = "symbol"\nion = "symbol"'), path, to_learn_from=True)
+    read, names = values(cohort.cases.table), cohort.study.names
+    assert [[names.value(name, value) for value in read[name]] for name in read] == [
+        ["AA", "Aa", "aa"],
+        ["Na", "K", "unknown"],
+    ]
+    assert values(read_new_cases(cohort.study, saved(tmp_path, "g,ion\nAA,Na\nAa,K\naa,NA\n"))) == read

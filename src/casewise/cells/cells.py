@@ -21,9 +21,13 @@ from casewise.cells.numerals import Notation, looks_like_date, readings
 from casewise.errors import Fault, InputError, Place
 from casewise.limits import MAX_SYMBOL_VALUES
 
-# A workbook's error cells arrive as blanks, so the same cells saved as text are unknown too.
-_SPREADSHEET_ERRORS = {"#n/a", "#nv", "#n/d", "#null!", "#div/0!", "#value!", "#ref!", "#num!", "#name?"}
-UNKNOWN_WORDS = frozenset({"", "?", "na", "n/a", "unk", *_SPREADSHEET_ERRORS})
+SPREADSHEET_ERRORS = frozenset(
+    (
+        *("#n/a", "#null!", "#div/0!", "#value!", "#ref!", "#num!", "#name?", "#spill!", "#calc!"),
+        *("#nv", "#n/d", "#n/b", "#wert!", "#valeur!", "#valor!", "#¡valor!", "#nom?", "#¿nombre?"),
+    )
+)
+UNKNOWN_WORDS = frozenset({"", "?", "na", "n/a", "unk", *SPREADSHEET_ERRORS})
 UNKNOWN_NUMBERS = frozenset({"nan", "."})  # as R, SPSS, Stata and SAS write them
 COLLECTIONS = (set, frozenset, list, tuple, np.ndarray)
 FAULTS_PER_COLUMN = 20
@@ -77,7 +81,7 @@ def read_column(
     `place` names a row's cell for a message. `notation` is how the rest of the table writes numbers.
     """
     cells = [*distinct, None]
-    codes = np.where(codes < 0, len(distinct), codes) if codes.dtype.kind == "i" else codes
+    codes = np.where(codes < 0, len(distinct), codes) if codes.dtype.kind == "i" else codes.astype(np.intp)
     counts = np.bincount(codes, minlength=len(cells))
     reader = _CellReader(finding, [*compress(cells, counts.tolist())], writing, notation)
     if finding.kind == "number":
@@ -117,6 +121,14 @@ def plain_numbers(
     return [*map(_CellReader(finding, cells, writing, notation).plain, cells)]
 
 
+def without_labels(finding: Finding, texts: Sequence[str], writing: Writing) -> list[str]:
+    """Each cell, or each member of a set, as its value: a label may be reworded later."""
+    value_of, separator = _CellReader(finding, texts, writing, _POINT_NOTATION).unlabelled, finding.separator
+    if finding.kind != "set":
+        return [*map(value_of, texts)]
+    return [separator.join(map(value_of, members_of(value_of(text), separator))) or text for text in texts]
+
+
 @dataclass(frozen=True)
 class _CellReader:
     finding: Finding
@@ -136,7 +148,7 @@ class _CellReader:
         return None if not sign and number in self._unknown_numbers else beyond(sign, number)
 
     def plain(self, cell: object) -> str:
-        text = cell_text(cell)
+        text = self.unlabelled(cell_text(cell))
         if spelling_key(text) not in self._unknown_words and not isinstance(cell, Real):
             with suppress(InputError):  # a word, or a fault in a row that is not a case
                 sign, number = self._measured(text)
@@ -179,7 +191,7 @@ class _CellReader:
 
     def _known_text(self, cell: object) -> str | None:
         written = cell_text(cell) or self.finding.blank or ""
-        text = self._unlabelled(written)
+        text = self.unlabelled(written)
         if spelling_key(text) in self._unknown_words or find(written, self.writing.unknown) is not None:
             return None
         if self._unknown_numbers:
@@ -189,9 +201,9 @@ class _CellReader:
         return text
 
     def _set(self, members: Iterable[str]) -> Level:
-        return tuple(self._grouped(self._unlabelled(member)) for member in members if member)
+        return tuple(self._grouped(self.unlabelled(member)) for member in members if member)
 
-    def _unlabelled(self, text: str) -> str:
+    def unlabelled(self, text: str) -> str:
         return self._labelled.get(text) or self._labelled.get(spelling_key(text), text)
 
     def _grouped(self, text: str) -> str:
@@ -230,7 +242,12 @@ class _CellReader:
         for form in (spelling_key, str):
             uses = Counter(map(form, usable.values()))
             labelled |= {form(label): value for value, label in usable.items() if uses[form(label)] == 1}
-        return labelled
+        # `Na` may be a label, while `na` and `NA` stay unknown.
+        return {
+            text: value
+            for text, value in labelled.items()
+            if text not in UNKNOWN_WORDS or usable[value] == text
+        }
 
     @cached_property
     def _unknown_words(self) -> frozenset[str]:
@@ -306,7 +323,7 @@ def _with_merged_spellings(
         levels.sort(key=lambda level: finding.rank(str(level)))
     position: dict[Level | None, int] = {level: code for code, level in enumerate(levels)}
     lookup = np.array([position.get(level, UNKNOWN) for level in spelled], dtype=np.int32)
-    return Column(finding, lookup[codes], tuple(levels))
+    return Column(finding, lookup.take(codes), tuple(levels))
 
 
 def merged_spellings(column: Column, distinct: Iterable[object]) -> dict[str, list[str]]:

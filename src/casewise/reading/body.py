@@ -8,11 +8,12 @@ from dataclasses import replace
 import numpy as np
 
 from casewise.cases.faults import MOST_SHOWN, refuse
-from casewise.cases.text import counted, quoted, spelling_key, tidy
+from casewise.cases.text import counted, listing, quoted, spelling_key, tidy
 from casewise.errors import Fault, InputError, warn
 from casewise.output.spreadsheet import unguarded
 from casewise.reading.grid import Grid
-from casewise.reading.sheet import Row, Sheet, collect, column_letters
+from casewise.reading.header import heading_rows
+from casewise.reading.sheet import Block, Cells, Row, Sheet, collect, column_letters
 
 _TOTAL = re.compile(
     r"(?:(?:grand |sub)?totals?|totale|totaal|sum|summe|suma|somme|gesamt|count"
@@ -28,9 +29,14 @@ _LAST_ROWS = 5
 def sheet_below(grid: Grid, header: Sequence[str], line: int) -> Sheet:
     """The table whose cases follow `line`, which is 0 if they start the file."""
     named = max((index + 1 for index, name in enumerate(header) if name.strip()), default=0)
+    start = _after_headings(grid, line)
     body = _Body(grid, header, named, _usual_width(grid, header, named, line))
-    columns, lines = collect(body.cases(grid.after(line), line), body.width, grid.source, _as_written)
-    filled = [index + 1 for index, cells in enumerate(columns) if any(map(str.strip, cells.distinct))]
+    columns, lines = collect(body.cases(grid.after(start), start), body.width, grid.source, _all_as_written)
+    filled = [
+        index + 1
+        for index, cells in enumerate(columns)
+        if index >= named and any(map(str.strip, cells.distinct))
+    ]
     columns = columns[: max([named, *filled])]
     padded = [*header, *[""] * len(columns)][: len(columns)]
     names = tuple(
@@ -42,16 +48,44 @@ def sheet_below(grid: Grid, header: Sequence[str], line: int) -> Sheet:
     if not len(sheet):
         refuse(body.faults)
         raise InputError(f"{grid.source} has a header but no cases. Add a row for each case.")
+    _warn_of_hidden(grid, lines)
     summaries = {} if grid.names else _summary_rows(sheet)
     faults = [*body.faults, *(Fault(fault, place=grid.place(lines[row])) for row, fault in summaries.items())]
-    sheet = sheet.take(np.delete(np.arange(len(sheet)), list(summaries)))
+    sheet = sheet.take(np.delete(np.arange(len(sheet)), list(summaries))) if summaries else sheet
     return replace(sheet, notes=(*grid.notes, *body.notes), faults=tuple(faults))
+
+
+def _after_headings(grid: Grid, line: int) -> int:
+    rows = heading_rows(line, grid.head) if line else []
+    if not rows or _are_units([(key, True) for cell in rows[0][1] if (key := spelling_key(cell))]):
+        return line
+    for at, cells in rows:
+        warn(
+            Fault(
+                f"this is taken for a part of the header, not a case: {listing(cells, 3)}.",
+                place=grid.place(at),
+            )
+        )
+    return rows[-1][0]
+
+
+def _warn_of_hidden(grid: Grid, lines: np.ndarray) -> None:
+    spans = [lines[slice(*np.searchsorted(lines, [span.start + 1, span.stop + 1]))] for span in grid.hidden]
+    if len(hidden := np.concatenate([lines[:0], *spans])):
+        count = counted(len(hidden), "hidden row")
+        problem = f"this row is hidden, or filtered out, and is read all the same ({count})."
+        warn(Fault(problem, "Delete any that should not count.", place=grid.place(hidden[0])))
 
 
 def _as_written(text: str) -> str:
     if text.startswith("=") and (kept := _KEPT_AS_TEXT.fullmatch(text)):
         return kept[1]
     return unguarded(text)
+
+
+def _all_as_written(texts: list[str]) -> list[str]:
+    joined = "".join(texts)
+    return [*map(_as_written, texts)] if "=" in joined or "'" in joined else texts
 
 
 def _usual_width(grid: Grid, header: Sequence[str], named: int, line: int) -> int:
@@ -72,9 +106,14 @@ class _Body:
         self.faults: list[str] = []
         self.notes: list[str] = []
 
-    def cases(self, rows: Iterable[Row], previous: int) -> Iterator[Row]:
+    def cases(self, rows: Iterable[Row | Block], previous: int) -> Iterator[Row | Block]:
         remarks: list[Row] = []  # footnotes if no case follows them
-        for row in rows:
+        for row in self._sound_blocks_and_rows(rows):
+            if isinstance(row, Block):
+                yield from filter(self._fits, remarks)
+                remarks, previous = [], row.lines[-1]
+                yield row
+                continue
             line, cells = row
             stands_apart = remarks or line > previous + 1 or len(cells) == 1
             if stands_apart and len(remarks) < MOST_SHOWN and self._is_remark(cells):
@@ -88,17 +127,44 @@ class _Body:
                 self.notes.append(f"the header repeated at {line} passed over")
             elif len(cells) == self.width == self.named or self._fits(row):
                 yield row
-        for line, cells in remarks:
+        if remarks:
+            line, cells = remarks[0]
+            rest = f" So are the {counted(len(remarks) - 1, 'line')} below it." if remarks[1:] else ""
             warn(
-                Fault(f"{quoted(cells[0])} is taken for a footnote, not a case.", place=self.grid.place(line))
+                Fault(
+                    f"{quoted(cells[0])} is taken for a footnote, not a case.{rest}",
+                    place=self.grid.place(line),
+                )
             )
+
+    def _sound_blocks_and_rows(self, rows: Iterable[Row | Block]) -> Iterator[Row | Block]:
+        """A block that may hold anything but cases is taken apart."""
+        for row in rows:
+            if isinstance(row, Block) and not self._is_sound(row.columns):
+                yield from row.rows()
+            else:
+                yield row
+
+    def _is_sound(self, columns: Sequence[Cells]) -> bool:
+        if len(columns) != self.width or any(
+            "".join(cells.distinct).strip() for cells in columns[len(self.header) :]
+        ):
+            return False
+        pairs = sorted(
+            zip(self.header[1:], columns[1:], strict=False), key=lambda pair: len(pair[1].distinct)
+        )
+        return not all(name in cells.distinct for name, cells in pairs)  # or the header may be repeated
 
     def _is_remark(self, cells: Sequence[str]) -> bool:
         """A lone sentence, in a table whose cases have several cells."""
         first, is_alone = cells[0], self.named > 1 and not "".join(cells[1:]).strip()
         if not is_alone or self.grid.names or _TOTAL.fullmatch(spelling_key(first)):
             return False
-        return len(first.split()) > (1 if len(cells) == 1 else 3) or first.startswith(("#", "*"))
+        return (
+            len(first.split()) > (1 if len(cells) == 1 else 3)
+            or first.startswith(("#", "*"))
+            or " = " in first
+        )
 
     def _fits(self, row: Row) -> bool:
         line, cells = row
@@ -123,8 +189,7 @@ def _summary_rows(sheet: Sheet) -> dict[int, str]:
     """Units under the header, and totals at the foot."""
     found = {}
     if len(sheet) > 1 and len(sheet.columns) > 1:
-        words = _words(sheet, 0)
-        if sum(is_own and bool(_UNIT.fullmatch(word)) for word, is_own in words) > len(words) / 2:
+        if _are_units(_words(sheet, 0)):
             found[0] = "this looks like a row of units, not a case. Delete it, or move it above the header."
         for row in range(max(len(sheet) - _LAST_ROWS, 1), len(sheet)):
             words = [(word, is_own) for word, is_own in _words(sheet, row) if any(map(str.isalpha, word))]
@@ -133,6 +198,10 @@ def _summary_rows(sheet: Sheet) -> dict[int, str]:
             if words and is_unlike and _TOTAL.fullmatch(words[0][0]):
                 found[row] = f"{quoted(words[0][0])} looks like a row of totals, not a case. Delete it."
     return found
+
+
+def _are_units(words: Sequence[tuple[str, bool]]) -> bool:
+    return sum(is_own and bool(_UNIT.fullmatch(word)) for word, is_own in words) > len(words) / 2
 
 
 def _words(sheet: Sheet, row: int) -> list[tuple[str, bool]]:

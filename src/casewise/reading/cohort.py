@@ -1,7 +1,7 @@
 """A table read by a study: the confirmed cases, and what is reported beside them."""
 
 import hashlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
@@ -15,7 +15,7 @@ from casewise.cases.cases import Cases
 from casewise.cases.faults import noting, refuse
 from casewise.cases.findings import UNKNOWN, Column, Finding, FindingTable
 from casewise.cases.text import counted, find, listing, spelling_key
-from casewise.cells.cells import Writing, merged_spellings, plain_numbers
+from casewise.cells.cells import Writing, merged_spellings, plain_numbers, without_labels
 from casewise.cells.dates import Dates, plain_dates, read_dates
 from casewise.errors import InputError, warn
 from casewise.reading.audit.flattery import flattery
@@ -24,16 +24,20 @@ from casewise.reading.joining import STRANDED, joined
 from casewise.reading.outcomes import EXCLUDED, read_outcomes, require_classes
 from casewise.reading.settling import respelled, settled
 from casewise.reading.sheet import Cells, Sheet
-from casewise.reading.slips import idle_signs, slips
+from casewise.reading.slips import error_cells, idle_signs, limits_read, slips
 from casewise.reading.study import FindingEntry, Study
 from casewise.reading.study_files import NO_FILES, AnyStudy, StudyFiles, open_study
 from casewise.reading.tables import read_sheet, sheet_from_bytes, sheet_in_hand
+from casewise.reading.workbook import ERRORS_ARE_BLANK
 from casewise.rules.rule_book import RuleBook
 from casewise.rules.rule_file import parse_rules
 
 Table: TypeAlias = Sheet | pd.DataFrame | Path | str
 
 MOST_SUBGROUPS = 12  # a subgroup column with more numbers than this is a measurement
+_ERRORS_AS_TICKS = (
+    "{}: in this format a formula's error looks blank, and so unticked in {!r}. Save the table as xlsx."
+)
 
 
 @dataclass(frozen=True)
@@ -160,12 +164,19 @@ def cohort_from(
         dates = _dates(study, sheet)
     with noting(faults):
         if study.centre and study.centre in sheet:
-            centres = sheet.read(Finding(study.centre), study.unknown_in(study.centre))
+            centres = sheet.read_labels(
+                study.centre, study.unknown_in(study.centre), sheet.about(study.centre).labels
+            )
     refuse(faults)
     assert outcomes is not None  # or there was a fault
 
     ids, blank = _ids(study, sheet, kept + 1), whole.lines[outcomes.codes == UNKNOWN]
     notes = reading_notes(whole, [*findings, outcomes.written])
+    if whole.file_name:
+        for message in error_cells(whole, study.outcome.column):
+            warn(message)
+    if study.outcome.blank and ERRORS_ARE_BLANK in whole.notes:
+        warn(_ERRORS_AS_TICKS.format(whole.source, study.outcome.column))
     if len(blank):
         first = whole.line_place(blank[0])
         notes.append(f"Left out for a blank outcome: {counted(len(blank), 'row')}, the first at {first}.")
@@ -237,9 +248,11 @@ def _plain_cells(study: Study, name: str, cells: Cells, sheet: Sheet) -> list[st
     if entry is None and find(name, scores) is not None:
         entry = FindingEntry(kind="number", unit=cells.unit(unknown))
     if entry and (entry.kind == "number" or (entry.kind == "order" and not entry.values)):
-        writing = Writing(unknown, unit=entry.unit, has_limits=True)
+        writing = Writing(unknown, entry.labels, entry.unit, has_limits=True)
         return plain_numbers(entry.finding(name), cells.distinct.tolist(), writing, sheet.notation)
     texts = cells.distinct_texts(entry.separator if entry else ";")
+    if entry and entry.labels:
+        return without_labels(entry.finding(name), texts, Writing(unknown, entry.labels))
     if study.date and find(name, [study.date]) is not None:
         return [
             date or text for date, text in zip(plain_dates(cells.distinct_keys(unknown)), texts, strict=True)
@@ -260,9 +273,22 @@ def _read_findings(study: Study, sheet: Sheet, faults: list[str]) -> tuple[Colum
     for finding, entry in zip(study.finding_list, study.findings.values(), strict=True):
         with noting(faults):
             columns.append(sheet.read(finding, (*study.unknown, *entry.unknown), entry.labels, entry.unit))
-            if sheet.about(finding.name).left_out == STRANDED:
-                warn(f"{sheet.source}: {finding.name!r} is unknown in every case, as {STRANDED}.")
+            for message in _cautions(columns[-1], sheet):
+                warn(message)
     return tuple(columns)
+
+
+def _cautions(column: Column, sheet: Sheet) -> Iterator[str]:
+    """Of a file, that is. Cells that were typed in, or kept in a casebook, have been seen before."""
+    if not sheet.file_name:
+        return
+    yield from error_cells(sheet, column.name)
+    if column.kind == "number":
+        yield from limits_read(column, sheet)
+    if sheet.about(column.name).left_out == STRANDED:
+        yield f"{sheet.source}: {column.name!r} is unknown in every case, as {STRANDED}."
+    if column.finding.blank and ERRORS_ARE_BLANK in sheet.notes:
+        yield _ERRORS_AS_TICKS.format(sheet.source, column.name)
 
 
 def _read_calls(study: Study, sheet: Sheet, faults: list[str]) -> dict[str, RecordedCalls]:
@@ -290,10 +316,10 @@ def _subgroup(name: str, findings: Iterable[Column], sheet: Sheet, study: Study)
     for column in findings:
         if spelling_key(column.name) == spelling_key(name):
             return column
-    if len(sheet[name].distinct) > MOST_SUBGROUPS:
+    if len(sheet[name].distinct) > MOST_SUBGROUPS and not sheet.about(name).labels:
         with suppress(InputError):
             return sheet.read(Finding(name, "number"), study.unknown)
-    return sheet.read(Finding(name), study.unknown)
+    return sheet.read_labels(name, study.unknown, sheet.about(name).labels)
 
 
 def _ids(study: Study, sheet: Sheet, rows: np.ndarray) -> np.ndarray:

@@ -1,20 +1,24 @@
 """CSV and its kin."""
 
 import csv
+import io
 import re
 from collections.abc import Collection, Iterator
 from typing import TextIO
 
 import clevercsv
+import numpy as np
 
 from casewise.cases.text import find
-from casewise.errors import InputError
-from casewise.limits import MAX_CELL_CHARACTERS, MAX_COLUMNS, MAX_ROW_CHARACTERS, MAX_ROWS
-from casewise.reading.grid import Grid
-from casewise.reading.sheet import Row, require_size
+from casewise.errors import Fault, InputError
+from casewise.limits import MAX_CELL_CHARACTERS, MAX_COLUMNS, MAX_ROW_CHARACTERS
+from casewise.reading.blocks import parsed_block
+from casewise.reading.grid import HEAD_ROWS, Grid
+from casewise.reading.sheet import Block, Row, line_place, most_rows, require_size
 
 SEPARATORS = (",", ";", "\t", "|")
 SAMPLE_CHARACTERS = 20_000
+BLOCK_CHARACTERS = 1 << 21
 _NO_SEPARATOR = "\x1f"  # for a table of one column, as csv insists on having one
 
 
@@ -36,7 +40,23 @@ def delimited_grid(
             )
         separator = dialect.delimiter or ""
     notes = (f"encoding {text.encoding.lower()}", f"separator {separator!r}" if separator else "one column")
-    return Grid(source, _rows(text, source, separator or _NO_SEPARATOR), "line", notes, separator)
+    reader = _Reader(text, source, separator or _NO_SEPARATOR)
+    return Grid(source, reader.first_rows(), "line", notes, separator, bulk=reader.rest())
+
+
+def require_countable_size(data: bytes, separator: str, source: str) -> None:
+    """Counting refuses a huge table much sooner than parsing would."""
+    if len(data) <= most_rows(1) or not separator.isascii():
+        return
+    lines, separators, is_open = 1, 0, False
+    for start in range(0, len(data), BLOCK_CHARACTERS):
+        block = np.frombuffer(data, dtype=np.uint8)[start : start + BLOCK_CHARACTERS]
+        if is_open or data.find(b'"', start, start + BLOCK_CHARACTERS) >= 0:
+            quoted = np.logical_xor.accumulate(block == ord('"')) ^ is_open
+            block, is_open = block * ~quoted, bool(quoted[-1])
+        lines += np.count_nonzero(block == ord("\n"))
+        separators += np.count_nonzero(block == ord(separator))
+        require_size(lines - HEAD_ROWS, min(separators // max(lines - 1, 1) + 1, MAX_COLUMNS), source)
 
 
 def _with_short_cells(sample: str, separators: list[str]) -> str:
@@ -45,46 +65,78 @@ def _with_short_cells(sample: str, separators: list[str]) -> str:
     return re.sub(f"({in_cell}{{100}}){in_cell}+", r"\1", sample)
 
 
-def _rows(text: TextIO, source: str, separator: str) -> Iterator[Row]:
-    start, size, empty = 1, 0, 0
-    written: list[str] = []  # the lines of the row that is being read
+class _Reader:
+    def __init__(self, text: TextIO, source: str, separator: str) -> None:
+        self.text, self.source, self.separator = text, source, separator
+        self.line, self.empty_rows = 1, 0  # the next line; and how many have been passed over
+        self.width = 0  # of the last row
 
-    def lines() -> Iterator[str]:
-        nonlocal size
-        while line := text.readline(MAX_ROW_CHARACTERS + 1):
-            size += len(line)
-            if size > MAX_ROW_CHARACTERS:
-                raise InputError(
-                    f"{source}, line {start}: the row is longer than the limit of {MAX_ROW_CHARACTERS:,} "
-                    "characters. Check that the file is a table with a line for each case."
-                )
-            written.append(line)
-            yield line.rstrip("\x1a").replace("\0", "")
+    def first_rows(self) -> Iterator[Row]:
+        count = 0
+        while count < HEAD_ROWS and (line := self._next_line()):
+            for row in self._rows(line):
+                count += 1
+                yield row
 
-    try:
-        for cells in csv.reader(lines(), delimiter=separator, skipinitialspace=separator != " "):
-            if len(written) > 1 and _has_stray_quote(written, cells, separator):
-                raise InputError(
-                    f'{source}, line {start}: a quote (") opens here and swallows the lines up to '
-                    f"{start + len(written) - 1}. Remove it, or close it."
-                )
-            # A spreadsheet writes a separator for every column that was ever formatted.
-            if len(cells) > MAX_COLUMNS:
-                require_size(
-                    0, max((at for at, cell in enumerate(cells, 1) if cell.strip()), default=0), source
-                )
-                del cells[MAX_COLUMNS:]
-            if any(map(str.strip, cells)):
-                yield start, cells
-            elif (empty := empty + 1) > MAX_ROWS:
-                require_size(empty, 0, source)
-            start, size = start + len(written), 0
-            written.clear()
-    except csv.Error:
-        raise InputError(
-            f"{source}, line {start}: a cell is longer than the limit of {MAX_CELL_CHARACTERS:,} characters. "
-            'Look for a quote (") that is never closed.'
-        ) from None
+    def rest(self) -> Iterator[Row | Block]:
+        while text := self.text.read(BLOCK_CHARACTERS) + self._next_line():
+            if block := parsed_block(text, self.separator, self.line, self.width):
+                self.line += len(block.lines)
+                yield block
+            else:
+                yield from self._rows(text)
+
+    def _next_line(self) -> str:
+        return self.text.readline(MAX_ROW_CHARACTERS + 1)
+
+    def _rows(self, text: str) -> Iterator[Row]:
+        """The rows that start in these whole lines. The last may go on in the file."""
+        source, separator = self.source, self.separator
+        size = 0
+        written: list[str] = []  # the lines of the row that is being read
+
+        def lines() -> Iterator[str]:
+            nonlocal size
+            ahead = io.StringIO(text, newline="")
+            while line := ahead.readline() or (self._next_line() if written else ""):
+                size += len(line)
+                if size > MAX_ROW_CHARACTERS:
+                    raise InputError(
+                        f"{source}, line {self.line}: the row is longer than the limit of "
+                        f"{MAX_ROW_CHARACTERS:,} "
+                        "characters. Check that the file is a table with a line for each case."
+                    )
+                written.append(line)
+                yield line.rstrip("\x1a").replace("\0", "")
+
+        try:
+            for cells in csv.reader(lines(), delimiter=separator, skipinitialspace=separator != " "):
+                if len(written) > 1 and _has_stray_quote(written, cells, separator):
+                    problem = (
+                        f'a quote (") opens here and swallows the lines up to {self.line + len(written) - 1}.'
+                    )
+                    raise InputError(
+                        Fault(problem, "Remove it, or close it.", place=line_place(source, "line", self.line))
+                    )
+                # A spreadsheet writes a separator for every column that was ever formatted.
+                if len(cells) > MAX_COLUMNS:
+                    require_size(
+                        0, max((at for at, cell in enumerate(cells, 1) if cell.strip()), default=0), source
+                    )
+                    del cells[MAX_COLUMNS:]
+                line, self.line, size = self.line, self.line + len(written), 0
+                written.clear()
+                if any(map(str.strip, cells)):
+                    self.width = len(cells)
+                    yield line, cells
+                else:
+                    self.empty_rows += 1
+                    require_size(self.empty_rows, 0, source)
+        except csv.Error:
+            raise InputError(
+                f"{source}, line {self.line}: a cell is longer than the limit of {MAX_CELL_CHARACTERS:,} "
+                'characters. Look for a quote (") that is never closed.'
+            ) from None
 
 
 def _has_stray_quote(written: list[str], cells: list[str], separator: str) -> bool:

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Collection, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fnmatch import fnmatchcase
 
 import numpy as np
 
 from casewise.cases.faults import refuse
-from casewise.cases.findings import UNKNOWN, Column, Finding
+from casewise.cases.findings import UNKNOWN, Column
 from casewise.cases.text import counted, find, is_slip_for, listing, quoted, spelling_key
 from casewise.errors import Fault, InputError, Place, Setting, warn
 from casewise.reading.sheet import Sheet
@@ -44,13 +44,7 @@ def named_by(outcome: Outcome, values: Sequence[str], patterns: Collection[str])
 
 
 def written_outcomes(outcome: Outcome, sheet: Sheet, unknown: Collection[str]) -> Column:
-    """A code is replaced by its label, since a diagnosis is shown by its name."""
-    codes: dict[str, tuple[str, ...]] = {}
-    for code, label in outcome.labels.items():
-        codes[label] = (*codes.get(label, ()), code)
-    unknown = (*unknown, *(code for label in codes if find(label, unknown) for code in codes[label]))
-    column = sheet.read(Finding(outcome.column, blank=outcome.blank, groups=codes), unknown)
-    return replace(column, finding=Finding(outcome.column))
+    return sheet.read_labels(outcome.column, unknown, outcome.labels, outcome.blank)
 
 
 def read_outcomes(outcome: Outcome, sheet: Sheet, unknown: Collection[str]) -> Outcomes:

@@ -36,9 +36,14 @@ def as_export(sheet: Sheet, fields: Mapping[str, Declared] | None = None) -> She
     } <= {*sheet.names}
     if fields is None and not (boxes or has_own_columns or statuses):
         return sheet
-    if fields is not None and not any(name in fields for name in (*sheet.names, *boxes)):
+    known = [fields[name] for name in (*sheet.names, *boxes) if name in fields] if fields else []
+    if (
+        fields is not None
+        and not any(field.is_record for field in known)
+        and len(known) < len(sheet.names) / 3
+    ):
         raise InputError(
-            f"{sheet.source} has none of the dictionary's fields, such as {listing(fields, 3)}. The "
+            f"{sheet.source} lacks the dictionary's fields, such as {listing(fields, 3)}. The "
             "dictionary goes "
             "with the raw export; an export with labels needs none."
         )

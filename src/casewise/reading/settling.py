@@ -9,8 +9,8 @@ from casewise.cells.cells import COLLECTIONS, cell_text
 from casewise.errors import InputError
 from casewise.reading.outcomes import matching
 from casewise.reading.redcap import record_column
-from casewise.reading.sheet import Cells, Sheet
-from casewise.reading.study import FindingEntry, Outcome, Study
+from casewise.reading.sheet import Cells, Declared, Sheet
+from casewise.reading.study import Compare, FindingEntry, Outcome, Study
 
 
 def settled(study: Study, sheet: Sheet) -> Study:
@@ -20,6 +20,7 @@ def settled(study: Study, sheet: Sheet) -> Study:
         for name, entry in study.findings.items()
     }
     update: dict[str, Any] = {"findings": findings, "outcome": labelled_outcome(study.outcome, sheet)}
+    update["compare"] = {name: _settled_calls(entry, sheet) for name, entry in study.compare.items()}
     record = record_column(sheet)
     if (
         record
@@ -48,13 +49,42 @@ def _are_usable(labels: Mapping[str, str]) -> bool:
 
 
 def _settled_entry(entry: FindingEntry, name: str, sheet: Sheet, unknown: Sequence[str]) -> FindingEntry:
+    """Where the study names a value by its label, it gets the code in its place."""
     declared = sheet.about(name)
-    update: dict[str, Any] = {"label": entry.label or declared.label}
+    labels = entry.labels or dict(declared.labels)
+    code_of = {spelling_key(label): code for code, label in labels.items()} if _are_usable(labels) else {}
+
+    def coded(words: Sequence[str]) -> tuple[str, ...]:
+        return tuple(
+            word if find(word, entry.groups) else code_of.get(spelling_key(word), word) for word in words
+        )
+
+    unknown = (*unknown, *entry.unknown)
+    update: dict[str, Any] = {
+        "label": entry.label or declared.label,
+        "unknown": (*entry.unknown, *(code for code in coded(unknown) if code not in unknown)),
+    }
     if entry.kind == "number":
-        update["unit"] = entry.unit or sheet[name].unit((*unknown, *entry.unknown))
-    elif not entry.labels and not _names_labels(_words(entry), declared.labels):
-        update["labels"] = dict(declared.labels)
+        update["unit"] = entry.unit or sheet[name].unit(unknown)
+    else:
+        update |= {key: coded(getattr(entry, key)) for key in ("values", "raises", "lowers")}
+        update |= {"labels": labels, "groups": {group: coded(words) for group, words in entry.groups.items()}}
     return entry.model_copy(update=update)
+
+
+def _settled_calls(entry: Compare, sheet: Sheet) -> Compare:
+    labels = sheet.about(entry.column).labels if entry.column and entry.column in sheet else {}
+    codes = [code for code, label in labels.items() if matching([label], entry.positive)]
+    return entry.model_copy(update={"positive": tuple(dict.fromkeys([*entry.positive, *codes]))})
+
+
+def labelled_by(study: Study, sheet: Sheet) -> Sheet:
+    """Cells that were kept under this study, with its labels, on which another can be settled."""
+    entries = {name: entry for name in sheet.names if (entry := study.entry_of(name))}
+    declared = {name: Declared(label=entry.label, labels=entry.labels) for name, entry in entries.items()}
+    if outcome := find(study.outcome.column, sheet.names):
+        declared[outcome] = Declared(labels=study.outcome.labels)
+    return replace(sheet, declared=declared)
 
 
 def _words(entry: FindingEntry) -> list[str]:
@@ -69,7 +99,7 @@ def _names_labels(words: Sequence[str], labels: Mapping[str, str]) -> bool:
 
 
 def respelled(study: Study, sheet: Sheet) -> Sheet:
-    """With labels in place of codes, in the columns where the study speaks of the labels."""
+    """With labels in place of codes, in the columns where the study knows only the labels."""
     columns, declared = {}, dict(sheet.declared)
     for name in filter(sheet.__contains__, study.used_columns if sheet.declared else ()):
         written = sheet.names[sheet.position(name)]
@@ -97,17 +127,15 @@ def _changes(study: Study, name: str, labels: Mapping[str, str], source: str) ->
         is_by_label = not own
     else:
         words = calls
-        is_by_label = (
-            _names_labels(calls, labels)
-            if calls
-            else find(name, [*study.subgroups, study.centre or ""]) is not None
+        is_by_label = any(
+            matching([label], calls) and not matching([code], calls) for code, label in labels.items()
         )
     _require_same_coding(own, labels, f"{source}, column {name!r}")
     unknown = study.unknown_in(name)
     return {
         spelling_key(code): label
         for code, label in labels.items()
-        if find(label, unknown) is not None
+        if (find(label, unknown) is not None and not own)
         or (
             is_by_label
             and _are_usable(labels)

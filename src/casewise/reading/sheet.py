@@ -1,12 +1,12 @@
 """A table's cells as they were written, before any is given a meaning."""
 
-from array import array
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import count, islice
+from itertools import chain, count, groupby, islice
 from operator import getitem
+from typing import cast
 
 import numpy as np
 import pandas as pd
@@ -36,7 +36,7 @@ class Cells:
 
     def texts(self, separator: str = ";") -> np.ndarray:
         """Each row's cell as tidy text. `separator` joins the members of a DataFrame's set."""
-        return np.array(self.distinct_texts(separator), dtype=object)[self.codes]
+        return np.fromiter(self.distinct_texts(separator), dtype=object).take(self.codes)
 
     def distinct_texts(self, separator: str = ";") -> list[str]:
         def text(cell: object) -> str:
@@ -44,7 +44,12 @@ class Cells:
                 return separator.join(sorted(map(cell_text, cell))) or separator
             return cell_text(cell)
 
-        return [*map(text, self.distinct.tolist())]
+        cells = self.distinct.tolist()
+        if self.distinct.dtype != object:  # packed, so text; and ids seldom need tidying
+            joined = "".join(cells)
+            if joined.isascii() and joined.isprintable() and " " not in joined:
+                return cells
+        return [*map(text, cells)]
 
     def mapped(self, change: Callable[[object], object]) -> "Cells":
         changed = np.fromiter(map(change, self.distinct.tolist()), dtype=object, count=len(self.distinct))
@@ -73,8 +78,7 @@ class Cells:
     def distinct_keys(self, unknown: Collection[str] = ()) -> list[str]:
         """The spelling key of each of `distinct`; blank for an unknown one."""
         words = unknown_keys(unknown)
-        keys = map(spelling_key, map(cell_text, self.distinct.tolist()))
-        return ["" if key in words else key for key in keys]
+        return ["" if key in words else key for key in map(spelling_key, self.distinct_texts())]
 
     def unit(self, unknown: Collection[str] = ()) -> str | None:
         """The unit that most of the known cells have."""
@@ -89,6 +93,18 @@ class Cells:
     def take(self, rows: np.ndarray) -> "Cells":
         codes, used = pd.factorize(self.codes[rows])
         return Cells(codes.astype(self.codes.dtype), self.distinct[used])
+
+
+@dataclass(frozen=True, eq=False)
+class Block:
+    """Many rows of text at once, by column."""
+
+    lines: np.ndarray
+    columns: Sequence[Cells]
+
+    def rows(self) -> Iterator[Row]:
+        cells = zip(*(column.distinct[column.codes].tolist() for column in self.columns), strict=True)
+        return zip(self.lines.tolist(), map(list, cells), strict=True)
 
 
 @dataclass(frozen=True)
@@ -212,6 +228,17 @@ class Sheet:
             self.notation,
         )
 
+    def read_labels(
+        self, name: str, unknown: Collection[str], labels: Mapping[str, str], blank: str | None = None
+    ) -> Column:
+        """As symbols that are shown, such as diagnoses or centres: each code is replaced by its label."""
+        codes: dict[str, tuple[str, ...]] = {}
+        for code, label in labels.items():
+            codes[label] = (*codes.get(label, ()), code)
+        words = unknown_keys(unknown)
+        unknown = (*unknown, *(code for code, label in labels.items() if spelling_key(label) in words))
+        return replace(self.read(Finding(name, blank=blank, groups=codes), unknown), finding=Finding(name))
+
     def take(self, rows: np.ndarray) -> "Sheet":
         if len(rows) == len(self) and (rows == np.arange(len(self))).all():
             return self
@@ -249,41 +276,55 @@ def require_size(rows: int, columns: int, source: str) -> None:
 
 
 def collect(
-    rows: Iterable[Row], width: int, source: str, clean: Callable[[str], str] = str
+    rows: Iterable[Row | Block], width: int, source: str, clean: Callable[[list[str]], list[str]] = list
 ) -> tuple[tuple[Cells, ...], np.ndarray]:
-    """Rows of one width as columns, with their lines. Only a chunk's different cells are held as text."""
+    """Rows of one width as columns, with their lines. Only a block's different cells are held as text."""
     require_size(0, width, source)
-    rows = iter(rows)
-    lines = array("q")
-    chunks: list[list[Cells]] = [[] for _ in range(width)]
+    lines = [np.arange(0)]
+    parts: list[list[Cells]] = [[] for _ in range(width)]
+    for is_block, run in groupby(rows, lambda row: isinstance(row, Block)):
+        for block in (
+            cast(Iterator[Block], run) if is_block else _blocks(cast(Iterator[Row], run), width, source)
+        ):
+            lines.append(block.lines)
+            require_size(sum(map(len, lines)), width, source)
+            for column, cells in zip(parts, block.columns, strict=True):
+                column.append(_compact(cells.codes, cells.distinct))
+    return tuple(_joined(column, clean) for column in parts), np.concatenate(lines)
+
+
+def _blocks(rows: Iterator[Row], width: int, source: str) -> Iterator[Block]:
     while True:
         # Each cell is numbered at once, while it is still in the processor's cache.
         numbering: list[dict[str, int]] = [defaultdict(count().__next__) for _ in range(width)]
+        lines: list[int] = []
         codes: list[int] = []
-        start = len(lines)
         for line, cells in islice(rows, CELLS_PER_CHUNK // max(width, 1) + 1):
             lines.append(line)
             codes += map(getitem, numbering, cells)
-        if len(lines) == start:
-            return tuple(_joined(parts, clean) for parts in chunks), np.array(lines)
-        require_size(len(lines), width, source)
-        grid = np.array(codes, dtype=np.int32).reshape(len(lines) - start, width)
-        for index, (parts, numbers) in enumerate(zip(chunks, numbering, strict=True)):
+        if not lines:
+            return
+        grid = np.array(codes, dtype=np.int32).reshape(len(lines), width)
+        for index, numbers in enumerate(numbering):
             if len(longest := max(numbers, key=len)) > MAX_CELL_CHARACTERS:
-                line = lines[start + int(np.argmax(grid[:, index] == numbers[longest]))]
+                line = lines[int(np.argmax(grid[:, index] == numbers[longest]))]
                 raise InputError(
                     f"{source}, line {line}: the cell in column {column_letters(index)} is longer than the "
                     f"limit of {MAX_CELL_CHARACTERS:,} characters. Shorten it."
                 )
-            parts.append(_compact(grid[:, index], np.array([*numbers], dtype=object)))
+        yield Block(
+            np.array(lines),
+            [Cells(grid[:, at], np.array([*numbering[at]], dtype=object)) for at in range(width)],
+        )
 
 
-def _joined(parts: list[Cells], clean: Callable[[str], str]) -> Cells:
-    """One column from its chunks, which are let go."""
-    texts = [clean(text) for part in parts for text in part.distinct.tolist()]
-    merged, distinct = pd.factorize(np.array(texts, dtype=object))
+def _joined(parts: list[Cells], clean: Callable[[list[str]], list[str]]) -> Cells:
+    """One column from its blocks, which are let go."""
+    texts = clean([*chain.from_iterable(part.distinct.tolist() for part in parts)])
+    merged, distinct = pd.factorize(np.fromiter(texts, dtype=object, count=len(texts)))
+    merged = merged.astype(np.min_scalar_type(len(distinct)))
     starts = np.cumsum([0, *(len(part.distinct) for part in parts)])
-    codes = [merged[start:][part.codes] for start, part in zip(starts, parts, strict=False)]
+    codes = [merged[start:].take(part.codes) for start, part in zip(starts, parts, strict=False)]
     parts.clear()
     return _compact(np.concatenate([merged[:0], *codes]), distinct)
 
@@ -291,4 +332,4 @@ def _joined(parts: list[Cells], clean: Callable[[str], str]) -> Cells:
 def _compact(codes: np.ndarray, distinct: np.ndarray) -> Cells:
     # Packed text takes a quarter of the memory of Python's strings, which matters for measurements and ids.
     packed = distinct.astype(np.dtypes.StringDType()) if len(distinct) > MANY_DISTINCT else distinct
-    return Cells(codes.astype(np.min_scalar_type(len(distinct))), packed)
+    return Cells(codes.astype(np.min_scalar_type(len(distinct)), copy=False), packed)

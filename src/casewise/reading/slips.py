@@ -1,4 +1,4 @@
-"""Values that look like a commoner one, mistyped."""
+"""Cells that can be read, but may not be what was meant."""
 
 import re
 import unicodedata
@@ -8,7 +8,17 @@ from collections.abc import Iterator
 import numpy as np
 
 from casewise.cases.findings import Column
-from casewise.cases.text import counted, find, is_slip_for, suggestion
+from casewise.cases.text import (
+    counted,
+    find,
+    is_slip_for,
+    listing,
+    number_text,
+    quoted,
+    spelling_key,
+    suggestion,
+)
+from casewise.cells.cells import SPREADSHEET_ERRORS
 from casewise.errors import Fault
 from casewise.reading.sheet import Sheet
 
@@ -55,3 +65,37 @@ def idle_signs(column: Column) -> Iterator[str]:
             if find(word, (*column.words, *column.finding.values)) is None:
                 remedy = suggestion(word, column.words)
                 yield f"`{key}` of {column.name!r} names {word!r}, which no case has. {remedy}"
+
+
+def error_cells(sheet: Sheet, name: str) -> Iterator[str]:
+    cells = sheet[name]
+    errors = [
+        index
+        for index, cell in enumerate(cells.distinct.tolist())
+        if isinstance(cell, str) and cell[:1] == "#" and spelling_key(cell) in SPREADSHEET_ERRORS
+    ]
+    if errors and len(rows := np.flatnonzero(np.isin(cells.codes, errors))):
+        yield Fault(
+            f"a formula gave {listing(cells.distinct[errors])} in {counted(len(rows), 'cell')}, read as "
+            "unknown.",
+            "Mend the formula, if they should have values.",
+            place=sheet.place(int(rows[0]), name),
+        )
+
+
+def limits_read(column: Column, sheet: Sheet) -> Iterator[str]:
+    """Says what stands for results such as `<5`. The sheet has the column's rows."""
+    cells = sheet[column.name]
+    limits = [
+        index
+        for index, cell in enumerate(cells.distinct.tolist())
+        if isinstance(cell, str) and cell.lstrip().startswith(("<", ">"))
+    ]
+    rows = np.flatnonzero(np.isin(cells.codes, limits) & column.known) if limits else []
+    if len(rows):
+        written = quoted(cells.distinct[cells.codes[rows[0]]])
+        yield Fault(
+            f"{written} is read as {number_text(column.data[rows[0]])} ({counted(len(rows), 'result')} "
+            "beyond a limit).",
+            place=sheet.place(int(rows[0]), column.name),
+        )

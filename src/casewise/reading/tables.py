@@ -11,14 +11,21 @@ from casewise.cases.text import counted, find, listing, tidy
 from casewise.cells.frames import named_frame
 from casewise.cells.numerals import Notation
 from casewise.errors import Fault, InputError, MachineError, Setting, collected_warnings, warn
-from casewise.limits import MAX_COLUMNS, MAX_FILE_BYTES
+from casewise.limits import MAX_FILE_BYTES
 from casewise.reading.arff import arff_grid
 from casewise.reading.body import sheet_below
-from casewise.reading.delimited import delimited_grid
+from casewise.reading.delimited import delimited_grid, require_countable_size
 from casewise.reading.dictionary import HEADER, declared_fields, has_dictionary_header
 from casewise.reading.files import decoded, read_bytes
-from casewise.reading.grid import HEAD_ROWS, Grid
-from casewise.reading.header import first_of_table, header_by_names, is_case, is_title, names_in
+from casewise.reading.grid import Grid
+from casewise.reading.header import (
+    first_of_table,
+    header_by_names,
+    is_case,
+    is_title,
+    names_in,
+    two_row_header,
+)
 from casewise.reading.parquet import PARQUET_SIGNATURE, parquet_sheet
 from casewise.reading.redcap import as_export
 from casewise.reading.sheet import Declared, Row, Sheet, require_size
@@ -125,10 +132,8 @@ def _grid(data: bytes, source: str, stated: Layout, wanted: Collection[str], usu
     if source.lower().endswith(".arff") or _ARFF_START.match(data, 0, 50_000):
         return arff_grid(text, source)
     grid = delimited_grid(text, source, stated.separator, usual.separator, wanted)
-    if grid.separator and b'"' not in data:  # then counting refuses a huge table sooner than parsing would
-        lines = data.count(b"\n") + 1
-        width = data.count(grid.separator.encode()) // lines + 1
-        require_size(lines - HEAD_ROWS, min(width, MAX_COLUMNS), source)
+    if grid.separator:
+        require_countable_size(data, grid.separator, source)
     return grid
 
 
@@ -175,11 +180,15 @@ def _header(grid: Grid, stated: Layout, wanted: Collection[str], usual: Layout) 
     named = header_by_names(grid.head, wanted)
     # In a file without a header, a case may happen to hold a column's name.
     if named and (not is_case(named, grid.head) or names_in(named, wanted) > max(len(wanted) / 2, 1)):
-        return named[1], named[0]
+        line, cells = two_row_header(named, grid.head, wanted)
+        return cells, line
     if columns:
         return _given_names(grid, columns, wanted, is_own=bool(stated.columns))
     line, cells = first = first_of_table(grid.head)
     if is_case(first, grid.head):
+        above = next((row for row in grid.head if row[0] == line - 1), first)
+        if (both := two_row_header(above, grid.head, wanted)) is not above and both[0] < line:
+            return both[1], both[0]
         raise InputError(
             Fault(
                 f"{grid.place(line)} looks like a case, not a header: {listing(cells, 6)}.",
@@ -191,6 +200,7 @@ def _header(grid: Grid, stated: Layout, wanted: Collection[str], usual: Layout) 
                 ),
             )
         )
+    line, cells = two_row_header(first, grid.head, wanted)
     return cells, line
 
 

@@ -7,6 +7,7 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from typing import IO
+from xml.etree.ElementTree import ParseError
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
@@ -15,8 +16,10 @@ from casewise.errors import InputError
 from casewise.limits import MAX_WORKBOOK_BYTES
 from casewise.reading.grid import Grid
 from casewise.reading.sheet import Row, require_size
+from casewise.reading.workbook_marks import Marks, column_number, marks_of
 
 ZIP_SIGNATURE, XLS_SIGNATURE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+ERRORS_ARE_BLANK = "a format whose error cells read as blanks"
 _FILLED_CELL = re.compile(rb"<(?:\w+:)?c [^<>]*?\br=[\"']([A-Za-z]+)(\d{1,12})[\"'][^<>]*(?<!/)>(?!</)")
 
 
@@ -29,9 +32,12 @@ def workbook_grids(data: bytes, source: str, sheet: str | None, preferred: str |
         for name in _chosen_names(workbook, source, sheet, preferred):
             tab = name if len(workbook.sheet_names) > 1 else None
             named = f"{source}, sheet {name!r}" if tab else source
-            yield Grid(
-                named, _rows(workbook.get_sheet_by_name(name), named), "cell", (f"sheet {name!r}",), tab=tab
-            )
+            cells = workbook.get_sheet_by_name(name)
+            require_size(cells.height, cells.width, named)
+            marks = marks_of(data, name, cells.end[0] + 1 if cells.end else 0)
+            notes = (f"sheet {name!r}", *([ERRORS_ARE_BLANK] if marks is None else []))
+            marks = marks or Marks()
+            yield Grid(named, _rows(cells, marks), "cell", notes, tab=tab, hidden=marks.hidden)
     except InputError:
         raise
     except (
@@ -39,6 +45,7 @@ def workbook_grids(data: bytes, source: str, sheet: str | None, preferred: str |
         zipfile.BadZipFile,
         zlib.error,
         EOFError,
+        ParseError,
         RuntimeError,
         ValueError,
         OSError,
@@ -90,26 +97,28 @@ def _extents(part: IO[bytes]) -> Iterator[tuple[int, int]]:
     while block := part.read(1 << 22):
         if cells := _FILLED_CELL.findall(tail + block):
             letters, numbers = map(set, zip(*cells, strict=True))
-            rows, columns = max(rows, *map(int, numbers)), max(columns, *map(_column_number, letters))
+            rows, columns = (
+                max(rows, *map(int, numbers)),
+                max(columns, *(column_number(name.decode()) for name in letters)),
+            )
             yield rows, columns
         tail = block[-200:]
 
 
-def _column_number(letters: bytes) -> int:
-    return sum((letter - ord("A") + 1) * 26**power for power, letter in enumerate(letters.upper()[::-1][:8]))
-
-
-def _rows(sheet: CalamineSheet, source: str) -> Iterator[Row]:
+def _rows(sheet: CalamineSheet, marks: Marks) -> Iterator[Row]:
     if sheet.start is None or sheet.end is None:
         return
-    require_size(sheet.height, sheet.width, source)
     margin = [""] * sheet.start[1]
+    width = max([sheet.end[1], *(max(columns) for columns in marks.errors.values())]) + 1
     merged: dict[int, list[tuple[int, int]]] = {}
-    for (top, left), (bottom, _) in sheet.merged_cell_ranges or ():
+    ranges = [(top, left, bottom) for (top, left), (bottom, _) in sheet.merged_cell_ranges or ()]
+    for top, left, bottom in ranges or marks.merged:
         merged.setdefault(top, []).append((left, bottom))
     carried: dict[int, tuple[str, int]] = {}  # a cell that is merged down a column holds for each of its rows
     for index, values in enumerate(sheet.iter_rows()):
-        cells = [*margin, *map(_text, values)]
+        cells = [*margin, *map(_text, values), *[""] * (width - sheet.end[1] - 1)]
+        for column, error in marks.errors.get(index, {}).items():
+            cells[column] = error
         is_empty = not any(map(str.strip, cells))
         carried = {column: held for column, held in carried.items() if held[1] >= index}
         carried |= {

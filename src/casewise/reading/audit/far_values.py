@@ -30,20 +30,15 @@ def far_values(values: np.ndarray, counts: np.ndarray) -> FarValues:
     rest = ~is_far & ~np.isin(values, doubtful)
     low, high, spread = values[rest].min(), values[rest].max(), _spread(values[rest], counts[rest])
     codes = []
-    # Outwards, since a value that is near widens the range: 88 and 99 are both ages beside 85.
-    for value in values[is_far & (values > high)].tolist():
-        if value - high >= high - low:
+    # Nearest first, since a value that is near widens the range: 88 and 99 are both ages beside 85.
+    for value in sorted(values[is_far].tolist(), key=lambda value: max(low - value, value - high)):
+        gap, is_below_zero = max(low - value, value - high), value < 0 <= low
+        if gap > high - low or value - high == high - low or (is_below_zero and gap > max(spread, 1)):
             codes.append(value)
+        elif is_below_zero and (values[values < 0][-2:-1] < value - max(high, 5)).all():
+            doubtful.append(value)  # a lone -1 may be a code, or the end of a scale
         else:
-            high = value
-    for value in values[is_far & (values < low)][::-1].tolist():
-        gap = low - value
-        if gap > high - low or (value < 0 <= low and gap > max(spread, 1)):
-            codes.append(value)
-        elif value < 0 <= low and (values < 0).sum() - len(codes) == 1:
-            doubtful.append(value)
-        else:
-            low = value
+            low, high = min(low, value), max(high, value)
     return FarValues(sorted(codes), sorted(doubtful), low, high)
 
 
