@@ -1,4 +1,5 @@
 import shlex
+import subprocess
 import sys
 from pathlib import Path
 from shutil import which
@@ -36,5 +37,11 @@ def command(name: str, out: Path, jobs: int | None) -> None:
     show(f"\nA second opinion on a made-up new case:\n\n{result.diagnosis}\n\n{NOTICE}\n")
     # After the README's first command, `casewise` is in a virtual environment that is not on the PATH.
     program = "casewise" if which("casewise") or Path(sys.argv[0]).stem != "casewise" else sys.argv[0]
-    show(f"Consult page: {shlex.join([program, 'serve', str(result.casebook.path)])}")
+    show(f"Consult page: {_typed(program, 'serve', result.casebook.path)}")
+    show(f"All of it in a browser, and then your own table: {_typed(program, 'open', out)}")
     show(f"Report: {out / 'report.html'}")
+
+
+def _typed(*words: object) -> str:
+    join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
+    return join([*map(str, words)])

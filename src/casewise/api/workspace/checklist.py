@@ -1,0 +1,159 @@
+"""The unit's own checklist: a rule file that the study compares with, and may build on."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import dataclass
+from io import BytesIO
+
+import numpy as np
+
+from casewise.api.workspace.study_file import StudyFile
+from casewise.casebook.casebook import is_casebook
+from casewise.errors import Fault, InputError
+from casewise.output.files import staged
+from casewise.reading.cohort import Cohort
+from casewise.report.rules_files import origin_mark
+from casewise.report.rules_listing import list_rules
+from casewise.report.rules_results import ScoredRules
+from casewise.rules.conditions import Condition, Operator, spelled
+from casewise.rules.rule_file import parse_rules
+
+NAME = "checklist"
+MOST_PHRASES = 12  # of one finding
+_BUILDS_ON = ("methods", "precedent", "builds_on")
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A text tried on the cases: its faults, or else its counts."""
+
+    faults: Sequence[Fault] = ()
+    scored: ScoredRules | None = None
+
+    @property
+    def counts(self) -> dict[str, int]:
+        """A case that the rules leave open is neither missed nor a false alarm."""
+        assert self.scored is not None
+        cases, answers = self.scored.cohort.cases, self.scored.judgement.answers
+        ill, alarmed, is_open = cases.outcomes == cases.positive, answers == cases.positive, answers < 0
+        masks = {
+            "ill": ill,
+            "well": ~ill,
+            "missed": ill & ~alarmed & ~is_open,
+            "alarms": ~ill & alarmed,
+            "open": is_open,
+            "open_ill": is_open & ill,
+        }
+        return {name: int(mask.sum()) for name, mask in masks.items()}
+
+
+def checklists(study: StudyFile) -> dict[str, str]:
+    """Each one's file, by its name in the study."""
+    return {name: file for name in study.keys("compare") if (file := study.word("compare", name, "rules"))}
+
+
+def is_built_on(study: StudyFile, name: str) -> bool:
+    return name in study.words(*_BUILDS_ON)
+
+
+def text_of(study: StudyFile, name: str) -> str:
+    if name not in checklists(study) or not (path := study.folder.path(checklists(study)[name])).exists():
+        return ""
+    if is_casebook(path):
+        raise InputError(f"{path.name} is a casebook, not a checklist. Correct the study file.")
+    return study.folder.files.text(checklists(study)[name]).replace("\r\n", "\n")
+
+
+def stamp(text: str) -> str:
+    """Sent back with an edited text, so that a change made elsewhere meanwhile is not overwritten."""
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
+def try_checklist(cohort: Cohort, text: str) -> Trial:
+    if not text.strip():
+        return Trial()
+    try:
+        book = parse_rules(text, cohort.cases, "The checklist")
+    except InputError as fault:
+        return Trial(fault.faults)
+    return Trial(
+        (), ScoredRules(NAME, origin_mark(cohort) in text, cohort, list_rules(book, cohort.cases, "R"))
+    )
+
+
+def phrases(cohort: Cohort) -> list[str]:
+    """Conditions in this table's own words, to be picked instead of typed."""
+    found = []
+    for column in cohort.cases.table:
+        if column.kind != "number":
+            operator: Operator = "has" if column.kind == "set" else ">=" if column.kind == "order" else "="
+            words = column.words[column.kind == "order" :][:MOST_PHRASES]
+            found += [Condition(column.name, operator, word) for word in words]
+        elif column.known.any():
+            found.append(Condition(column.name, ">=", float(f"{np.nanmedian(column.data):.2g}")))
+    return [*map(str, found)]
+
+
+def example(cohort: Cohort) -> str:
+    some, outcome = phrases(cohort) or ["..."], cohort.study.outcome
+    return (
+        f"2 points if {some[0]}\n1 point if {some[-1]}\n"
+        f"if score >= 2 then {spelled(outcome.positive_class)}\notherwise {spelled(outcome.negative_class)}"
+    )
+
+
+def put_checklist(study: StudyFile, cohort: Cohort, name: str, text: str, seen: str, builds_on: bool) -> None:
+    """`seen` is the stamp of the text that the editor began with."""
+    if not try_checklist(cohort, text).scored:
+        raise InputError(
+            "Not saved: mend the marked line first." if text.strip() else "There is nothing to save."
+        )
+    if seen != stamp(text_of(study, name)):
+        raise InputError(
+            "Not saved: the checklist was changed elsewhere meanwhile. Save again to replace it."
+        )
+    if builds_on:
+        _require_independent(cohort, text)
+    folder, content = study.folder, text.rstrip() + "\n"
+    if file := checklists(study).get(name):
+        path = folder.path(file)
+        with staged(path.parent) as scratch:
+            (scratch / path.name).write_text(content, encoding="utf-8")
+    else:
+        file = folder.vacant(f"{study.stem}-checklist", ".txt")
+        folder.store_new(file, BytesIO(content.encode()))
+        study.put("compare", name, value={"rules": file})
+    _list_as_built_on(study, name, builds_on)
+
+
+def put_builds_on(study: StudyFile, cohort: Cohort, name: str, wanted: bool) -> None:
+    if wanted:
+        _require_independent(cohort, text_of(study, name))
+    _list_as_built_on(study, name, wanted and name in checklists(study))
+
+
+def _require_independent(cohort: Cohort, text: str) -> None:
+    if origin_mark(cohort) in text:
+        raise InputError(
+            "This checklist was learned from these very cases. Building on it would make the held-out "
+            "results look better than they are."
+        )
+
+
+def drop_checklist(study: StudyFile, name: str) -> None:
+    """Its file stays."""
+    if name in checklists(study):
+        _list_as_built_on(study, name, False)
+        study.put("compare", name, value=None)
+
+
+def free_name(study: StudyFile) -> str:
+    return NAME if NAME not in study.keys("compare") else f"own {NAME}"
+
+
+def _list_as_built_on(study: StudyFile, name: str, wanted: bool) -> None:
+    if wanted != is_built_on(study, name):
+        study.put(
+            *_BUILDS_ON,
+            value=[other for other in study.words(*_BUILDS_ON) if other != name] + [name] * wanted,
+        )

@@ -1,0 +1,131 @@
+"""The one folder that is read and written. No name leads out of it, and no new file replaces an old one."""
+
+import filecmp
+import re
+import shutil
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from itertools import count
+from pathlib import Path, PureWindowsPath
+from tempfile import TemporaryDirectory
+from typing import IO
+
+from casewise.cases.text import quoted, tidy
+from casewise.errors import InputError, MachineError
+from casewise.reading.study_files import StudyFiles
+
+TABLES = (
+    ".csv",
+    ".tsv",
+    ".txt",
+    ".data",
+    ".xlsx",
+    ".xlsm",
+    ".xls",
+    ".ods",
+    ".sav",
+    ".dta",
+    ".arff",
+    ".parquet",
+)
+OWN = ".casewise"  # holds the list of unfinished jobs, and uploads on their way in
+MOST_NAME_BYTES = 120  # which leaves room for a number and an ending, on any disk
+
+_UNFIT = re.compile(r'[<>:"|?*]')
+_DEVICE = re.compile(r"(?:con|prn|aux|nul|com\d|lpt\d) *(?:\.|$)", re.IGNORECASE)
+
+
+def fit_name(sent: str) -> str:
+    """A browser's name for a file, as one plain name that Windows, macOS and Linux all take."""
+    name = "".join(filter(str.isprintable, tidy(re.split(r"[/\\]", sent)[-1])))
+    path = PureWindowsPath(_UNFIT.sub("_", name).strip(". "))
+    stem = path.stem.encode()[:MOST_NAME_BYTES].decode(errors="ignore").strip() or "table"
+    return "_" * bool(_DEVICE.match(stem)) + stem + path.suffix.lower()
+
+
+@dataclass(frozen=True)
+class Folder:
+    root: Path  # resolved
+
+    @property
+    def files(self) -> StudyFiles:
+        return StudyFiles(self.root, within=self.root)
+
+    def path(self, name: str) -> Path:
+        """Raises InputError for a name or a link that leads outside."""
+        return self.files.path(name)
+
+    def entries(self) -> list[Path]:
+        """What lies directly in the folder, newest first, but for what is hidden or leads outside."""
+        dated = []
+        for path in self.root.iterdir():
+            with suppress(OSError):
+                visible = path.name.isprintable() and not path.name.startswith((".", "~$"))
+                if visible and path.resolve().is_relative_to(self.root):
+                    dated.append((path.stat().st_mtime, path))
+        return [path for _, path in sorted(dated, reverse=True)]
+
+    def names(self, suffixes: Collection[str]) -> list[str]:
+        return [path.name for path in self.entries() if path.suffix.lower() in suffixes and path.is_file()]
+
+    def vacant(self, stem: str, suffix: str = "") -> str:
+        return next(name for name in _numbered(stem, suffix) if not self._is_taken(name))
+
+    def store_table(self, sent: str, content: IO[bytes]) -> str:
+        """Keep an uploaded table, and return its name here. The same file twice is kept once."""
+        wanted = Path(fit_name(sent))
+        if wanted.suffix not in TABLES:
+            raise InputError(
+                f"{quoted(sent)} is not a table that casewise reads. Use an Excel or OpenDocument workbook, "
+                "or a CSV, SPSS or Stata file."
+            )
+        with self.arriving(content) as arrived:
+            for name in _numbered(wanted.stem, wanted.suffix):
+                path = self.root / name
+                if not self._is_taken(name):
+                    _move_in(arrived, path)
+                    break
+                if not path.is_symlink() and filecmp.cmp(arrived, path, shallow=False):
+                    break
+        return name
+
+    def store_new(self, name: str, content: IO[bytes]) -> None:
+        """Write a file under exactly this name, which must be free."""
+        path = self.path(name)
+        with self.arriving(content) as arrived:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            _move_in(arrived, path)
+
+    @contextmanager
+    def arriving(self, content: IO[bytes], name: str = "upload") -> Iterator[Path]:
+        """The content as a scratch file, gone after the block."""
+        with self.scratch() as scratch:
+            with (scratch / name).open("wb") as file:
+                shutil.copyfileobj(content, file)
+            yield scratch / name
+
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
+        try:
+            with TemporaryDirectory(dir=self.own()) as name:
+                yield Path(name)
+        except OSError as fault:
+            raise MachineError(f"Cannot write to {self.root}: {fault.strerror}.") from fault
+
+    def own(self) -> Path:
+        self.path(OWN).mkdir(exist_ok=True)
+        return self.path(OWN)
+
+    def _is_taken(self, name: str) -> bool:
+        return (self.root / name).is_symlink() or (self.root / name).exists()
+
+
+def _numbered(stem: str, suffix: str) -> Iterator[str]:
+    yield stem + suffix
+    yield from (f"{stem}-{number}{suffix}" for number in count(2))
+
+
+def _move_in(source: Path, target: Path) -> None:
+    target.touch(exist_ok=False)  # claims the name, or fails if another writer was quicker
+    source.replace(target)

@@ -1,0 +1,203 @@
+"""Sorting the written diagnoses: must not miss, other, or leave out."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from casewise.api.workspace.study_file import StudyFile
+from casewise.cases.text import find, is_slip_for, listing, spelling_key, tidy
+from casewise.errors import InputError
+from casewise.reading.outcomes import lists_of, matching, named_by, written_outcomes
+from casewise.reading.settling import labelled_outcome
+from casewise.reading.sheet import Sheet
+from casewise.reading.study import Outcome
+
+Side = Literal["positive", "negative", "exclude"]
+SIDES: tuple[Side, ...] = ("positive", "negative", "exclude")
+MOST_DIAGNOSES = 300
+BLANK_MEANS = "no"
+
+# These only fill in the form. What they do not know is left for the clinician to place.
+_UNSETTLED = re.compile(r"pending|await|unknown|inconclusive|\btb[cd]\b|not (?:known|available|done)|missing")
+_HEDGED = re.compile(r"\b(?:no|not|non|without|negative|free|rule|r/o|vs|or)\b|\?|pre-?\w*(?:malig|cancer)")
+_CANCER = re.compile(
+    r"malign|melanoma|carcinoma|cancer|sarcoma|lymphoma|leuka?emia|metasta|\b(?:bcc|scc|dcis)\b"
+)
+_HARMLESS = re.compile(
+    r"benign|\bna?ev(?:us|i)\b|\bnormal|healthy|seborrh|lentigo|fibro(?:ade)?(?:no)?ma|\bcysts?\b"
+)
+_FAMILIES = ("melanoma", "carcinoma", "sarcoma", "lymphoma")
+_UNSURE = re.compile(r"atypi|dysplas|severe|uncertain|borderline")
+_YES, _NO = {"yes", "y", "true", "x", "positive", "present"}, {"no", "n", "false", "negative", "absent"}
+
+
+@dataclass(frozen=True)
+class Written:
+    """One diagnosis as the table has it."""
+
+    value: str
+    count: int
+    side: Side | None
+
+
+@dataclass(frozen=True)
+class Sorting:
+    column: str
+    diagnoses: Sequence[Written]
+    blank: int  # rows without an outcome
+    labels: Mapping[str, str]  # of an outcome that is written in codes
+    blank_is_other: bool = False
+    must_find: Sequence[str] = ()  # values or globs
+    name: str = ""  # of what must not be missed, if the clinician gave one
+
+    def on(self, side: Side | None) -> list[str]:
+        return [written.value for written in self.diagnoses if written.side == side]
+
+    @property
+    def in_order(self) -> list[Written]:
+        """Those still to be placed first, then each side together."""
+        return sorted(self.diagnoses, key=lambda written: (None, *SIDES).index(written.side))
+
+    def count(self, side: Side | None) -> int:
+        blank = self.blank if side == ("negative" if self.blank_is_other else "exclude") else 0
+        return blank + sum(written.count for written in self.diagnoses if written.side == side)
+
+    @property
+    def could_be_held(self) -> dict[str, str]:
+        """Entries for `must_find`, with their words: families such as the melanomas, then each diagnosis."""
+        values = self.on("positive")
+        globs = {
+            f"*{word}*": f"every {word}"
+            for word in _FAMILIES
+            if 1 < len(matching(values, [f"*{word}*"])) < len(values)
+        }
+        coded = Outcome(column=self.column, labels=dict(self.labels))
+        stated = {entry: entry for entry in self.must_find if named_by(coded, values, [entry])}
+        singles = {value: value for value in values if len(values) > 1 and not find(value, stated)}
+        return {entry: globs.get(entry, entry) for entry in (*globs, *sorted(stated | singles))}
+
+    @property
+    def proposed_name(self) -> str:
+        values = self.on("positive")
+        found = [_CANCER.search(spelling_key(value)) for value in values]
+        if len(values) > 1 and all(found):
+            kinds = {match[0] for match in found if match}
+            is_one = len(kinds) == 1 and kinds <= set(_FAMILIES)
+            name = kinds.pop() if is_one else "cancer"
+        elif [*map(spelling_key, values)] == ["malignant"]:
+            name = "malignancy"
+        elif values and not any(map(str.isalpha, "".join(values))) and self.on("negative") == ["0"]:
+            name = self.column
+        else:
+            name = Outcome(column=self.column, positive=tuple(values)).positive_class or ""
+        return (
+            name
+            if find(name, [*self.on("negative"), *self.on("exclude")]) is None
+            else "a diagnosis not to miss"
+        )
+
+
+def sorting(study: StudyFile, sheet: Sheet, column: str) -> Sorting:
+    """As the study has it, or else as proposed."""
+    stated = study.outcome if find(column, study.words("outcome", "column")) else None
+    coded = labelled_outcome(Outcome(column=column, labels=stated.labels if stated else {}), sheet)
+    read, labels = written_outcomes(coded, sheet, study.words("unknown")), coded.labels
+    if len(read.words) > MOST_DIAGNOSES:
+        raise InputError(
+            f"{column!r} has {len(read.words):,} different values, too many for a diagnosis. "
+            "Choose another column."
+        )
+    counts = dict(zip(read.words, read.level_counts().tolist(), strict=True))
+    blank = int(sheet[column].holds({""})[sheet.case_rows].sum())
+    if stated is None or not stated.positive:
+        sides = _proposed(read.words)
+        return Sorting(column, [Written(v, counts[v], sides[v]) for v in read.words], blank, labels)
+    stated = stated.model_copy(update={"labels": labels})
+    lists = lists_of(stated, read.words)
+    rest = None if stated.negative else "negative"
+    diagnoses = [Written(v, counts[v], _side(lists[v] or rest)) for v in read.words]
+    found = Sorting(column, diagnoses, blank, labels, stated.blank is not None, stated.must_find)
+    return (
+        found
+        if stated.positive_class == found.proposed_name
+        else replace(found, name=str(stated.positive_class))
+    )
+
+
+def _side(word: str | None) -> Side | None:
+    return next((side for side in SIDES if side == word), None)
+
+
+def _proposed(values: Sequence[str]) -> dict[str, Side | None]:
+    keys = {value: spelling_key(value) for value in values}
+    if set(keys.values()) == set(map(str, range(len(keys)))):  # none, then grades of disease
+        return {value: "negative" if key == "0" else "positive" for value, key in keys.items()}
+    sides = {value: _side_of(key) for value, key in keys.items()}
+    for value in values:
+        if sides[value] is None:
+            sides[value] = next(
+                (side for other, side in sides.items() if side and is_slip_for(value, other)), None
+            )
+    return sides
+
+
+def _side_of(key: str) -> Side | None:
+    if key in _YES | _NO:
+        return "positive" if key in _YES else "negative"
+    if _UNSETTLED.search(key):
+        return "exclude"
+    if _HEDGED.search(key):
+        return None
+    if _CANCER.search(key):
+        return "positive"
+    return "negative" if _HARMLESS.search(key) and not _UNSURE.search(key) else None
+
+
+def resorted(
+    old: Sorting, sides: Mapping[str, str], must_find: Sequence[str], blank_is_other: bool, name: str
+) -> Sorting:
+    diagnoses = [replace(written, side=_side(sides.get(written.value))) for written in old.diagnoses]
+    new = replace(
+        old, diagnoses=diagnoses, blank_is_other=blank_is_other, must_find=must_find, name=tidy(name)
+    )
+    return replace(new, must_find=[entry for entry in must_find if entry in new.could_be_held])
+
+
+def put_outcome(study: StudyFile, chosen: Sorting) -> None:
+    """`negative` is always written, so that no later outcome counts as harmless unnoticed."""
+    name = chosen.name or chosen.proposed_name
+    if unplaced := chosen.on(None):
+        raise InputError(f"Say where these belong: {listing(unplaced)}.")
+    if not chosen.count("positive") or not chosen.count("negative"):
+        raise InputError("Put at least one diagnosis under “Must not miss”, and one under “Other”.")
+    if find(name, [*chosen.on("negative"), *chosen.on("exclude")]) or find(
+        f"not {name}", chosen.on("positive")
+    ):
+        raise InputError(f"{name!r} would name diagnoses on both sides. Choose another name.")
+    if find(study.word("outcome", "column") or "", [chosen.column]) is None:
+        study.put("outcome", value={"column": chosen.column})
+    study.put("outcome", "name", value=name)
+    lists: dict[str, list[str]] = {side: chosen.on(side) for side in SIDES}
+    values = [written.value for written in chosen.diagnoses]
+    blank = None
+    if chosen.blank_is_other:
+        blank = study.word("outcome", "blank") or ("(blank)" if find(BLANK_MEANS, values) else BLANK_MEANS)
+        if not find(blank, values):
+            values.append(blank)
+            lists["negative"].append(blank)
+    coded = Outcome(column=chosen.column, labels=dict(chosen.labels))
+    for key, wanted in lists.items():
+        # What was written by hand, globs and codes too, stays for as long as it catches nothing else.
+        written = study.words("outcome", key)
+        kept = [
+            word for word in written if find(word, wanted) or {*named_by(coded, values, [word])} <= {*wanted}
+        ]
+        caught = named_by(coded, wanted, [word for word in kept if not find(word, values)])
+        if (words := [*kept, *(v for v in wanted if v not in caught and not find(v, kept))]) != written:
+            study.put("outcome", key, value=words)
+    if set(chosen.must_find) != set(study.words("outcome", "must_find")):
+        study.put("outcome", "must_find", value=chosen.must_find)
+    if chosen.labels != (study.get("outcome", "labels") or {}):
+        study.put("outcome", "labels", value=dict(chosen.labels))
+    study.put("outcome", "blank", value=blank)

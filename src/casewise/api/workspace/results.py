@@ -1,0 +1,90 @@
+"""The folders that jobs write. Each run gets a new one, so a manuscript that was edited is never replaced."""
+
+import hashlib
+import json
+from contextlib import suppress
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from casewise import __version__
+from casewise.api.workspace.folder import Folder
+from casewise.errors import InputError
+from casewise.output.files import staged
+from casewise.reading.study_files import OpenStudy
+
+LABEL = ".made-from.json"
+ENDINGS = {
+    "cv": "results",
+    "time": "results-by-time",
+    "centres": "results-by-centre",
+    "rules": "rules",
+    "test": "test",
+    "answers": "answers",
+}
+
+
+@dataclass(frozen=True)
+class Results:
+    name: str  # of their folder
+    subject: str  # the study's or the casebook's file
+    kind: str
+    fingerprint: str  # of what they were made from
+    summary: dict[str, Any] | None = None  # for the page; None until the job has finished
+
+    def save(self, folder: Folder) -> None:
+        label = {key: value for key, value in asdict(self).items() if key != "name"}
+        with staged(folder.path(self.name)) as scratch:
+            (scratch / LABEL).write_text(json.dumps(label), encoding="ascii")
+
+    def finish(self, folder: Folder, summary: dict[str, Any]) -> str:
+        replace(self, summary=summary).save(folder)
+        return self.name
+
+    def files(self, folder: Folder) -> dict[str, Path]:
+        home = folder.path(self.name)
+        found = {
+            path.relative_to(home).as_posix(): path for path in sorted(home.rglob("*")) if path.is_file()
+        }
+        return {
+            name: path
+            for name, path in found.items()
+            if "/." not in f"/{name}" and path.resolve().is_relative_to(home.resolve())
+        }
+
+
+def results_of(folder: Folder, subject: str) -> list[Results]:
+    """Newest first, finished or not."""
+    found = []
+    for path in folder.entries():
+        with suppress(OSError, ValueError, TypeError):  # any other folder, or a label that leads outside
+            found.append(Results(path.name, **json.loads(folder.path(f"{path.name}/{LABEL}").read_bytes())))
+    return [results for results in found if results.subject == subject and results.kind in ENDINGS]
+
+
+def begin(folder: Folder, subject: str, kind: str, fingerprint: str) -> Results:
+    """The folder of an unfinished run, which then resumes, or else a new one."""
+    for results in results_of(folder, subject):
+        if (results.kind, results.summary) == (kind, None):
+            if any(path.is_symlink() for path in folder.path(results.name).rglob("*")):
+                raise InputError(
+                    f"{results.name} holds a link, which may lead outside the folder. Remove it."
+                )
+            break
+    else:
+        results = Results(folder.vacant(f"{Path(subject).stem}-{ENDINGS[kind]}"), subject, kind, fingerprint)
+    results = replace(results, fingerprint=fingerprint)
+    results.save(folder)
+    return results
+
+
+def fingerprint_of(opened: OpenStudy, checksum: str) -> str:
+    """Changes with whatever shapes a study's results, but not its comments. `checksum` is the table's."""
+    study, files = opened
+    named = [entry.rules for entry in study.compare.values() if entry.rules]
+    named += [grammar for own in study.methods.values() if (grammar := str(own.get("grammar", "")))]
+    named += filter(None, [study.dictionary])
+    digest = hashlib.sha256(json.dumps([__version__, study.model_dump(mode="json"), checksum]).encode())
+    for path in filter(Path.is_file, map(files.path, named)):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()

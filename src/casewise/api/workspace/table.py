@@ -1,0 +1,156 @@
+"""A study's table: read once for as long as it stays the same, and shown so that its layout can be mended."""
+
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from pathlib import Path
+from threading import RLock
+from typing import Any, TypeVar
+
+import numpy as np
+
+from casewise.api.workspace.study_file import NeedsText, StudyFile
+from casewise.cases.faults import noting
+from casewise.errors import InputError, collected_warnings
+from casewise.reading.audit.result import Audit
+from casewise.reading.audit.table import propose, survey
+from casewise.reading.sheet import Row, Sheet
+from casewise.reading.study import Layout
+from casewise.reading.tables import peek, read_sheet
+
+FIRST_ROWS = 8
+HEADER_CHOICES = 15
+_CHOICES = {
+    "separator": {",": "Commas", ";": "Semicolons", "\t": "Tabs", "|": "Bars"},
+    "decimal": {".": "With a point: 1.5", ",": "With a comma: 1,5"},
+    "encoding": {
+        "utf-8": "UTF-8",
+        "utf-16": "UTF-16",
+        "windows-1252": "Western European",
+        "windows-1250": "Central European",
+        "windows-1251": "Cyrillic",
+        "windows-1253": "Greek",
+        "mac-roman": "Older Mac",
+    },
+}
+
+Value = TypeVar("Value")
+
+
+@dataclass
+class Preview:
+    """The first cases or, if the table cannot be read, the file's first rows."""
+
+    sheet: Sheet | None = None
+    names: Sequence[str] = ()
+    rows: Sequence[tuple[int, Sequence[str]]] = ()
+    tabs: Sequence[str] = ()
+    head: Sequence[Row] = ()
+    faults: list[str] = field(default_factory=list)
+    warnings: Sequence[str] = ()
+
+    @property
+    def header_choices(self) -> list[tuple[int, str]]:
+        return [
+            (line, f"Row {line}: {', '.join(filter(None, cells))[:40]}")
+            for line, cells in self.head[:HEADER_CHOICES]
+        ]
+
+    @staticmethod
+    def choices(key: str, stated: str | None) -> list[tuple[str, str]]:
+        return [*{"": "Found by itself", **({stated: stated} if stated else {}), **_CHOICES[key]}.items()]
+
+
+class Tables:
+    """Remembers the last table that was read, and what was worked out from it."""
+
+    def __init__(self) -> None:
+        self._last: dict[str, tuple[object, Any]] = {}
+        self._lock = RLock()
+
+    def sheet(self, study: StudyFile) -> Sheet:
+        return self._read(study)[0]
+
+    def likely(self, study: StudyFile) -> Sequence[str]:
+        """The columns that may hold the outcome, likeliest first."""
+        sheet, unknown = self.sheet(study), study.words("unknown")
+        return self._remembered("likely", (sheet, unknown), lambda: survey(sheet, unknown).likely_outcomes)
+
+    def proposal(self, study: StudyFile) -> Audit:
+        sheet, outcome, unknown = self.sheet(study), study.outcome, study.words("unknown")
+        if outcome is None:
+            raise InputError("First choose the outcome.")
+        return self._remembered(
+            "proposal",
+            (sheet, outcome, unknown),
+            lambda: propose(sheet, sheet.file_name, study.layout, outcome, unknown),
+        )
+
+    def preview(self, study: StudyFile) -> Preview:
+        preview, layout = Preview(), study.layout
+        with noting(preview.faults):
+            sheet, preview.warnings = self._read(study)
+            first = sheet.take(np.arange(min(FIRST_ROWS, len(sheet))))
+            preview.sheet, preview.names = sheet, sheet.names
+            preview.rows = [*zip(first.lines.tolist(), first.rows(), strict=True)]
+            preview.faults += sheet.faults or ["The table has no rows below its header."] * (not len(sheet))
+        with suppress(InputError):  # then reading has said why
+            path = _files(study)[0]
+            preview.tabs, preview.head = self._remembered(
+                "peek", (_stamp(path), layout), lambda: peek(path, layout)
+            )
+        if preview.sheet is None:
+            preview.rows = preview.head[:FIRST_ROWS]
+        return preview
+
+    def _read(self, study: StudyFile) -> tuple[Sheet, list[str]]:
+        (path, dictionary), layout = _files(study), study.layout
+        # The outcome's name finds the sheet and the header of a study that was written by hand.
+        wanted = study.words("outcome", "column")
+
+        def read() -> tuple[Sheet, list[str]]:
+            with collected_warnings() as warnings:
+                return read_sheet(path, layout, wanted, dictionary=dictionary), warnings
+
+        return self._remembered("sheet", (_stamp(path), _stamp(dictionary), layout), read)
+
+    def _remembered(self, what: str, key: object, make: Callable[[], Value]) -> Value:
+        with self._lock:
+            if what not in self._last or self._last[what][0] != key:
+                self._last.pop(what, None)  # first, so that two large tables are not held at once
+                self._last[what] = (key, make())
+            return self._last[what][1]
+
+
+def put_layout(study: StudyFile, chosen: Mapping[str, str], head: Sequence[Row]) -> None:
+    """`chosen` has keys of the layout as text. A `header_row` of "none" says that the table has no header."""
+    old = study.layout
+    for key in ("sheet", *_CHOICES):
+        if key in chosen and (chosen[key] or None) != getattr(old, key):
+            study.put(key, value=chosen[key])
+    header = chosen.get("header_row", "") if study.word("sheet") == old.sheet else ""
+    names = [name.strip() for name in chosen["columns"].split(";")] if chosen.get("columns") else []
+    if header == "none":
+        width = max((len(cells) for _, cells in head), default=0)
+        names = names or [f"column {number}" for number in range(1, width + 1)]
+    elif not old.header_row:
+        names = []
+    study.put("header_row", value=int(header) if header.isdecimal() else None)
+    study.put("columns", value=names)
+    try:
+        Layout.model_validate({key: study.get(key) for key in Layout.model_fields if study.get(key)})
+    except ValueError:
+        raise InputError("Nothing was changed. Give each column a name of its own.") from None
+
+
+def _files(study: StudyFile) -> tuple[Path, Path | None]:
+    if not (table := study.word("table")):
+        raise NeedsText(f'{study.name} names no table. Add a line such as: table = "cases.xlsx"')
+    dictionary = study.word("dictionary")
+    return study.folder.path(table), study.folder.path(dictionary) if dictionary else None
+
+
+def _stamp(path: Path | None) -> object:
+    with suppress(OSError):
+        return path and (path, path.stat().st_size, path.stat().st_mtime_ns)
+    return path

@@ -1,0 +1,162 @@
+"""What runs in the background. Each task takes names within the folder, so a moved folder resumes too."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from casewise.api.clinic.verdicts import Verdict
+from casewise.api.rules import find_rules
+from casewise.api.validate import validate
+from casewise.api.workspace.aims import aims_of
+from casewise.api.workspace.folder import Folder
+from casewise.api.workspace.results import Results, begin, fingerprint_of, results_of
+from casewise.api.workspace.study_file import StudyFile
+from casewise.casebook.casebook import Casebook
+from casewise.diagnosis import wording
+from casewise.errors import Fault, InputError, collected_warnings
+from casewise.output.files import staged
+from casewise.output.spreadsheet import write_csv
+from casewise.reading.audit.doubts import doubts
+from casewise.reading.audit.study import audit_study
+from casewise.reading.cohort import Cohort, load_cohort
+from casewise.reading.study import Study
+from casewise.reading.study_files import OpenStudy
+from casewise.report.opening import findings
+from casewise.report.view import View
+from casewise.validation.run import Progress, Validation
+
+ANSWERS_SHOWN = 200
+CHANGED = "The study or its table has changed since it was tested. Test it again first."
+
+
+def validate_study(root: str, study: str, protocol: str, jobs: int | None, progress: Progress) -> str:
+    folder, cohort, results = _begin(root, study, protocol)
+    opened, out = OpenStudy(cohort.study, cohort.files), folder.path(results.name)
+    validation = validate(opened, cohort.sheet, out=out, protocol=protocol, jobs=jobs, progress=progress)
+    summary = _summary(validation, _audit_warnings(cohort))
+    if protocol == "cv" and cohort.cases.positive is not None:
+        settings = next(iter(validation.results["settings"]["methods"].values()))
+        summary |= {"aims": aims_of(validation), "asked": settings.get("sensitivity")}
+    return results.finish(folder, summary)
+
+
+def seek_rules(root: str, study: str, jobs: int | None, progress: Progress) -> str:
+    folder, cohort, results = _begin(root, study, "rules")
+    opened = OpenStudy(cohort.study, cohort.files)
+    find_rules(opened, cohort.sheet, out=folder.path(results.name), jobs=jobs, progress=progress)
+    return results.finish(folder, {"opening": [], "warnings": []})
+
+
+def make_casebook(
+    root: str, study: str, seen: str, name: str, aim: float | None, jobs: int | None, progress: Progress
+) -> list[str]:
+    """`seen` is the fingerprint of the results that the aim was chosen from. Returns any new warnings."""
+    folder = Folder(Path(root))
+    opened = StudyFile(folder, study).opened()
+    with collected_warnings() as told:
+        if fingerprint_of(opened, load_cohort(opened).checksum) != seen:
+            raise InputError(CHANGED)
+    with collected_warnings() as warnings:
+        Casebook.create(
+            opened, folder.path(name), sensitivity=aim, skip_bad_photos=True, jobs=jobs, progress=progress
+        )
+    for results in results_of(folder, study):
+        if results.summary and results.fingerprint == seen:
+            told += results.summary["warnings"]
+    return [warning for warning in _plainly(warnings) if warning not in _plainly(told)]
+
+
+def try_on_table(root: str, casebook: str, table: str, jobs: int | None, progress: Progress) -> str:
+    folder = Folder(Path(root))
+    book, results = Casebook(folder.path(casebook)), begin(folder, casebook, "test", "")
+    with collected_warnings() as warnings:
+        validation = validate(book, folder.path(table), out=folder.path(results.name))
+    return results.finish(
+        folder, _summary(validation, warnings) | {"table": table, "revision": _revision(book)}
+    )
+
+
+def answer_table(root: str, casebook: str, table: str, jobs: int | None, progress: Progress) -> str:
+    """No past case is named in what is kept, so that erasing one leaves nothing behind here."""
+    folder = Folder(Path(root))
+    book = Casebook(folder.path(casebook))
+    with collected_warnings() as warnings:
+        diagnoses = book.diagnose(folder.path(table))
+    answers = [
+        {
+            "id": str(diagnosis.id),
+            "tone": Verdict.of_diagnosis(diagnosis).tone,
+            "answer": diagnosis.headline,
+            "risk": diagnosis.risk,
+            "risk_in_words": wording.risk_sentence(diagnosis) or "",
+            "reasons": " ".join([*wording.basis(diagnosis), *wording.reasons(diagnosis)]),
+            "cautions": " ".join(caution for caution, _ in wording.cautions(diagnosis)),
+        }
+        for diagnosis in diagnoses
+    ]
+    results = begin(folder, casebook, "answers", "")
+    header = ["id", "answer", "risk", "risk_in_words", "reasons", "cautions"]
+    with staged(folder.path(results.name)) as scratch:
+        write_csv(scratch / "answers.csv", header, ([answer[key] for key in header] for answer in answers))
+    tally = pd.Series([answer["answer"] for answer in answers]).value_counts()
+    summary = {
+        "table": table,
+        "opening": [f"{headline}: {count:,} of {len(answers):,}." for headline, count in tally.items()],
+        "warnings": _plainly(warnings),
+        "revision": _revision(book),
+        "answers": answers[:ANSWERS_SHOWN],
+        "rows": len(answers),
+    }
+    return results.finish(folder, summary)
+
+
+def compile_kernels(root: str, jobs: int | None, progress: Progress) -> None:
+    """Validate on a few made-up cases, so that the methods are compiled before anyone waits for them."""
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({name: rng.integers(3, size=60) for name in ("symbol", "order", "set")})
+    table = table.assign(number=rng.random(60), outcome=table["order"] + rng.random(60) > 1.5)
+    findings = {kind: kind for kind in ("symbol", "order", "number", "set")}
+    study = Study.model_validate(
+        {"table": "-", "outcome": {"column": "outcome", "positive": "True"}, "findings": findings}
+    )
+    with collected_warnings(), suppress(InputError):  # the real job will say what is wrong
+        validate(study, table, folds=2, repeats=1, learning_curve=False, jobs=1)
+
+
+def _begin(root: str, study: str, kind: str) -> tuple[Folder, Cohort, Results]:
+    file = StudyFile(Folder(Path(root)), study)
+    cohort = load_cohort(opened := file.opened())
+    return file.folder, cohort, begin(file.folder, study, kind, fingerprint_of(opened, cohort.checksum))
+
+
+def _audit_warnings(cohort: Cohort) -> Iterator[str]:
+    yield from cohort.doubts
+    for column in audit_study(cohort).columns:
+        if column.warning and not any(column.warning in doubt for doubt in cohort.doubts):
+            yield f"The finding {column.name!r} needs a look, as {column.warning}."
+    yield from doubts(cohort)
+
+
+def _summary(validation: Validation, others: Iterable[str]) -> dict[str, Any]:
+    return {
+        "opening": findings(View(validation.results)),
+        "positive": validation.results["cohort"]["positive"],
+        "warnings": _plainly([*validation.results["warnings"], *others]),
+    }
+
+
+def _plainly(warnings: Iterable[str]) -> list[str]:
+    """Each once, and without the remedy, which is for someone who edits the study file."""
+    faults = map(Fault.of, warnings)
+    return [*dict.fromkeys(str(Fault(fault.problem, place=fault.place)) for fault in faults)]
+
+
+def _revision(casebook: Casebook) -> int:
+    return next(revision.number for revision in casebook.revisions() if revision.in_use)
+
+
+TASKS = (validate_study, seek_rules, make_casebook, try_on_table, answer_table, compile_kernels)

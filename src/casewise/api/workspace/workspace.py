@@ -1,0 +1,195 @@
+"""A folder with its studies, casebooks and running jobs."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from io import BytesIO
+from pathlib import Path
+from threading import Lock
+from typing import IO
+
+from casewise.api.demo_tables import demo_files, readiest_table
+from casewise.api.jobs import Run, Runner
+from casewise.api.workspace import columns, outcome, roles, tasks
+from casewise.api.workspace.folder import OWN, TABLES, Folder
+from casewise.api.workspace.results import Results, fingerprint_of, results_of
+from casewise.api.workspace.study_file import StudyFile
+from casewise.api.workspace.table import Tables
+from casewise.cases.text import find, listing
+from casewise.errors import InputError, MachineError
+from casewise.output.files import require_writable
+from casewise.reading.cohort import Cohort, cohort_from
+from casewise.reading.tables import is_dictionary
+
+STUDY, CASEBOOK = ".toml", ".casewise"
+
+
+@dataclass(frozen=True)
+class Contents:
+    casebooks: Sequence[str]
+    studies: dict[str, str]  # each with its table's name
+    tables: Sequence[str]  # that no study reads
+
+
+class Workspace:
+    def __init__(self, root: str | Path, jobs: int | None = None) -> None:
+        """`jobs` are the cores for background work, by default all."""
+        require_writable(Path(root))
+        Path(root).mkdir(parents=True, exist_ok=True)
+        self.folder, self.tables = Folder(Path(root).resolve()), Tables()
+        common = {"root": str(self.folder.root), "jobs": jobs}
+        self.runner = Runner(tasks.TASKS, self.folder.path(f"{OWN}/jobs.json"), common)
+        self._editing = Lock()
+        self._queried: defaultdict[str, set[str]] = defaultdict(set)
+        self._started: dict[str, str] = {}  # the fingerprint with which each job was asked for
+
+    def close(self) -> None:
+        self.runner.close()
+
+    def contents(self) -> Contents:
+        studies, used = {}, set()
+        for name in self.folder.names([STUDY]):
+            studies[name] = ""
+            with suppress(InputError):  # it is listed all the same, and says what is wrong when it is opened
+                study = StudyFile(self.folder, name)
+                studies[name] = study.word("table") or ""
+                used |= {studies[name], study.word("dictionary")}
+                if not studies[name] and "outcome" not in study.values:
+                    del studies[name]  # some other program's settings
+        tables = [name for name in self.folder.names(set(TABLES) - {".txt"}) if name not in used]
+        return Contents(self.folder.names([CASEBOOK]), studies, tables)
+
+    def study(self, name: str) -> StudyFile:
+        if name not in self.folder.names([STUDY]):
+            raise InputError(f"There is no study {name!r} in this folder.")
+        return StudyFile(self.folder, name)
+
+    @contextmanager
+    def editing(self, name: str) -> Iterator[StudyFile]:
+        """The study as it is on disk now, saved after the block unless that fails."""
+        with self._editing:
+            study = self.study(name)
+            yield study
+            study.save()
+
+    def receive(self, uploads: Sequence[tuple[str, IO[bytes]]]) -> tuple[str | None, str | None]:
+        """Keep a table, REDCap's dictionary or both, and return their names in that order."""
+        if not 0 < len(uploads) <= 2:
+            raise InputError("Choose one table, or a REDCap export together with its dictionary.")
+        names = [self.folder.store_table(sent, content) for sent, content in uploads]
+        dictionaries = [name for name in names if is_dictionary(self.folder.path(name))]
+        tables = [name for name in names if name not in dictionaries]
+        if len(tables) > 1 or len(dictionaries) > 1:
+            raise InputError(f"A study has one table. {listing(names)} are now in the folder: choose one.")
+        return next(iter(tables), None), next(iter(dictionaries), None)
+
+    def start_study(self, table: str | None, dictionary: str | None = None) -> str:
+        if table is None:
+            raise InputError("That is REDCap's dictionary alone. Choose it together with the exported data.")
+        if table not in self.folder.names(TABLES):
+            raise InputError(f"There is no table {table!r} in this folder.")
+        return StudyFile.start(self.folder, table, dictionary).name
+
+    def start_demo(self) -> str:
+        files, name = demo_files(readiest_table()), self.folder.vacant("demo", STUDY)
+        study = StudyFile(self.folder, name, files["study.toml"])
+        study.put(
+            "table", value=self.folder.store_table("demo-cases.csv", BytesIO(files["cases.csv"].encode()))
+        )
+        self.folder.store_table("demo-new-cases.csv", BytesIO(files["new-cases.csv"].encode()))
+        self.folder.store_new(name, BytesIO())
+        study.save()
+        self.start(self.study(name), "cv")
+        return name
+
+    def choose_outcome(self, study: StudyFile, chosen: outcome.Sorting) -> None:
+        is_new = not find(chosen.column, study.words("outcome", "column"))
+        study.put("sheet", value=study.get("sheet") or self.tables.sheet(study).tab)
+        outcome.put_outcome(study, chosen)
+        if is_new:
+            roles.ask_again(study, self.tables.proposal(study))
+        if not study.keys("findings"):
+            roles.put_proposal(study, self.tables.sheet(study), self.tables.proposal(study))
+
+    def review(self, study: StudyFile) -> columns.Review:
+        return columns.review(
+            study, self.tables.sheet(study), self.tables.proposal(study), self._queried[study.name]
+        )
+
+    def cohort(self, study: StudyFile) -> Cohort:
+        stated, files = study.opened()
+        return cohort_from(stated, self.tables.sheet(study), files, to_learn_from=True)
+
+    def compile_kernels(self) -> None:
+        if self.runner.get("kernels") is None:
+            with suppress(MachineError):  # a job that matters will tell of a full disk
+                self.runner.start("kernels", tasks.compile_kernels)
+
+    def results(self, study: StudyFile) -> dict[str, Results]:
+        """By kind, the finished results of the study exactly as it stands."""
+        now, found = self._fingerprint(study), reversed(results_of(self.folder, study.name))
+        return {results.kind: results for results in found if results.summary and results.fingerprint == now}
+
+    def run(self, subject: str, kind: str) -> Run | None:
+        return self.runner.get(f"{subject}/{kind}")
+
+    def cancel(self, subject: str, kind: str) -> None:
+        self.runner.cancel(f"{subject}/{kind}")
+
+    def start(self, study: StudyFile, kind: str) -> None:
+        """Validate by a protocol, or seek rules, unless those results are there already."""
+        if kind not in kinds_for(study):
+            raise InputError(f"This study cannot be tested by {kind!r}.")
+        if unasked := self.review(study).unanswered:
+            raise InputError(f"First say whether these are known before the diagnosis: {listing(unasked)}.")
+        if kind in self.results(study):
+            return
+        key, now = f"{study.name}/{kind}", self._fingerprint(study)
+        if (run := self.runner.get(key)) and run.active and self._started.get(key, now) != now:
+            self.runner.cancel(key)  # it is of the study as it was
+            self.runner.wait(key)
+        self._started[key] = now
+        if kind == "rules":
+            self.runner.start(key, tasks.seek_rules, study=study.name)
+        else:
+            self.runner.start(key, tasks.validate_study, study=study.name, protocol=kind)
+
+    def card(self, study: StudyFile) -> str | None:
+        """The score card that was last learned for this study."""
+        files = (
+            results.files(self.folder) for results in results_of(self.folder, study.name) if results.summary
+        )
+        return next(
+            (own["card.txt"].read_text(encoding="utf-8-sig") for own in files if "card.txt" in own), None
+        )
+
+    def make_casebook(self, study: StudyFile, seen: str, stop: int | None, has_read: bool) -> None:
+        """Only from results that the clinician has seen, at an aim that they showed, warnings and all."""
+        results = self.results(study).get("cv")
+        if results is None or results.summary is None or results.fingerprint != seen:
+            raise InputError(tasks.CHANGED)
+        if results.summary["warnings"] and not has_read:
+            raise InputError("Read the warnings first, and tick the box below them.")
+        aims = {at: own["aim"] for at, own in enumerate(results.summary.get("aims", {}).get("stops", ()))}
+        if aims and stop not in aims:
+            raise InputError("Choose the aim with the slider.")
+        aim, name = aims.get(stop or 0), self.folder.vacant(study.stem, CASEBOOK)
+        self.runner.start(
+            f"{study.name}/casebook", tasks.make_casebook, study=study.name, seen=seen, name=name, aim=aim
+        )
+
+    def use_on_table(self, casebook: str, kind: str, sent: str, content: IO[bytes]) -> None:
+        """Test a casebook on another centre's confirmed cases, or answer a table of new ones."""
+        if (run := self.run(casebook, kind)) and run.active:
+            raise InputError("The last table is still being worked on. Wait for it, or cancel it.")
+        task = {"test": tasks.try_on_table, "answers": tasks.answer_table}[kind]
+        table = self.folder.store_table(sent, content)
+        self.runner.start(f"{casebook}/{kind}", task, casebook=casebook, table=table)
+
+    def _fingerprint(self, study: StudyFile) -> str:
+        return fingerprint_of(study.opened(), self.tables.sheet(study).checksum)
+
+
+def kinds_for(study: StudyFile) -> list[str]:
+    return ["cv", *["time"] * bool(study.get("date")), *["centres"] * bool(study.get("centre")), "rules"]

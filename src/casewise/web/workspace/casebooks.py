@@ -1,0 +1,55 @@
+"""Each casebook's own consult application, served below /casebook/NAME/."""
+
+from collections.abc import Iterable
+from threading import Lock
+from urllib.parse import quote
+from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
+from wsgiref.util import shift_path_info
+
+from flask import Flask
+from werkzeug import Request
+
+from casewise.api.workspace.workspace import CASEBOOK, Workspace
+from casewise.errors import InputError, collected_warnings
+from casewise.web.app import create_app
+from casewise.web.workspace import table_routes
+from casewise.web.workspace.shared import equip
+
+PREFIX = "casebook"
+FAULT = "casewise.fault"  # in the environment, for the folder's own application to show
+
+
+class Casebooks:
+    def __init__(self, workspace: Workspace, otherwise: WSGIApplication) -> None:
+        self._workspace, self._otherwise = workspace, otherwise
+        self._apps: dict[str, Flask] = {}
+        self._opening = Lock()
+
+    def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterable[bytes]:
+        match Request(environ, populate_request=False, shallow=True).path.split("/"):
+            case ["", first, name, _, *_] if first == PREFIX and name in self._workspace.folder.names(
+                [CASEBOOK]
+            ):
+                try:
+                    app = self._app(name)
+                except InputError as fault:
+                    return self._otherwise(environ | {FAULT: fault}, start_response)
+                shift_path_info(environ)
+                shift_path_info(environ)
+                return app(environ, start_response)
+        return self._otherwise(environ, start_response)
+
+    def close(self) -> None:
+        for app in self._apps.values():
+            app.extensions["desk"].close()
+
+    def _app(self, name: str) -> Flask:
+        if name not in self._apps:
+            with self._opening, collected_warnings():
+                if name not in self._apps:
+                    links = [("Whole tables", f"/{PREFIX}/{quote(name)}/tables"), ("All studies", "/")]
+                    app = create_app(self._workspace.folder.path(name), links=links, visitor_is_owner=True)
+                    equip(app, self._workspace)
+                    app.register_blueprint(table_routes.routes)
+                    self._apps[name] = app
+        return self._apps[name]

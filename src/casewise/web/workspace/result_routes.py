@@ -1,0 +1,92 @@
+"""Testing a study, choosing its aim, and making its casebook."""
+
+from urllib.parse import quote
+
+from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask.typing import ResponseReturnValue
+
+from casewise.api.workspace.results import results_of
+from casewise.api.workspace.workspace import kinds_for
+from casewise.errors import InputError
+from casewise.web.workspace.casebooks import PREFIX
+from casewise.web.workspace.shared import (
+    MOST_FLASHED,
+    current_workspace,
+    progress_of,
+    refusal_of,
+    result_file,
+)
+from casewise.web.workspace.trade_off import TradeOff
+
+routes = Blueprint("results", __name__, url_prefix="/study/<name>")
+
+
+@routes.get("/results")
+def results(name: str) -> ResponseReturnValue:
+    workspace = current_workspace()
+    study = workspace.study(name)
+    if not study.keys("findings"):
+        return redirect(url_for("columns.columns", name=name))
+    # The runs first: one that ends in between is then shown with its results, never with neither.
+    runs = {kind: workspace.run(name, kind) for kind in kinds_for(study)}
+    found = workspace.results(study)
+    summary = found["cv"].summary if "cv" in found else None
+    return render_template(
+        "workspace/results.html",
+        study=study,
+        runs=runs,
+        found=found,
+        earlier=[
+            own for own in results_of(workspace.folder, name) if own.summary and own not in found.values()
+        ],
+        trade_off=TradeOff.of(summary) if summary else None,
+    )
+
+
+@routes.post("/jobs/<kind>")
+def start(name: str, kind: str) -> ResponseReturnValue:
+    workspace = current_workspace()
+    if "cancel" in request.form:
+        workspace.cancel(name, kind)
+    else:
+        try:
+            workspace.start(workspace.study(name), kind)
+        except InputError as fault:
+            flash(refusal_of(fault)[:MOST_FLASHED], "fault")
+            return redirect(url_for("columns.columns", name=name), 303)
+    return redirect(url_for(".results", name=name, _anchor=None if kind in ("cv", "casebook") else kind), 303)
+
+
+@routes.get("/jobs/<kind>")
+def progress(name: str, kind: str) -> ResponseReturnValue:
+    return progress_of(name, kind)
+
+
+@routes.get("/files/<results>/<path:file>")
+def download(name: str, results: str, file: str) -> ResponseReturnValue:
+    return result_file(current_workspace().study(name).name, results, file)
+
+
+@routes.post("/casebook")
+def make_casebook(name: str) -> ResponseReturnValue:
+    workspace, form = current_workspace(), request.form
+    try:
+        workspace.make_casebook(
+            workspace.study(name), form["seen"], form.get("stop", type=int), "read" in form
+        )
+    except InputError as fault:
+        flash(refusal_of(fault)[:MOST_FLASHED], "fault")
+        return redirect(url_for(".results", name=name), 303)
+    return redirect(url_for(".casebook", name=name), 303)
+
+
+@routes.get("/casebook")
+def casebook(name: str) -> ResponseReturnValue:
+    workspace = current_workspace()
+    run = workspace.run(name, "casebook")
+    if run is None or run.state == "cancelled":
+        return redirect(url_for(".results", name=name))
+    address = f"/{PREFIX}/{quote(run.arguments['name'])}/"
+    if run.state == "done" and not run.result:
+        return redirect(address)
+    return render_template("workspace/casebook.html", study=workspace.study(name), run=run, address=address)

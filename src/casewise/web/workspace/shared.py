@@ -1,0 +1,73 @@
+"""What the folder's pages share, also where they are added to a casebook's application."""
+
+import os
+from typing import IO
+
+from flask import Blueprint, Flask, Response, abort, current_app, request, send_file
+
+from casewise.api.workspace.folder import TABLES
+from casewise.api.workspace.results import results_of
+from casewise.api.workspace.study_file import NeedsText
+from casewise.api.workspace.workspace import Workspace
+from casewise.errors import Fault, InputError, MachineError
+from casewise.web.base import in_page_words
+
+MAX_UPLOAD_BYTES = 200 << 20
+MOST_FLASHED = 500  # characters, since a flashed message travels in a cookie
+# A report holds its own styles and script. In the sandbox it has no way to the pages or their cookies.
+_REPORT_POLICY = (
+    "sandbox allow-scripts allow-modals; default-src 'none'; style-src 'unsafe-inline'; "
+    "script-src 'unsafe-inline'; img-src data:; frame-ancestors 'none'"
+)
+
+assets = Blueprint(
+    "workspace", __name__, template_folder="templates", static_folder="static", static_url_path="/workspace"
+)
+
+
+def equip(app: Flask, workspace: Workspace) -> None:
+    app.extensions["workspace"] = workspace
+    app.register_blueprint(assets)
+    app.jinja_env.globals.update(
+        folder=workspace.folder,
+        most_upload_bytes=MAX_UPLOAD_BYTES,
+        table_endings=",".join(TABLES),
+        in_words=in_words,
+    )
+
+
+def current_workspace() -> Workspace:
+    return current_app.extensions["workspace"]
+
+
+def in_words(message: str | InputError) -> str:
+    """For a page, which names a file without its folder."""
+    told = (message if isinstance(message, InputError) else Fault.of(message)).worded(in_page_words)
+    return told.replace(f"{current_workspace().folder.root}{os.sep}", "")
+
+
+def refusal_of(fault: InputError) -> str:
+    """The words with which a form is shown again. A fault that no form can mend goes on to its own page."""
+    if isinstance(fault, NeedsText | MachineError):
+        raise fault
+    return in_words(fault)
+
+
+def uploads() -> list[tuple[str, IO[bytes]]]:
+    return [(file.filename, file.stream) for file in request.files.getlist("files") if file.filename]
+
+
+def progress_of(subject: str, kind: str) -> dict[str, object]:
+    run = current_workspace().run(subject, kind)
+    return {"active": bool(run and run.active), "done": run and run.done, "total": run and run.total}
+
+
+def result_file(subject: str, results: str, file: str) -> Response:
+    """One of the files that a job wrote for this study or casebook, and no other."""
+    folder = current_workspace().folder
+    own = next((own for own in results_of(folder, subject) if own.name == results), None)
+    if own is None or (path := own.files(folder).get(file)) is None:
+        abort(404, "That file is no longer in the folder.")
+    response = send_file(path, as_attachment=path.suffix != ".html" or "download" in request.args)
+    response.headers["Content-Security-Policy"] = _REPORT_POLICY
+    return response
