@@ -1,24 +1,32 @@
 """Make the casebook that later releases must still read: `python -m tests.formats.make`.
 
-It has generated cases and a revision for every method. The answers beside it come from models that were never
-saved. Run it when the format's number goes up; the file of a released format stays as it is.
+It has generated cases and a revision for every method. The answers beside it, but for the last
+revision's, come from models that were never saved. Run it when the format's number goes up; the file
+of a released format stays as it is.
 """
 
 import json
 import shutil
 import tempfile
 import warnings
+from hashlib import sha256
 from pathlib import Path
 
 import click
+import pandas as pd
 
-from casewise import CasewiseWarning, make_method
-from casewise.casebook.database import FORMAT
-from casewise.methods import ENSEMBLES, METHODS
+from casewise import CasewiseWarning
+from casewise.casebook.casebook import prepare_photo
+from casewise.casebook.format.schema import FORMAT
+from casewise.methods import ENSEMBLES, METHODS, study_method
 from casewise.reading.cohort import load_cohort, read_new_cases
-from tests.clinic import checklist_study, consult_on, new_cases, quick_casebook
+from casewise.reading.study import Study
+from casewise.reading.study_files import OpenStudy, StudyFiles
+from tests.clinic import checklist_study, consult_on, new_cases, photo_file, quick_casebook
+from tests.support import lesion_sheet
 
 FOLDER = Path(__file__).parent
+ADMIN = ("admin", "admin", "a long password")  # name, role, password
 SETTINGS = """
 [methods.evolved]
 pool = ["knn", "bayes"]
@@ -38,6 +46,19 @@ method = "bayes"
 sensitivity = 0.9
 review = 0.9
 
+[methods.guaranteed]
+method = "precedent"
+sensitivity = 0.5
+confidence = 0.6
+
+[methods.informed]
+method = "precedent"
+builds_on = ["checklist"]
+
+[methods.checked]
+method = "either"
+members = ["knn", "checklist"]
+
 [methods."bagging:c45"]
 n_estimators = 2
 
@@ -47,7 +68,11 @@ n_estimators = 2
 [methods."stacking:logistic"]
 members = ["knn", "bayes"]
 """
-NAMES = [*METHODS, "composed", "cautious", "bagging:c45", "adaboost:bayes", "stacking:logistic"]
+NAMES = [
+    *METHODS,
+    *("composed", "cautious", "guaranteed", "informed", "checked"),
+    *("bagging:c45", "adaboost:bayes", "stacking:logistic"),
+]
 assert {name.partition(":")[0] for name in NAMES} >= ENSEMBLES.keys()
 
 
@@ -61,19 +86,66 @@ def account(diagnosis):
         "precedents": {precedent.id: precedent.weight for precedent in diagnosis.precedents},
         "evidence": [[entry.finding, entry.weight] for entry in diagnosis.evidence],
         "members": [account(member) for member in diagnosis.members],
+        "interval": diagnosis.interval and list(diagnosis.interval),
+        "differential": {entry.outcome: entry.share for entry in diagnosis.differential},
     }
+
+
+def exported(casebook, folder):
+    """The rows of each table of an export, and a digest of each photo."""
+    casebook.export(folder)
+    tables = {
+        path.name: pd.read_csv(path, dtype=str, keep_default_na=False).to_dict("list")
+        for path in sorted(folder.glob("*.csv"))
+    }
+    return tables | {
+        "photos": sorted(sha256(path.read_bytes()).hexdigest() for path in folder.glob("images/*"))
+    }
+
+
+def use_in_a_clinic(casebook):
+    """One of every step that a record can take."""
+    clerk = casebook.clerk
+    photo = prepare_photo(photo_file(0))
+    clerk.save("awaiting", {"veil": "present", "patient": "P1"}, "melanoma", photos=[photo])
+    casebook.correct("awaiting", {"diameter": 4})
+    casebook.save_consult("awaiting", {"diameter": 6}, new_visit=True)
+    number = consult_on(casebook, "confirmed").number
+    casebook.confirm("confirmed", "nevus")
+    clerk.reopen(number)
+    clerk.confirm(number, "lentigo maligna", joins="melanoma")
+    casebook.correct("L0001", {"diameter": 12.5})
+    clerk.discard(consult_on(casebook, "discarded").number)
+    casebook.add(new_cases(1))
+    casebook.erase("N0")
+
+
+def change_the_study(casebook, folder):
+    """A finding renamed and one added, in a last revision that states its risks for another prevalence."""
+    document = casebook.study.model_dump() | {"subgroups": []}
+    document["findings"] |= {"place": document["findings"].pop("site"), "ulcer": "symbol"}
+    study = OpenStudy(Study.model_validate(document), StudyFiles(folder))
+    casebook.refit(study=study, rename={"site": "place"}, method="precedent", prevalence=0.02, validate=False)
+
+
+def with_later_findings(table):
+    return table.assign(place=table["site"], ulcer=None)
 
 
 def build(folder):
     """Returns the casebook, some new cases, and for each revision the diagnoses of an unsaved twin."""
-    study = checklist_study(folder, n=40, more=SETTINGS)
-    cohort, asked = load_cohort(study), new_cases(4).drop(columns="histology")
+    study = checklist_study(folder, more=SETTINGS)
+    table = lesion_sheet(0, 60)
+    table.loc[(table["histology"] == "nevus") & (table["site"] == "face"), "histology"] = "keratosis"
+    table.to_csv(folder / "lesions.csv", index=False)
+    cohort, asked = load_cohort(study), new_cases(6).drop(columns="histology")
+    asked.loc[4, ["streaks", "diameter"]] = asked.loc[5, ["veil", "site", "atypia", "cell form"]] = None
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", CasewiseWarning)
         casebook = quick_casebook(study, method=NAMES[0])
         for name in NAMES[1:]:
             casebook.refit(method=name, validate=name == "knn", jobs=1)
-        twins = [make_method(name, cohort.study.methods).fit_cases(cohort.cases) for name in NAMES]
+        twins = [study_method(name, cohort).fit_cases(cohort.cases) for name in NAMES]
     return casebook, asked, [twin.diagnose(read_new_cases(cohort.study, asked)) for twin in twins]
 
 
@@ -83,16 +155,19 @@ def main(replace):
     target = FOLDER / f"format-{FORMAT}.casewise"
     if target.exists() and not replace:
         raise click.ClickException(f"{target} exists. If its format was never released, pass --replace.")
-    with tempfile.TemporaryDirectory() as scratch:
+    with tempfile.TemporaryDirectory() as scratch, warnings.catch_warnings(action="ignore"):
         casebook, asked, diagnoses = build(Path(scratch))
-        consult_on(casebook, "awaiting")
-        consult_on(casebook, "confirmed")
-        casebook.add(new_cases(1).assign(lesion="confirmed"))
-        casebook.correct("L0001", {"diameter": 12.5})
+        casebook, asked = casebook.acting_as("clinician"), with_later_findings(asked)
+        use_in_a_clinic(casebook)
+        change_the_study(casebook, Path(scratch))
+        diagnoses.append(casebook.diagnose(asked))
+        casebook.accounts.add(*ADMIN)
+        contents = exported(casebook, Path(scratch) / "export")
         shutil.copyfile(casebook.path, target)
     revisions = ",\n".join(json.dumps([*map(account, own)]) for own in diagnoses)
-    text = f'{{"asked": {asked.to_json(orient="records")},\n"revisions": [\n{revisions}\n]}}\n'
-    target.with_suffix(".json").write_text(text, encoding="utf-8")
+    parts = {"asked": asked.to_json(orient="records"), "export": json.dumps(contents)}
+    heading = "".join(f'"{name}": {text},\n' for name, text in parts.items())
+    target.with_suffix(".json").write_text(f'{{{heading}"revisions": [\n{revisions}\n]}}\n', encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -10,11 +10,11 @@ import pytest
 from click.testing import CliRunner
 
 from casewise import Casebook
-from casewise.casebook.database import FORMAT
+from casewise.casebook.format.schema import FORMAT
 from casewise.casebook.format.types import STATES
-from casewise.web.app import create_app
 from tests.clinic import accounts, new_cases
 from tests.formats import make
+from tests.web.visitor import Visitor
 
 ANSWER_FROM_EVERY_REVISION = """
 import json, sys
@@ -51,32 +51,55 @@ def nearly(expected):
     return pytest.approx(expected, abs=1e-7) if isinstance(expected, float) else expected
 
 
+def as_far_as(expected, found):
+    """What was found, less the fields and columns that came after the kept file."""
+    if "members" in expected:
+        found["members"] = [
+            as_far_as(*pair) for pair in zip(expected["members"], found["members"], strict=True)
+        ]
+    return {
+        key: as_far_as(entry, found[key]) if key.endswith(".csv") else found[key]
+        for key, entry in expected.items()
+    }
+
+
 def test_a_kept_casebook_answers_as_it_did(kept):
     casebook, expected = kept
     for revision, answers in zip(casebook.revisions(), expected["revisions"], strict=True):
         casebook.use(revision.number)
         diagnoses = casebook.diagnose(pd.DataFrame(expected["asked"]))
-        assert [*map(make.account, diagnoses)] == nearly(answers), revision.method
+        found = [*map(as_far_as, answers, map(make.account, diagnoses))]
+        assert found == nearly(answers), revision.method
+
+
+def test_a_kept_casebook_still_holds_its_records_photos_and_trail(tmp_path):
+    casebook = Casebook(shutil.copy(make.FOLDER / "format-2.casewise", tmp_path))
+    expected = json.loads((make.FOLDER / "format-2.json").read_bytes())["export"]
+    assert as_far_as(expected, make.exported(casebook, tmp_path / "export")) == expected
 
 
 def test_a_kept_casebook_can_still_be_served_and_grown(kept):
     casebook, _ = kept
-    client = create_app(casebook.path).test_client()
+    client = Visitor(casebook)
+    if casebook.accounts.users():
+        client.sign_in(make.ADMIN[0], make.ADMIN[2])
     assert [client.get(page).status_code for page in ("/", "/cases", "/rules")] == [200] * 3
     for revision in casebook.revisions():
         casebook.use(revision.number)
-        assert "Closest past cases" in client.post("/answer", data={"column2": "irregular"}).text
-    assert "<b>awaiting</b>" in client.get("/consults").text
-    casebook.add(new_cases(2))
-    assert casebook.refit(method="lid", validate=False).cases == 43
+        assert "Closest past cases" in client.answer({"streaks": "irregular"})
+    assert ">awaiting</a>" in client.get("/consults").text
+    before = len(casebook.cohort().cases)
+    casebook.add(make.with_later_findings(new_cases(2)))
+    assert casebook.refit(method="lid", validate=False).cases == before + 2
 
 
-def test_the_newest_kept_casebook_holds_every_stored_type():
-    address = f"{(make.FOLDER / f'format-{FORMAT}.casewise').as_uri()}?mode=ro"
-    with closing(sqlite3.connect(address, uri=True)) as database:
-        texts = database.execute("SELECT models FROM revisions").fetchall()
-    kept = {part.get("type") for (text,) in texts for part in json.loads(text)["parts"]} - {None}
-    assert kept | {"novelty"} == set(STATES)
+def test_the_kept_casebooks_hold_every_stored_type():
+    kept = set()
+    for path in make.FOLDER.glob("*.casewise"):
+        with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as database:
+            for (text,) in database.execute("SELECT models FROM revisions"):
+                kept |= {part["type"] for part in json.loads(text)["parts"] if "type" in part}
+    assert kept == set(STATES)
 
 
 def test_a_kept_casebook_is_not_replaced_unasked():
