@@ -12,7 +12,7 @@ from casewise.errors import CasewiseWarning, Fault, InputError
 
 # Each is `command` in the module of its name.
 COMMANDS = (
-    *("demo", "check", "validate", "diagnose", "rules"),
+    *("open", "demo", "check", "validate", "diagnose", "rules"),
     *("fit", "add", "refit", "revisions", "correct", "erase", "export", "serve", "users"),
 )
 
@@ -54,6 +54,7 @@ class _Commands(click.Group):
 def main() -> None:
     """A second opinion on a new case from your unit's own confirmed cases.
 
-    Start with `casewise demo`, or with `casewise check TABLE` on your own spreadsheet.
+    Start with `casewise open`, which does the whole job in your browser. In a terminal, try `casewise demo`,
+    or `casewise check TABLE` on your own spreadsheet.
     """
     escape_unencodable()
