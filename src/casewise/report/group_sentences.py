@@ -21,7 +21,7 @@ def spread(view: View) -> str:
     text = f"From {view.group} to {view.group}, {' and '.join(runs)}."
     pooled = {measure: view.lead["pooled"].get(measure) for measure in measures}
     ranges = [
-        f"{measure} of {percent(ends[0])} to {percent(ends[1])}"
+        f"{'an' if measure == 'accuracy' else 'a'} {measure} of {percent(ends[0])} to {percent(ends[1])}"
         for measure, own in pooled.items()
         if own and (ends := own["new_centre"])
     ]

@@ -60,7 +60,7 @@ def write_manuscript(view: View, drawn: Drawn, path: Path) -> None:
         caption = f"{figure.title}. {figure.caption} [figures/{figure.file}.png]"
         word.picture(picture.png, places[figure.file], caption, figure.wide)
     word.heading("TRIPOD+AI checklist", new_page=True)
-    word.table(checklist(view, places), "Checklist", widths=[1.2, 6.4, 2.2, 7.2])
+    word.table(checklist(view, places), "Checklist", widths=[1.0, 6.8, 2.8, 6.4])
     word.save(path)
 
 

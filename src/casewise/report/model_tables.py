@@ -73,7 +73,7 @@ def _weights(view: View, name: str, model: Published) -> PrintedModel:
     rows = [Row("Intercept", [_exact(model["intercept"])], "lead")]
     for finding, terms in groupby(model["terms"], key=lambda term: term["finding"]):
         rows.append(Row(view.finding(finding), style="group"))
-        rows += [Row(_term(view, term), [_exact(term["weight"])]) for term in terms]
+        rows += [Row(_term(view, term), [_exact(round(term["weight"], 6))]) for term in terms]
     threshold = model["threshold"]
     account = (
         "Add up the intercept and the weights of the case's values. Between the listed values of a number, "

@@ -17,8 +17,8 @@ def opening(results: Results) -> list[str]:
     """A short paragraph each: the first method, cautions, the other findings, and the fine print."""
     view = View(results)
     first, *rest = findings(view)
-    doubts = f"These figures may be flattered. {' '.join(results['doubts'])}" if results["doubts"] else ""
-    return [*filter(None, (first, doubts, " ".join(results["cautions"]), *rest, _basis(view)))]
+    warnings = (" ".join(results["doubts"]), " ".join(results["cautions"]))
+    return [*filter(None, (first, *warnings, *rest, _basis(view)))]
 
 
 def findings(view: View) -> list[str]:
@@ -97,10 +97,10 @@ def _found_and_missed(view: View) -> str:
             + (f"; referring them all would make the sensitivity {value(referred)}." if referred else ".")
         )
     sentences += [
-        f"Of the {counted(own['cases'], 'case')} of {own['entry']}, which must be found, it found "
+        f"Of the {counted(own['cases'], 'case')} of “{own['entry']}”, which must be found, it found "
         f"{value(own['sensitivity'])} (95% interval {interval(own['sensitivity'])})."
         if own["sensitivity"]
-        else f"No case of {own['entry']}, which must be found, was tested."
+        else f"No case of “{own['entry']}”, which must be found, was tested."
         for own in lead["must_find"]
     ]
     return " ".join(sentences)

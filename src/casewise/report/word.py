@@ -19,6 +19,7 @@ TEXT_WIDTH = 17.0  # cm
 MOST_ROWS = 1_500  # of a table
 _NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _RULE = '<w:{} w:val="single" w:sz="8" w:color="000000"/>'
+_MARGIN = '<w:{} w:w="40" w:type="dxa"/>'
 
 
 class WordFile:
@@ -30,11 +31,13 @@ class WordFile:
         about.title, about.author, about.comments = _text(title)[:255], "", ""
         # Setting a style by its id spares python-docx a search of every style for each cell.
         self._styles = {
-            "Cell": self._style("Cell", 8.5, after=1),
-            "Number": self._style("Number", 8.5, after=1, alignment=WD_ALIGN_PARAGRAPH.RIGHT),
-            "Note": self._style("Note", 8.5, after=10),
+            "Cell": self._style("Cell", 9, after=1),
+            "Number": self._style("Number", 9, after=1, alignment=WD_ALIGN_PARAGRAPH.RIGHT),
+            "Note": self._style("Note", 9, after=10),
             "Code": self._style("Code", 9, after=6, font="Courier New"),
         }
+        self._document.styles["Normal"].font.name = "Times New Roman"
+        self._document.styles["Title"].font.size = Pt(20)
         for name in ("Title", "Heading 1", "Heading 2", "Caption"):
             self._document.styles[name].font.color.rgb = RGBColor(0, 0, 0)
         self._document.styles["Caption"].font.bold = False
@@ -68,7 +71,7 @@ class WordFile:
         self._document.save(str(path))
 
     def _style(
-        self, name: str, size: float, after: float, alignment: Any = None, font: str | None = None
+        self, name: str, size: float, after: float, alignment: Any = None, font: str = "Times New Roman"
     ) -> str:
         style = self._document.styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH)
         style.font.size, style.font.name = Pt(size), font
@@ -89,10 +92,12 @@ class WordFile:
 
     def _grid(self, table: Table, widths: list[float] | None) -> None:
         count, style = len(table.headings), "Cell" if widths else "Number"
-        each = min(3.6, (TEXT_WIDTH - 3.4) / max(1, count - 1))
+        each = min(4.2, (TEXT_WIDTH - 3.2) / max(1, count - 1))
         grid = self._document.add_table(0, count)
         grid.autofit = False
-        grid._tbl.tblPr.xpath("w:tblLayout")[0].addprevious(_ruled("tblBorders", "top", "bottom"))
+        (layout,) = grid._tbl.tblPr.xpath("w:tblLayout")  # Word insists on the order of these
+        layout.addprevious(_element("tblBorders", _RULE, "top", "bottom"))
+        layout.addnext(_element("tblCellMar", _MARGIN, "left", "right"))
         for column, width in zip(
             grid.columns, widths or [TEXT_WIDTH - each * (count - 1), *[each] * (count - 1)], strict=True
         ):
@@ -113,7 +118,7 @@ class WordFile:
                 # A short table stays on one page, and a group's name with its first row.
                 self._fill(place, cell, style if at else "Cell", len(rows) <= 15 or row.style == "group")
                 if row is header:
-                    place._tc.get_or_add_tcPr().append(_ruled("tcBorders", "bottom"))
+                    place._tc.get_or_add_tcPr().append(_element("tcBorders", _RULE, "bottom"))
 
     def _fill(self, place: Any, cell: Cell, style: str, keep_with_next: bool) -> None:
         paragraph = place.paragraphs[0]
@@ -124,8 +129,8 @@ class WordFile:
             paragraph.add_run(f"\n{_text(text)}").font.size = Pt(7)
 
 
-def _ruled(element: str, *sides: str) -> Any:
-    return parse_xml(f"<w:{element} {nsdecls('w')}>{''.join(map(_RULE.format, sides))}</w:{element}>")
+def _element(name: str, side: str, *sides: str) -> Any:
+    return parse_xml(f"<w:{name} {nsdecls('w')}>{''.join(map(side.format, sides))}</w:{name}>")
 
 
 def _text(text: str) -> str:

@@ -66,7 +66,7 @@ def _too_seldom_found(record: Record, name: str, answers: Answers, asked: float 
         )
     }
     for kind, members in among.items():
-        distinct.setdefault(members.tobytes(), (kind, members))
+        distinct.setdefault(members.tobytes(), (f"“{kind}”", members))
     short = []
     for kind, members in distinct.values():
         mean = answers.sample.mean(found, members)

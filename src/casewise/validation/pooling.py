@@ -16,9 +16,10 @@ from casewise.validation.result_types import Estimate, Pooled
 
 
 def pooled_share(shares: Sequence[Estimate]) -> Pooled | None:
-    """Pooled as log odds. Half a case is added to each side, so that a centre that found all can count."""
+    """Pooled as log odds. A share of all or none has no log odds, so it gets half a case on each side."""
     sizes, values = np.array([*map(worth, shares)]), np.array([share["value"] for share in shares])
-    hits, misses = sizes * values + 0.5, sizes * (1 - values) + 0.5
+    added = 0.5 * np.isin(values, (0, 1))
+    hits, misses = sizes * values + added, sizes * (1 - values) + added
     return pooled(np.log(hits / misses), 1 / hits + 1 / misses, expit)
 
 
