@@ -1,12 +1,13 @@
-"""The whole default validation against a scikit-learn script, and two workers against one."""
+"""The default validation against a scikit-learn script and the first release, and all cores against one."""
 
+import os
 import subprocess
 import sys
 import tempfile
 import time
 from pathlib import Path
 
-from benchmarks.common import Comparison, registry_cases, seconds
+from benchmarks.common import Comparison, first_release, registry_cases, seconds
 from benchmarks.peers.validation_script import validate_by_hand
 from casewise import validate
 
@@ -27,21 +28,35 @@ def run(quick: bool) -> list[Comparison]:
         task = f"validate: six methods, {n:,} cases, report included"
         comparisons = [Comparison(task, ours, "scikit-learn script", theirs)]
         if not quick:
-            command = ["casewise", "validate", str(study), "--out", str(folder / "ours")]
-            comparisons.append(_two_against_one("validate, as above", command))
-            reproduction = ["benchmarks.fornells", "--repeats", "3"]
-            comparisons.append(
-                _two_against_one("Wisconsin reproduction, 3 repeats", reproduction, target=1.6)
-            )
+            derm7pt = Path(os.environ.get("CASEWISE_DATA", "data")) / "derm7pt/study.toml"
+            comparisons += _by_the_clock(derm7pt if derm7pt.exists() else study, folder)
+            reproduction = ["benchmarks.fornells", "--repeats", "3", "--jobs"]
+            two, one = (_wall([*reproduction, jobs]) for jobs in "21")  # any compiling counts against two
+            task = "Wisconsin reproduction, 3 repeats: two workers"
+            comparisons.append(Comparison(task, two, "one worker", one, target=1.6))
     return comparisons
 
 
-def _two_against_one(task: str, module: list[str], target: float | None = None) -> Comparison:
-    """By the clock on the wall, as a user runs it: starting Python and the workers counts."""
+def _by_the_clock(study: Path, folder: Path, rounds: int = 3) -> list[Comparison]:
+    """As a user runs it: starting Python and the workers counts. All the files appear at once."""
+    command = ["casewise", "validate", str(study), "--out", str(folder / "timed")]
+    with first_release() as released:
+        runs = [(command, None), ([*command, "--jobs", "1"], None), (command, released)]
+        # They take turns, and each one's best counts, so the round that compiles does not.
+        times = [[_wall(*run) for run in runs] for _ in range(rounds)]
+    ours, alone, before = map(min, zip(*times, strict=True))
+    task = f"validate {study.parent.name if study.parent != folder else 'as above'}, with every file"
+    return [
+        Comparison(task, ours, "the first release", before, target=1 / 0.7),
+        Comparison(f"{task}: all cores", ours, "one worker", alone, target=1),
+    ]
 
-    def wall(jobs: int) -> float:
-        command = [sys.executable, "-m", *module, "--jobs", str(jobs)]
-        return seconds(lambda: subprocess.run(command, check=True, capture_output=True), 1, time.perf_counter)
 
-    # Two go first, so that any compiling counts against them.
-    return Comparison(f"{task}: two workers", wall(2), "one worker", wall(1), target=target)
+def _wall(module: list[str], source: Path | None = None) -> float:
+    environment = os.environ | ({"PYTHONPATH": str(source)} if source else {})
+    command = [sys.executable, "-m", *module]
+    return seconds(
+        lambda: subprocess.run(command, check=True, capture_output=True, env=environment),
+        1,
+        time.perf_counter,
+    )

@@ -1,5 +1,8 @@
+from collections import Counter
+
 import numpy as np
 import pytest
+from scipy.special import ndtr, ndtri
 from sklearn.metrics import roc_curve
 
 from casewise.validation.comparisons import against, error_spreads
@@ -57,3 +60,51 @@ def test_errors_are_tested_against_the_best_single_method_even_if_a_combination_
     assert (errors["a"]["against"], errors["b"]["p"]) == ("b", None)
     assert errors["both"]["p"] < 0.001
     assert errors["a"]["mean"] == pytest.approx(0.3, abs=0.01)
+
+
+def verdicts(cancers, sensitivity, gap=0.0, alike=0.0, studies=150):
+    """The shares of each verdict against a reader `gap` of specificity under the method's true curve."""
+    rng, ill = np.random.default_rng(cancers), np.arange(4 * cancers) < cancers
+    specificity, found = ndtr(2 - ndtri(sensitivity)) - gap, Counter()
+    for _ in range(studies):
+        ours, own = rng.normal(size=(2, len(ill)))
+        theirs = alike * ours + np.sqrt(1 - alike**2) * own
+        calls = theirs > np.where(ill, -ndtri(sensitivity), ndtri(specificity))
+        found[against(answers(ill, risks=ndtr(ours + 2 * ill - 0.35)), answers(ill, calls))["verdict"]] += 1
+    return {verdict: found[verdict] / studies for verdict in ("better", "worse")}
+
+
+def test_a_reader_on_the_methods_own_curve_is_seldom_better_or_worse():
+    settings = [(30, 0.85, 0), (40, 0.98, 0), (40, 0.98, 1), (80, 0.95, 0.8), (200, 0.9, 0), (200, 0.99, 0.5)]
+    rates = [verdicts(cancers, sensitivity, alike=alike) for cancers, sensitivity, alike in settings]
+    print(rates)
+    for verdict in ("better", "worse"):
+        assert np.mean([rate[verdict] for rate in rates]) <= 0.04
+        assert max(rate[verdict] for rate in rates) <= 0.07  # 5%, and what chance adds in 150 studies
+
+
+def test_a_real_gap_is_found_in_most_studies():
+    assert verdicts(200, 0.9, gap=0.15, studies=300)["better"] > 0.5
+    assert verdicts(200, 0.9, gap=-0.15, studies=50)["worse"] > 0.8
+
+
+def test_a_reader_that_found_every_cancer_leaves_the_interval_open():
+    ill = np.arange(400) < 40
+    scores = np.random.default_rng(2).normal(3.0 * ill)
+    test = against(answers(ill, risks=ndtr(scores)), answers(ill, ill | (np.arange(400) % 2 == 0)))
+    gap = test["at_its_sensitivity"]["difference"]
+    assert gap["value"] > 0.2 and gap["low"] < -0.4 and test["verdict"] == "too close to tell"
+
+
+def test_repeats_do_not_sharpen_the_verdict():
+    method, comparator = reader(2.3, 1), reader(2, 1)
+    once = against(method, comparator)["at_its_sensitivity"]["difference"]
+    thrice = against(
+        answers(ILL, method.given, method.risks, repeats=3), answers(ILL, comparator.given, repeats=3)
+    )
+    assert thrice["at_its_sensitivity"]["difference"] == pytest.approx(once)
+
+
+def test_a_comparator_that_ranks_below_chance_is_not_judged():
+    assert against(reader(1, 0.5), reader(-2, -1))["verdict"] == "not judged"
+    assert against(reader(1, 0.5), answers(ILL, reader(-2, -1).given))["verdict"] == "not judged"

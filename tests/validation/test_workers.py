@@ -1,12 +1,14 @@
 """One core, two, and a real Dask cluster on 127.0.0.1 give the same answers."""
 
 import json
+import os
 import socket
 import subprocess
 import sys
 import time
 
 import distributed
+import joblib
 import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
@@ -17,6 +19,7 @@ from casewise.learners.core.base import Summary
 from casewise.validation import cluster
 from casewise.validation.plan import Plan
 from casewise.validation.run import cross_validate
+from casewise.validation.workers import Workers
 from tests.validation.making import QUICK, cohort, methods
 
 pytestmark = pytest.mark.filterwarnings("ignore::casewise.CasewiseWarning")
@@ -57,10 +60,38 @@ def dask_cluster(tmp_path):
             process.wait()
 
 
-def test_two_workers_give_the_same_answers_and_warnings(alone):
-    shared = cross_validate(cohort(), METHODS, PLAN, jobs=2)
-    assert shared.predictions.equals(alone.predictions)
-    assert shared.results == alone.results and shared.results["warnings"]
+def slowly_here(task):
+    """Slow in the caller's process, so that a helper has time to start and take the rest."""
+    caller, folder, fatal = task
+    if os.getpid() != caller:
+        (folder / "helping").touch()
+        if fatal:
+            os._exit(1)
+    deadline = time.monotonic() + 120
+    while not (folder / "helping").exists() and time.monotonic() < deadline:
+        time.sleep(0.05)
+    return os.getpid()
+
+
+two_cores = pytest.mark.skipif(joblib.cpu_count() < 2, reason="needs two cores")
+
+
+@two_cores
+def test_a_helper_shares_the_work_gives_the_same_answers_and_is_missed_when_it_dies(alone, tmp_path):
+    with Workers(2) as workers:
+        assert len(set(workers.map(slowly_here, [(os.getpid(), tmp_path, False)] * 6))) == 2
+        shared = cross_validate(cohort(), METHODS, PLAN, workers=workers)
+        assert shared.predictions.equals(alone.predictions)
+        assert shared.results == alone.results and shared.results["warnings"]
+        (tmp_path / "helping").unlink()
+        with pytest.raises(MachineError, match="A worker was stopped"):
+            [*workers.map(slowly_here, [(os.getpid(), tmp_path, True)] * 6)]
+
+
+@two_cores
+def test_quick_work_is_done_before_a_helper_could_start():
+    with Workers(2) as workers:
+        assert set(workers.map(lambda _: os.getpid(), range(20))) == {os.getpid()}
 
 
 class CountsThreads(LIDClassifier):

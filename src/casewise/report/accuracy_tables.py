@@ -106,7 +106,7 @@ def partly_assessed(view: View) -> Table:
     rows.append(Row("All on record", [count_cell(sum(view.cohort["tested"].values())), *whole], "lead"))
     return Table(
         f"{view.lead_name} by the number of findings assessed",
-        ["Findings assessed", "Cases", "Sensitivity", "Specificity", f"{view.positive} not cleared"],
+        ["Findings assessed", "Cases", "Sensitivity", "Specificity", "Positive cases not cleared"],
         rows,
         "Held-out cases were answered again with all but a few findings hidden. Those were drawn at "
         "random, so a choice of more or less telling ones would do better or worse. A case that gets no "
