@@ -94,7 +94,7 @@ def _roundest(low: float, high: float) -> float:
 
 
 def _groups(column: Column, ill: np.ndarray) -> Iterator[Condition]:
-    """The values with the highest shares of positive cases; and each value, and all but each.
+    """The values with the highest shares of positive cases. Each group holds the last, so none is a twin.
 
     A rare value is never named, for it might tell of one patient. Those that the study says raise the risk
     come before any other, even if no case here has them, and those that lower it are in no group.
@@ -104,15 +104,16 @@ def _groups(column: Column, ill: np.ndarray) -> Iterator[Condition]:
     common = np.argsort(-counts, kind="stable")[: min(MOST_VALUES, (counts >= FEWEST_CASES).sum())]
     ranked = [column.words[code] for code in common[np.argsort(-shares[common], kind="stable")]]
     first, last = (
-        [find(word, column.words) or word for word in declared]
+        sorted(
+            (find(word, column.words) or word for word in declared),
+            key=lambda word: [*ranked, word].index(word),
+        )
         for declared in (column.finding.raises, column.finding.lowers)
     )
     free = [word for word in ranked if word not in (*first, *last)]
-    groups = [[word] for word in first] + [[*first, *free[:size]] for size in range(len(free) + 1)]
-    groups += [[*first, word] for word in free]
-    groups += [[*first, *(other for other in free if other != word)] for word in free]
-    for group in dict.fromkeys(tuple(sorted(group)) for group in groups if group):
-        yield among(column.name, group, [*first, *free, *last])
+    counting = [*first, *free]
+    for size in range(1, len(counting) + 1):
+        yield among(column.name, counting[:size], [*counting, *last])
 
 
 def _agrees(condition: Condition, column: Column) -> bool:
