@@ -7,12 +7,11 @@ import pytest
 from scipy.special import expit
 from sklearn.metrics import roc_auc_score
 
-from casewise import CasewiseWarning, CompactTheoryClassifier, InputError
+from casewise import CasewiseWarning, CompactTheoryClassifier, InputError, PointsClassifier
 from casewise.casebook.format.codec import pack, unpack
 from casewise.cases.findings import Column, Finding, FindingTable
 from casewise.cases.folds import assign_folds
 from casewise.cells.frames import infer_table
-from casewise.discovery.card.classifier import PointsClassifier
 from casewise.discovery.card.items import round_cuts
 from casewise.discovery.card.kernel import best_points
 from casewise.discovery.card.search import WORTHS
@@ -66,6 +65,12 @@ def test_finds_a_planted_card_over_every_kind_of_finding():
         "1 point if grade >= mid",
         "1 point if form lacks x",
     }
+
+
+def test_one_item_is_not_split_into_several():
+    past = pd.DataFrame({"network": ["absent", "atypical", "typical", "typical"] * 6})
+    model = PointsClassifier(pos_label=True).fit(past, past.network != "typical")
+    assert [*map(str, model.items_)] == ["1 point if network in (absent, atypical)"]
 
 
 def test_the_search_comes_near_the_best_of_all_cards():
@@ -150,7 +155,7 @@ def test_the_table_of_risks_holds_on_new_cases():
 @pytest.mark.parametrize("known", [["veil"], ["diameter", "site"], ["streaks", "atypia", "cell form"]])
 def test_the_risk_is_right_for_the_findings_that_are_known(model, known):
     risks = model.predict_proba(NEW.assign(**dict.fromkeys(NEW.columns.drop(known))))[:, 0]
-    assert risks.mean() == pytest.approx(ILL.mean(), abs=0.025)
+    assert risks.mean() == pytest.approx(model.cases_.class_shares[0], abs=0.025)
     high = risks > risks.mean()
     assert risks[high].mean() == pytest.approx(ILL[high].mean(), abs=0.07)
 

@@ -1,6 +1,5 @@
 """`casewise.find_rules` and `casewise.score_rules`."""
 
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -14,11 +13,10 @@ from casewise.cases.findings import FindingTable
 from casewise.discovery.card.classifier import PointsClassifier
 from casewise.discovery.card.survey import survey
 from casewise.discovery.compact import CompactTheoryClassifier
-from casewise.discovery.rule_learner import RuleLearner
 from casewise.discovery.stability import stability
 from casewise.discovery.structure import without_redundant
 from casewise.discovery.theory import LazyTheoryClassifier
-from casewise.errors import InputError, MachineError, collected_warnings
+from casewise.errors import InputError, MachineError
 from casewise.learners.core.aim import Aim
 from casewise.learners.core.base import Learner
 from casewise.methods import require_positive, study_method
@@ -86,7 +84,7 @@ def find_rules(
         methods = {"compact": compact, **methods, "points": points}
         rivals["combined theory"] = clone(theory).set_params(combined=True)
 
-    validation = cross_validate(cohort, methods, plan, progress, jobs=jobs)
+    validation = cross_validate(cohort, methods, plan, progress, jobs=jobs, keep_rules=["compact"])
     n_splits = PAPERS_SPLITS if len(cases) < MANY_CASES else SPLITS_OF_MANY_CASES
     experiment = cross_validate(
         cohort, rivals, Plan("splits", repeats=n_splits, seed=seed), progress, jobs=jobs
@@ -153,12 +151,15 @@ def _plain(kind: type[_Kind], learner: Learner) -> _Kind:
 
 
 def _full_listing(theory: LazyTheoryClassifier, record: Record) -> tuple[Listing, int]:
-    """And how many rules were redundant."""
+    """And how many rules were redundant. Fitting again takes less than keeping every fold's many rules."""
     cases = record.cohort.cases
     rules = clone(theory).fit_cases(cases).rules_
     book = RuleBook(cases.classes, without_redundant(rules))
-    resampled = stability(book.rules, cases, _resamples(theory, record))
-    return list_rules(book, cases, "T", resampled), len(rules) - len(book.rules)
+    resamples = (
+        (clone(theory).fit_cases(cases.take(np.flatnonzero(split.training))).book, split.held_out)
+        for split in record.splits
+    )
+    return list_rules(book, cases, "T", stability(book.rules, cases, resamples)), len(rules) - len(book.rules)
 
 
 def _found_card(points: PointsClassifier, record: Record) -> FoundCard:
@@ -175,15 +176,9 @@ def _found_card(points: PointsClassifier, record: Record) -> FoundCard:
 def _compact_listing(compact: CompactTheoryClassifier, record: Record) -> Listing:
     cases = record.cohort.cases
     book = clone(compact).fit_cases(cases).book
-    return list_rules(book, cases, "C", stability(book.rules, cases, _resamples(compact, record)))
-
-
-def _resamples(learner: RuleLearner, record: Record) -> Iterator[tuple[RuleBook, np.ndarray]]:
-    """The rules of each split, and its held-out cases. Validation has already told the fits' warnings."""
-    for split in record.splits:
-        with collected_warnings():
-            model = clone(learner).fit_cases(record.cohort.cases.take(np.flatnonzero(split.training)))
-        yield model.book, split.held_out
+    trials = zip(record.trials["compact"], record.splits, strict=True)
+    resamples = ((trial.book, split.held_out) for trial, split in trials if trial.book is not None)
+    return list_rules(book, cases, "C", stability(book.rules, cases, resamples))
 
 
 def _beside_the_studys_own(cohort: Cohort) -> tuple[Cohort, Cases]:

@@ -1,14 +1,12 @@
 """The pages of discovered rules and of a scored rule file."""
 
 import base64
-import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from markupsafe import Markup
 
 from casewise.cases.text import counted
 from casewise.diagnosis.rounding import in_hundred
@@ -30,16 +28,12 @@ MOST_SCORES = 50
 MOST_CLASSES = 5  # that get a column each
 MOST_SEARCHABLE = 100_000  # cases; each adds its id to the page, and a bit to every rule
 
-# Words in Hebrew, Arabic and the scripts coded between them, with the spaces that part them.
-_LETTER = "[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]"
-_RIGHT_TO_LEFT = re.compile(f"({_LETTER}(?:[ _\u200c-]*{_LETTER})*)")
-
 
 def found_page(found: FoundRules) -> str:
     pairs = _forks(found.theory)
-    return render(
-        "report/templates/rules.html",
-        **_shared(found.cohort),
+    return _page(
+        "rules.html",
+        found.cohort,
         found=found,
         forks=pairs[:MOST_FORKS],
         n_forks=len(pairs),
@@ -52,13 +46,11 @@ def found_page(found: FoundRules) -> str:
 
 
 def pocket_page(found: FoundRules) -> str:
-    return render("report/templates/rules_pocket.html", **_shared(found.cohort), found=found)
+    return _page("rules_pocket.html", found.cohort, found=found)
 
 
 def scored_page(scored: ScoredRules) -> str:
-    return render(
-        "report/templates/rules_test.html", **_shared(scored.cohort), scored=scored, scores=_by_score(scored)
-    )
+    return _page("rules_test.html", scored.cohort, scored=scored, scores=_by_score(scored))
 
 
 def share_of(entry: Mapping[str, Any], status: str) -> float | None:
@@ -96,16 +88,12 @@ def _value(figure: formats.Figure) -> float:
     return figure["value"] if figure else 0.0
 
 
-def isolated(text: object) -> Markup:
-    """Text whose right-to-left words cannot reorder the signs and numbers beside them."""
-    parts = _RIGHT_TO_LEFT.split(str(text))
-    return Markup().join(
-        Markup("<bdi>{}</bdi>").format(part) if at % 2 else part for at, part in enumerate(parts)
-    )
-
-
 def _covered_bits(rows: np.ndarray, n_cases: int) -> str:
     return base64.b64encode(np.packbits(np.bincount(rows, minlength=n_cases) > 0).tobytes()).decode()
+
+
+def _page(template: str, cohort: Cohort, **values: Any) -> str:
+    return formats.left_to_right(render(f"report/templates/{template}", **_shared(cohort), **values))
 
 
 def _shared(cohort: Cohort) -> dict[str, Any]:
@@ -115,7 +103,6 @@ def _shared(cohort: Cohort) -> dict[str, Any]:
         "names": cohort.study.names,
         "searchable_ids": [*map(str, ids)] if len(ids) <= MOST_SEARCHABLE else [],
         "covered_bits": _covered_bits,
-        "isolated": isolated,
         "in_hundred": in_hundred,
         "risk_bands": risk_bands,
         "most_classes": MOST_CLASSES,

@@ -27,7 +27,7 @@ ITEM_COST = 0.3  # the deviance that an item must save to be worth a line
 
 class CardSearch:
     def __init__(self, cases: Cases) -> None:
-        ill = cases.outcomes == cases.positive
+        self._ill = ill = cases.outcomes == cases.positive
         self._conditions, self._met = candidate_items(cases.for_learning().table, ill)
         means = np.nanmean(self._met, axis=0)
         self._centred = np.nan_to_num(self._met - means)  # an unknown is average, so blanks teach nothing
@@ -45,7 +45,7 @@ class CardSearch:
         log_odds = self._log_odds(first)
         second = self._points(self._loss_near(log_odds), most)
         gain = self._loss(first, log_odds) - self._loss(second, self._log_odds(second))
-        points = second if gain > TIE else first
+        points = self._without_idle(second if gain > TIE else first)
         points //= np.gcd.reduce(points)
         # Those of one finding stand together, the widest first; and the weightiest findings lead.
         findings = np.array([condition.finding for condition in self._conditions])
@@ -58,6 +58,15 @@ class CardSearch:
             ),
         )
         return tuple(Item(float(points[at]), (self._conditions[at],)) for at in order)
+
+    def _without_idle(self, points: np.ndarray) -> np.ndarray:
+        """Drop an item if the others already part the outcomes without fault. It only follows the guide."""
+        for at in sorted(np.flatnonzero(points), key=points.__getitem__):
+            fewer = points * (np.arange(len(points)) != at)
+            scores = self._centred[:, fewer > 0] @ fewer[fewer > 0]
+            if scores[self._ill].min() > scores[~self._ill].max() + TIE:
+                points = fewer
+        return points
 
     def _loss_near(self, log_odds: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The kernel's `G` and `c`."""
