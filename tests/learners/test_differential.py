@@ -71,7 +71,7 @@ def test_a_low_answer_names_a_likely_other_outcome_in_every_view():
     }
     assert named["carcinoma"] > 0.5 > 0.2 > named["nevus"]
     diagnosis = next(d for d, _ in low if d.consider == ("carcinoma",))
-    assert diagnosis.headline == "Low suspicion of melanoma, but consider carcinoma"
+    assert diagnosis.headline == "Low suspicion of melanoma; may be carcinoma"
     assert "also fit carcinoma" in diagnosis.warnings[-1]
     assert "carcinoma: " in str(diagnosis)
     assert "carcinoma: " in diagnosis._repr_html_()

@@ -31,7 +31,7 @@ def headline(diagnosis: Account) -> str:
     if diagnosis.cleared and doubtful:
         return f"{words}, but check {in_a_row([*map(names.finding, doubtful)][:TO_ASSESS])}"
     if diagnosis.consider:
-        return f"{words}, but consider {names.outcome(diagnosis.consider[0])}"
+        return f"{words}; may be {names.outcome(diagnosis.consider[0])}"
     why = {
         "undecided": "what is assessed does not settle it"
         if diagnosis.unassessed
