@@ -16,6 +16,7 @@ import pytest
 
 from casewise import Casebook, InputError
 from casewise.casebook import database
+from casewise.web.app import create_app
 from tests.clinic import consult_on, ids_in, new_cases, traces
 
 pytestmark = pytest.mark.filterwarnings(
@@ -78,8 +79,10 @@ def test_one_that_cannot_be_written_is_consulted_and_left_as_it_is(tmp_path, mon
     monkeypatch.setattr(sqlite3, "connect", lambda at, **more: connect(at.replace("=rw", "=ro"), **more))
     clerk = Casebook(casebook.path).clerk
     assert clerk.in_use().diagnose({"veil": "present"}).answer == "melanoma"
-    assert (len(clerk.consults()), len(clerk.cohort().cases), clerk.photos_of([1])) == (5, 34, {})
+    assert (len(clerk.consults()), len(clerk.cases()[1]), clerk.photos_of([1])) == (5, 34, {})
     assert casebook.erase(patient="Pwaiting", dry_run=True).consults == 3
+    pages = create_app(casebook.path).test_client()
+    assert {pages.get(route).status_code for route in ("/", "/cases", "/consults", "/record-1")} == {200}
     with pytest.raises(InputError, match="permission was denied"):
         consult_on(casebook, "new")
     assert casebook.path.read_bytes() == before

@@ -148,9 +148,9 @@ def test_only_the_visit_that_led_to_the_biopsy_becomes_a_case(casebook, tmp_path
 def test_a_confirmation_can_be_taken_back_but_then_only_erased(casebook):
     number = consult_on(casebook, "C1").number
     casebook.confirm("C1", "melanoma")
-    assert len(casebook.clerk.cohort().cases) == 81
+    assert len(casebook.clerk.cases()[1]) == 81
     casebook.clerk.reopen(number)
-    assert (len(casebook.clerk.cohort().cases), casebook.clerk.record(number).outcome) == (80, None)
+    assert (len(casebook.clerk.cases()[1]), casebook.clerk.record(number).outcome) == (80, None)
     with pytest.raises(InputError, match="Erase it"):
         casebook.clerk.discard(number)
     casebook.confirm("C1", "nevus")

@@ -173,10 +173,12 @@ class Unit:
         assert [record.number for record in erased.staying] == staying
         self.book.export(self.folder / "export")
         pages = create_app(self.book.path).test_client()
-        for route in ("consults", "cases", "rules", ""):
-            page = pages.get(f"/{route}")
-            assert page.status_code == 200
-            (self.folder / f"page-{route}.html").write_bytes(page.data)
+        records = [f"record-{other.number}" for other in self.lesions[FIRST:]]
+        shown = [
+            pages.get(f"/{route}") for route in ("consults", "cases", "rules", "track-record", "", *records)
+        ]
+        assert {page.status_code for page in shown} == {200}
+        (self.folder / "pages.html").write_bytes(b"".join(page.data for page in shown))
         marks = [mark for other in going for mark in other.marks] + [lesion.patient] * (not staying)
         assert traces(self.folder, *marks) == []
         kept = [mark for other in self.lesions for mark in other.marks]

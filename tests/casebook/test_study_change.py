@@ -6,7 +6,7 @@ from casewise.reading.cohort import load_cohort
 from casewise.reading.study import parse_study
 from tests.casebook.test_export import assert_same_cases
 from tests.clinic import CHECKLIST, accounts, consult_on, ids_in, new_cases, plain_study, quick_casebook
-from tests.support import STUDY, lesion_sheet, run
+from tests.support import STUDY, lesion_sheet, run, write_study
 
 pytestmark = pytest.mark.filterwarnings("ignore::casewise.CasewiseWarning")
 
@@ -84,6 +84,23 @@ def test_keeps_the_ids_and_labels_that_a_new_study_is_silent_on(casebook):
         casebook.refit(study=changed('id = "lesion"\npatient = "patient"', ""), validate=False)
     study = casebook.study
     assert (study.id, study.patient, study.findings["diameter"].unit) == ("lesion", "patient", "mm")
+
+
+def test_a_new_study_may_speak_of_labels_that_only_the_first_table_gave(tmp_path):
+    coded = STUDY.replace(
+        'values = ["none", "mild", "severe"]', 'labels = { 0 = "none", 1 = "mild", 2 = "severe" }'
+    )
+    (study := write_study(tmp_path)).write_text(
+        coded.replace('name = "melanoma"', 'labels = { 4 = "melanoma" }')
+    )
+    table = (
+        lesion_sheet(0, 30).astype(object).replace({"none": "0", "mild": "1", "severe": "2", "melanoma": "4"})
+    )
+    casebook = quick_casebook(study, table=table)
+    before = casebook.cohort()
+    casebook.refit(study=changed("atypia =", "grade ="), rename={"atypia": "grade"}, validate=False)
+    assert casebook.study.findings["grade"].values == ("0", "1", "2")
+    assert list(casebook.cohort().cases.outcomes) == list(before.cases.outcomes)
 
 
 def test_says_which_cases_change_class_or_are_left_out(casebook):

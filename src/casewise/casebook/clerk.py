@@ -84,15 +84,6 @@ class Clerk:
                 memory.cases = ledger.stamp, cohort, [entry.record for entry in entries]
             return memory.cases[1:]
 
-    def cohort(self) -> Cohort:
-        return self.cases()[0]
-
-    def stamp(self) -> str:
-        """Changes with every write."""
-        with self.reading() as ledger:
-            counts = ledger.database.execute("SELECT name, seq FROM main.sqlite_sequence").fetchall()
-            return f"{ledger.stamp} {counts}"
-
     def unlearned(self) -> int:
         """How many cases are new or corrected since the revision in use was made."""
         with self.reading() as ledger:

@@ -6,11 +6,12 @@ from dataclasses import replace
 from itertools import count
 
 from casewise.casebook.checks import as_if_confirmed
-from casewise.casebook.ledger import Ledger, read_cases
+from casewise.casebook.ledger import Ledger, case_sheet, read_cases
 from casewise.casebook.records import Stale
 from casewise.casebook.stored_study import StoredStudy, Studies, cell_in, stored_columns, taken_in
 from casewise.cases.text import counted, find, listing, quoted, spelling_key, suggestion
 from casewise.errors import Fault, InputError, Setting, collected_warnings, warn
+from casewise.reading.settling import labelled_by, settled
 from casewise.reading.study import Study
 from casewise.reading.study_files import OpenStudy
 
@@ -27,8 +28,7 @@ def changed_study(ledger: Ledger, opened: OpenStudy, rename: Mapping[str, str]) 
             warn("This casebook numbers its cases, and cannot take ids now. The study's `id` is left out.")
         document["id"] = None
     study, files = taken_in(document, opened.files)
-    slots = _slots(ledger, study, rename)
-    new = StoredStudy(old.number + 1, _with_labels(study, opened.study, slots, old), slots, files)
+    new = _with_labels(ledger, StoredStudy(old.number + 1, study, _slots(ledger, study, rename), files))
     if replace(new, number=old.number) == old:
         return old
     _require_fitting(ledger, new)
@@ -102,18 +102,22 @@ def _slots(ledger: Ledger, study: Study, rename: Mapping[str, str]) -> dict[str,
     return {name: slots[name] for name in columns}
 
 
-def _with_labels(study: Study, written: Study, slots: Mapping[str, int], old: StoredStudy) -> Study:
+def _with_labels(ledger: Ledger, new: StoredStudy) -> StoredStudy:
     """Labels and units that the new study is silent on stay: they may have come from the first table."""
-    before = {old.slot(name): entry for name, entry in old.study.findings.items()}
-    findings = dict(study.findings)
-    for name, entry in written.findings.items():
-        if (earlier := before.get(slots[str(find(name, slots))])) and earlier.kind == entry.kind:
-            silent = {"label", "labels", "unit"} - entry.model_fields_set
-            findings[name] = entry.model_copy(update={key: getattr(earlier, key) for key in silent})
-    outcome = study.outcome
-    if "labels" not in written.outcome.model_fields_set:
-        outcome = outcome.model_copy(update={"labels": old.study.outcome.labels})
-    return study.model_copy(update={"findings": findings, "outcome": outcome})
+    study, old = new.study, ledger.stored.study
+    by_slot = {s.slot(name): entry for s in ledger.studies.all for name, entry in s.study.findings.items()}
+    earlier = {name: by_slot[slot] for name in study.findings if (slot := new.slot(name)) in by_slot}
+    findings = {
+        name: entry.model_copy(update={"unit": entry.unit or earlier[name].unit})
+        if name in earlier and earlier[name].kind == entry.kind
+        else entry
+        for name, entry in study.findings.items()
+    }
+    outcome = old.outcome.model_copy(update={"column": study.outcome.column})
+    sheet = labelled_by(
+        old.model_copy(update={"findings": earlier, "outcome": outcome}), case_sheet(new, ledger.cases())
+    )
+    return replace(new, study=settled(study.model_copy(update={"findings": findings}), sheet))
 
 
 def _findings_compared(studies: Studies, new: StoredStudy) -> tuple[list[str], list[str], dict[str, str]]:
