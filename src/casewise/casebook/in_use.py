@@ -109,12 +109,12 @@ class InUse(Answerer):
         others = [*self.asked.names, self.study.outcome.column, self.study.id or ""]
         return tuple(name for name in self.stored.columns if find(name, others) is None)
 
-    def usual(self, column: str) -> tuple[str, ...]:
+    def usual(self, column: str, most: int = MOST_SUGGESTED) -> tuple[str, ...]:
         """What a column has held, to suggest, if that is a short list and not one of patients."""
         slot = self.stored.slot(column)
         texts = {text for entry in self._entries if (text := cell_in(entry.cells, slot))}
         is_patient = slot == self.stored.slot(self.study.patient)
-        return () if is_patient or len(texts) > MOST_SUGGESTED else tuple(sorted(texts))
+        return () if is_patient or len(texts) > most else tuple(sorted(texts))
 
     @cached_property
     def learned(self) -> list[Learned]:
