@@ -5,6 +5,7 @@ import pytest
 from casewise import Casebook
 from tests.browser import browser  # noqa: F401
 from tests.clinic import checklist_study, quick_casebook
+from tests.web.tab import Tab
 from tests.web.visitor import PASSWORD, Visitor
 
 
@@ -40,3 +41,25 @@ def admin(staffed):
     visitor.sign_in("Ada")
     yield visitor
     visitor.app.extensions["desk"].close()
+
+
+@pytest.fixture
+def new_tab(browser):  # noqa: F811
+    """Opens an address in a browser of its own, with a clock that a test can put forward."""
+    pages, errors = [], []
+
+    def open_tab(address, user=None, width=1280, **options):
+        page = browser.new_page(viewport={"width": width, "height": 800}, **options)
+        pages.append(page)
+        page.on("pageerror", errors.append)
+        page.clock.install()
+        page.goto(address)
+        tab = Tab(page)
+        if user:
+            tab.sign_in(user)
+        return tab
+
+    yield open_tab
+    for page in pages:
+        page.close()
+    assert errors == []

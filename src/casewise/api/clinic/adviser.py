@@ -43,7 +43,7 @@ class Answer:
     diagnosis: Diagnosis
     verdict: Verdict
     assessed: Sequence[tuple[str, str]]
-    likeliest: Sequence[tuple[str, float]]  # outcomes, with their shares
+    likeliest: Sequence[tuple[str, float, bool]]  # outcomes, their shares, and whether they are positive
     cautions: Sequence[str]
     notes: Mapping[str, str]  # the cautions that are about one field, by its name
     reversals: Sequence[tuple[Change, Verdict]]
@@ -124,12 +124,12 @@ class Adviser:
             yield opinion(_METHODS.get(name, name), name, code, figures, score, model.allows_for_unknowns)
 
 
-def _likeliest(diagnosis: Diagnosis) -> list[tuple[str, float]]:
-    """Without a positive class there is no risk, so even two classes are listed."""
-    if diagnosis.positive is not None or diagnosis.status == "no opinion":
-        return wording.differential(diagnosis)
-    classes = [(diagnosis.names.outcome(p.outcome), p.share) for p in diagnosis.differential]
-    return wording.differential(diagnosis) or classes
+def _likeliest(diagnosis: Diagnosis) -> list[tuple[str, float, bool]]:
+    every = {diagnosis.names.outcome(entry.outcome): entry for entry in diagnosis.differential}
+    listed = wording.differential(diagnosis)
+    if not listed and diagnosis.positive is None and diagnosis.status != "no opinion":
+        listed = [(name, entry.share) for name, entry in every.items()]  # there is no risk to repeat
+    return [(name, share, every[name].of_class == diagnosis.positive) for name, share in listed]
 
 
 def _score(low: np.ndarray, high: np.ndarray) -> str:

@@ -207,6 +207,7 @@ addEventListener("beforeprint", () => {
   }
 });
 
+new IntersectionObserver(([top]) => glance.classList.toggle("needed", !top.isIntersecting)).observe(byId("answer-top"));
 form.classList.add("live");
 showGlance(answer);
 // The findings may have been touched before this script ran.
