@@ -83,6 +83,13 @@ def test_signing_in_leads_to_the_page_that_was_wanted(staffed):
     assert visitor.sign_in(" cléo").request.path == "/record-3"
 
 
+def test_a_sign_in_page_from_before_a_restart_leads_to_one_that_works(staffed):
+    visitor = Visitor(staffed)
+    again = visitor.post("/sign-in", name="Ben", password=PASSWORD, csrf_token="from before")
+    visitor.agree(again, name="Ben", password=PASSWORD)
+    assert signed_in(visitor)
+
+
 @pytest.mark.parametrize("name", ["Ben", "Nobody"])
 def test_guessing_is_slowed_alike_for_names_that_exist_and_not(staffed, clock, name):
     visitor = Visitor(staffed)

@@ -70,7 +70,7 @@ def test_consult_save_confirm_and_find_the_new_case(tab, served):
     expect(page.locator("tbody tr")).to_contain_text(re.compile("Z-2041melanoma.*13.5spindle"))
     tab.follow("Z-2041")
     page.go_back()
-    expect(page.get_by_role("heading")).to_have_text("1 case found")
+    expect(page.get_by_role("heading", name="1 case found")).to_be_visible()
     assert ids_in(casebook)[-1] == "Z-2041"
     assert all(url.startswith(address) and "z-2041" not in url.lower() for url in addresses)
     assert complaints == []
@@ -137,7 +137,7 @@ def test_a_draft_leaves_the_browser_with_its_user(new_tab, staffed):
             tab.settle()
             idle_out(app)
             tab.page.clock.fast_forward(21_000)
-            expect(tab.page.get_by_role("heading")).to_have_text("Sign in")
+            expect(tab.page.get_by_role("heading", name="Sign in")).to_be_visible()
             tab.wait_for_storage_without("private")
             tab.sign_in(next_user)
             if next_user == "Ben":
@@ -146,10 +146,10 @@ def test_a_draft_leaves_the_browser_with_its_user(new_tab, staffed):
         assert tab.stored() == ""
         tab.name("private")
         tab.press("Sign out")
-        expect(tab.page.get_by_role("heading")).to_have_text("Sign in")
+        expect(tab.page.get_by_role("heading", name="Sign in")).to_be_visible()
         assert tab.stored() == ""
         tab.page.go_back()
-        expect(tab.page.get_by_role("heading")).to_have_text("Sign in")
+        expect(tab.page.get_by_role("heading", name="Sign in")).to_be_visible()
 
 
 @pytest.mark.skipif(not hasattr(signal, "SIGSTOP"), reason="it pauses a process")
@@ -275,7 +275,7 @@ def test_every_page_fits_every_width_and_passes_axe(new_tab, served):
     page.goto(served[1] + "record-121")
     page.get_by_label("type a new outcome").fill("blue nevus")
     tab.press("Confirm")
-    expect(page.get_by_role("heading")).to_contain_text("as blue nevus?")
+    expect(page.get_by_role("heading", name="as blue nevus?")).to_be_visible()
     check()
     page.goto(served[1] + "results")
     check()

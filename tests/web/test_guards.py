@@ -2,8 +2,10 @@ import mimetypes
 import re
 import socket
 import warnings
+from io import BytesIO
 
 import pytest
+from flask import request
 
 from casewise.api.clinic.adviser import Adviser
 from casewise.web.guards import MAX_REQUEST_BYTES
@@ -108,6 +110,13 @@ def test_a_casebook_that_has_gone_gives_no_answer(casebook):
 def test_a_script_has_its_type_whatever_the_system_calls_it(casebook, monkeypatch):
     monkeypatch.setattr(mimetypes, "guess_type", lambda *_, **__: ("text/plain", None))
     assert Visitor(casebook).get("/static/page.js").mimetype == "text/javascript"
+
+
+def test_an_upload_passes_through_no_temporary_file(casebook):
+    with Visitor(casebook).app.test_request_context(
+        method="POST", data={"photo": (BytesIO(bytes(600_000)), "a")}
+    ):
+        assert isinstance(request.files["photo"].stream, BytesIO)
 
 
 def test_a_port_in_use_is_named(casebook):

@@ -16,12 +16,13 @@ from flask import (
 )
 from flask.typing import ResponseReturnValue
 from flask_login import current_user, login_user, logout_user
-from flask_wtf.csrf import generate_csrf
+from flask_wtf.csrf import CSRFError, generate_csrf
 
 from casewise.api.clinic.sessions import TooManyTries
 from casewise.casebook.casebook import User
 from casewise.errors import InputError, MachineError
 from casewise.web.access import SignedIn, acting_casebook, acting_name, for_anyone
+from casewise.web.base import wants_json
 from casewise.web.layout import current_desk
 
 routes = Blueprint("account", __name__)
@@ -45,6 +46,15 @@ def sign_in() -> ResponseReturnValue:
     wanted = session.get("wanted", "/")
     _begin(user)
     return redirect(f".{wanted}", 303)
+
+
+@routes.errorhandler(CSRFError)
+def out_of_date(_: CSRFError) -> ResponseReturnValue:
+    """As after a restart, with the sign-in page left open."""
+    if wants_json():
+        return {"error": "The page is out of date."}, 403
+    flash("Nothing was changed: the page was out of date. Try again.", "fault")
+    return redirect(url_for("account.sign_in"), 303)
 
 
 @routes.post("/sign-out")

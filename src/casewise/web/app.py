@@ -1,9 +1,11 @@
 """The consult application."""
 
 from collections.abc import Collection, Sequence
+from io import BytesIO
 from pathlib import Path
+from typing import Any
 
-from flask import Flask
+from flask import Flask, Request
 
 from casewise.api.clinic.desk import Desk
 from casewise.api.clinic.sessions import IDLE_MINUTES
@@ -32,6 +34,12 @@ _TOPICS = (
 )
 
 
+class _RequestInMemory(Request):
+    def _get_file_stream(self, *_: Any, **__: Any) -> BytesIO:
+        """Or a photo would pass through the system's temporary folder."""
+        return BytesIO()
+
+
 def create_app(
     casebook: str | Path | Casebook,
     hosts: Collection[str] = (),
@@ -53,7 +61,7 @@ def create_app(
     desk.adviser().warm_up()
 
     app = base_app(desk.casebook.path, hosts, admit)
-    app.extensions["desk"] = desk
+    app.request_class, app.extensions["desk"] = _RequestInMemory, desk
     app.config.update(
         REFUSAL_TEMPLATE="refusal.html", USER_HEADER=user_header, VISITOR_IS_OWNER=visitor_is_owner
     )

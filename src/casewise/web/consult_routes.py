@@ -13,7 +13,7 @@ from casewise.api.clinic.adviser import Adviser
 from casewise.api.clinic.form import Filled
 from casewise.api.clinic.verdicts import Verdict
 from casewise.casebook.casebook import Record, Stale, Taken
-from casewise.errors import InputError, MachineError
+from casewise.errors import Fault, InputError, MachineError
 from casewise.web.access import acting_casebook, acting_name
 from casewise.web.base import done, in_page_words, wants_json
 from casewise.web.guards import csrf
@@ -142,12 +142,11 @@ def _answer(adviser: Adviser, filled: Filled) -> dict[str, Any]:
     except MachineError:
         raise
     except InputError as refusal:
+        column_of = adviser.in_use.column_of
         notes = {
-            adviser.in_use.column_of.get(fault.place.column, fault.place.column): fault.at(None).worded(
-                in_page_words
-            )
+            column_of.get(column, column): Fault(fault.problem, *fault.remedy).worded(in_page_words)
             for fault in refusal.faults
-            if fault.place and fault.place.column
+            if fault.place and (column := fault.place.column)
         }
         told = [f"{adviser.names.finding(name)}: {note}" for name, note in notes.items()]
         return values | {"answer": None, "notes": notes, "faults": told or [refusal.worded(in_page_words)]}

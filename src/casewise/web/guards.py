@@ -79,10 +79,10 @@ def guard(app: Flask, home: Path, hosts: Collection[str]) -> None:
     def add_headers(response: Response) -> Response:
         for name, value in _HEADERS.items():
             response.headers.setdefault(name, value)
-        if (request.endpoint or "").endswith("static") and response.status_code == 200:
-            response.mimetype = _STATIC_TYPES.get(PurePosixPath(request.path).suffix, response.mimetype)
-        else:
+        if not (request.endpoint or "").endswith("static"):
             response.headers["Cache-Control"] = _HEADERS["Cache-Control"]  # also where send_file set one
+        elif response.status_code == 200 and (kind := _STATIC_TYPES.get(PurePosixPath(request.path).suffix)):
+            response.mimetype = kind
         return response
 
     csrf.init_app(app)  # after the size limit, because it reads the form

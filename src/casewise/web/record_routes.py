@@ -1,5 +1,6 @@
 """A record's own page, and what can be done to it. Whatever changes an outcome or is final asks first."""
 
+from functools import partial
 from typing import Any
 
 from flask import Blueprint, abort, redirect, render_template, request, session, url_for
@@ -85,40 +86,31 @@ def discard(number: int) -> ResponseReturnValue:
 @routes.route(f"/correct-{NUMBER}", methods=["GET", "POST"])
 @for_admins
 def correct(number: int) -> ResponseReturnValue:
-    clerk, form = acting_casebook().clerk, current_desk().adviser().form
-    found, refusal, classed = clerk.record(number), None, None
+    clerk, form, given = acting_casebook().clerk, current_desk().adviser().form, request.form
+    found = clerk.record(number)
     if not found.confirmed:
         return redirect(url_for("consult.edit", number=number), 303)
     own = {"id": [found.id], "outcome": [found.outcome or ""], "seen": [str(found.version)]}
-    filled = request.form.to_dict(flat=False) or form.filled(found.cells) | own
-    if request.method == "POST":
-        changes = form.changes(found.cells, filled)
-        if (outcome := request.form.get("outcome", "")) != found.outcome:
-            changes[form.study.outcome.column], classed = outcome, clerk.outcome(outcome)
-        # A new outcome is shown with its class before it is taken.
-        if not (classed and classed.is_new and request.form.get("agreed") != classed.outcome):
-            try:
-                given = request.form
-                made = clerk.correct(
-                    number,
-                    changes,
-                    id=given.get("id"),
-                    joins=given.get("joins"),
-                    seen=given.get("seen", 0, int),
-                )
-            except MachineError:
-                raise
-            except InputError as fault:
-                refusal = fault.worded(in_page_words)
-            else:
-                done(
-                    "Corrected. The model learns from it at the next refit."
-                    if made
-                    else "Nothing was changed."
-                )
-                return _to_record(number)
-    values = {"form": form, "filled": filled, "classed": classed, "outcomes": clerk.outcomes()}
-    return _page("correct.html", found, refusal=refusal, **values), 400 if refusal else 200
+    filled = given.to_dict(flat=False) or form.filled(found.cells) | own
+    page = partial(_page, "correct.html", found, form=form, filled=filled, outcomes=clerk.outcomes())
+    if request.method == "GET":
+        return page(classed=None)
+
+    changes, classed = form.changes(found.cells, filled), None
+    if (outcome := given.get("outcome", "")) != found.outcome:
+        changes[form.study.outcome.column], classed = outcome, clerk.outcome(outcome)
+        if classed.is_new and given.get("agreed") != classed.outcome:  # its class is shown first
+            return page(classed=classed)
+    try:
+        made = clerk.correct(
+            number, changes, id=given.get("id"), joins=given.get("joins"), seen=given.get("seen", 0, int)
+        )
+    except MachineError:
+        raise
+    except InputError as fault:
+        return page(classed=classed, refusal=fault.worded(in_page_words)), 400
+    done("Corrected. The model learns from it at the next refit." if made else "Nothing was changed.")
+    return _to_record(number)
 
 
 @routes.route(f"/erase-{NUMBER}", methods=["GET", "POST"])

@@ -83,7 +83,7 @@ class Comparer:
             Side(self._names.outcome(outcome), [self._past_case(*pair, outcome) for pair in rows.items()])
             for outcome, rows in found.items()
         ]
-        weightiest = [part.finding for part in (*diagnosis.evidence, *diagnosis.conditions)]
+        weightiest = [*(e.finding for e in diagnosis.evidence), *(c.finding for c in diagnosis.conditions)]
         names = dict.fromkeys([*weightiest, *query.names])
         own = [query[name] for name in names if name in query.names and query[name].known[0]]
         rows = [

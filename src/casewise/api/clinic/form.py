@@ -112,12 +112,8 @@ class Form:
             if spelling_key(text) in unknown:
                 if field.name == self.study.patient:
                     yield field, "It is blank, so this record will not be found with the patient's others."
-            elif field.options and not find(text, field.options) and not _is_measurement(field.options):
+            elif field.options and not find(text, field.options):
                 yield field, f"No case has {quoted(text)}. {suggestion(text, field.options)}"
-
-
-def _is_measurement(texts: Sequence[str]) -> bool:
-    return all(text.replace(".", "", 1).isdecimal() for text in texts) and any("." in text for text in texts)
 
 
 def _digest(text: str) -> str:

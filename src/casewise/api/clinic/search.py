@@ -16,7 +16,7 @@ from casewise.cases.cases import Cases, Label
 from casewise.cases.findings import Column, Finding, FindingTable
 from casewise.cases.text import find, listing, quoted, spelling_key, suggestion
 from casewise.diagnosis.names import Names
-from casewise.errors import InputError
+from casewise.errors import Fault, InputError
 from casewise.reading.cohort import Cohort
 from casewise.reading.sheet import Cells
 from casewise.rules.conditions import Condition, Rule, spelled
@@ -123,17 +123,7 @@ class _Reader:
         terms = _split(words, r",|\s+and\s+", whole)
         if len(terms) > MOST_TERMS:
             raise InputError(f"Search for at most {MOST_TERMS} things at once.")
-        # The language's one range is half open. As two terms, any range will do.
-        ranges = (_RANGE.fullmatch(term) or term for term in terms)
-        return [
-            part
-            for r in ranges
-            for part in (
-                [r]
-                if isinstance(r, str)
-                else [f"{r[3]} {'>' if r[2] == '<' else '>='} {r[1]}", f"{r[3]} {r[4]} {r[5]}"]
-            )
-        ]
+        return [part for term in terms for part in _without_range(term)]
 
     def column(self, typed: str) -> str | None:
         return _pick(
@@ -186,7 +176,7 @@ class _Reader:
             node = parse(_parser(), f"{spelled(column.name)} {sign} {value}", "The search", _ADVICE)
             return read_condition(node, FindingTable((column,), self.cases.table.ids), "The search")
         except InputError as fault:
-            raise InputError(fault.faults[0].at(None)) from None
+            raise InputError(Fault(fault.faults[0].problem, *fault.faults[0].remedy)) from None
 
     def word(self, term: str) -> Callable[[str], bool]:
         """A test for the start of a word, so that `regular` does not find `irregular`."""
@@ -221,6 +211,14 @@ def _split(text: str, between: str, whole: Iterable[str] = ()) -> list[str]:
         rf"{kept}|(?P<cut>{between})", lambda m: "\0" if m["cut"] else m[0], text, flags=re.IGNORECASE
     )
     return [part.strip() for part in marked.split("\0") if part.strip()]
+
+
+def _without_range(term: str) -> list[str]:
+    """The language's one range is half open. As two terms, any range will do."""
+    if not (found := _RANGE.fullmatch(term)):
+        return [term]
+    low, above, name, below, high = found.groups()
+    return [f"{name} {'>' if above == '<' else '>='} {low}", f"{name} {below} {high}"]
 
 
 def _bare(text: str) -> str:

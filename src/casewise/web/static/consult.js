@@ -12,6 +12,7 @@ const RETRY_MS = 3_000;
 const files = new Map(); // this page's photos by their keys, to send again if the server restarts
 let latest = new AbortController();
 let timers = [];
+let onAnswer = () => {}; // or on its absence
 let uploading = Promise.resolve();
 
 const typedFields = () => [...form.elements].filter((field) => field.name && field.type !== "hidden" && !field.closest("#save-notes"));
@@ -48,8 +49,7 @@ async function fetchAnswer(request, unattended) {
   answer.innerHTML = reply.html;
   showLocalTimes(answer);
   showFieldNotes(reply.notes);
-  answer.ariaBusy = null;
-  showGlance(answer);
+  showSettled();
 }
 
 function retry(refusal) {
@@ -61,8 +61,13 @@ function showNoAnswer(reason) {
   const card = byId("no-answer").content.cloneNode(true);
   card.querySelector(".reason").textContent = reason;
   answer.replaceChildren(card);
+  showSettled();
+}
+
+function showSettled() {
   answer.ariaBusy = null;
   showGlance(answer);
+  onAnswer();
 }
 
 function showFieldNotes(byName) {
@@ -135,6 +140,7 @@ function removePhoto(key) {
 async function save(button) {
   await uploading;
   await pulse();
+  if (!formBody().has("revision")) await new Promise((resolve) => ((onAnswer = resolve), update()));
   const body = formBody();
   if (!body.has("revision")) throw new Refusal("There is no answer to save yet.");
   if (button.name) body.set(button.name, button.value);

@@ -8,6 +8,8 @@ const PATIENCE_MS = 8_000;
 const SILENT = "The server is not answering.";
 const PROXY_REFUSED = "The hospital's sign-in has expired. Sign in again in another tab, then come back to this one.";
 
+const here = "posted" in page ? page.home : location.pathname + location.search;
+
 export class Refusal extends Error {}
 
 // The server's own reply, or a Refusal that says why there is none. A proxy's sign-in page is not a reply.
@@ -20,7 +22,7 @@ export async function ask(address, { unattended, ...options } = {}) {
   } catch {
     throw new Refusal(SILENT);
   }
-  if (reply?.sign_in) leave(page.signIn);
+  if (reply?.sign_in) leave(here);
   if (reply?.error) throw new Refusal(reply.error);
   if (reply) return reply;
   if (response.status === 413) throw new Refusal("That is larger than the server accepts.");
@@ -29,7 +31,8 @@ export async function ask(address, { unattended, ...options } = {}) {
 
 // Nobody's patients stay on the screen once their user has gone.
 function leave(address) {
-  document.querySelector("main").replaceChildren();
+  document.querySelector("main").hidden = true;
+  if (location.hash) history.replaceState(null, "", here); // or going there would load nothing
   location.replace(address);
 }
 
@@ -105,7 +108,7 @@ document.addEventListener("input", ({ target: box }) => {
   boxes[0].checked = !boxes.slice(1).some((other) => other.checked);
 }, { capture: true });
 // A page that the browser kept may be of a user who has left, or of a consult that is saved.
-addEventListener("pageshow", ({ persisted }) => persisted && leave(location.pathname + location.search));
+addEventListener("pageshow", ({ persisted }) => persisted && leave(here));
 if (page.user) {
   document.addEventListener("submit", sendOnce);
   document.addEventListener("visibilitychange", () => document.hidden || beat());
