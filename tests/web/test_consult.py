@@ -1,11 +1,13 @@
 import re
+import shutil
 
 import pandas as pd
 import pytest
 
+from casewise import Casebook
 from casewise.diagnosis import wording
-from tests.clinic import ids_in, new_cases, quick_casebook
-from tests.support import STUDY, lesion_sheet, write_study
+from tests.clinic import checklist_study, ids_in, new_cases, quick_casebook
+from tests.support import REPOSITORY, STUDY, lesion_sheet, write_study
 from tests.web.visitor import BLAND, SUSPICIOUS, Visitor, markup, words
 
 pytestmark = pytest.mark.filterwarnings("ignore::casewise.CasewiseWarning")
@@ -182,6 +184,31 @@ def test_a_likely_slip_in_the_details_is_asked_about_once(casebook, details, dou
     visitor.post("/save", BLAND | details | {"call": "wacth"}, id="new", agreed=agreed)
     assert not casebook.clerk.consults()
     assert "Saved new" in words(visitor.post("/save", BLAND | details, id="new", agreed=agreed))
+
+
+def test_a_slip_among_many_subgroups_is_asked_about_too(tmp_path):
+    study = write_study(tmp_path, n=40)
+    study.write_text(STUDY.replace('["site"]', '["ward"]'))
+    table = lesion_sheet(0, 40).assign(
+        ward=[f"{wing} {floor}" for wing in ("north", "south") for floor in range(10)] * 2
+    )
+    table.to_csv(tmp_path / "lesions.csv", index=False)
+    asked = Visitor(quick_casebook(study)).post(
+        "/save", BLAND | {"patient": "P1", "ward": "nroth 3"}, id="new"
+    )
+    assert "ward: No case has 'nroth 3'" in words(asked)
+
+
+def test_a_checklist_that_the_model_builds_on_shows_its_share(tmp_path):
+    study = checklist_study(tmp_path, more='[methods.precedent]\nbuilds_on = ["checklist"]')
+    shown = Visitor(quick_casebook(study, method="precedent")).answer(SUSPICIOUS)
+    assert re.search(r"Why .* checklist scores 5.* What would change", shown)
+
+
+def test_a_revision_of_the_first_release_is_advised_to_be_refitted(tmp_path):
+    visitor = Visitor(Casebook(shutil.copy(REPOSITORY / "tests/formats/format-1.casewise", tmp_path)))
+    assert "Have this model refitted" in visitor.answer({"streaks": "absent"})
+    assert "A refit is due" in words(visitor.get("/track-record"))
 
 
 def test_a_form_of_another_study_gets_no_answer(casebook):

@@ -14,6 +14,7 @@ from casewise.cells.cells import members_of, unknown_keys
 from casewise.reading.study import Study
 
 MOST_BUTTONS = 12  # for one value; more make a menu
+MOST_GROUPS = 500
 
 Filled = Mapping[str, Sequence[str]]  # what each control holds, by its key
 
@@ -71,13 +72,7 @@ class Form:
     def of(cls, in_use: InUse) -> "Form":
         study = in_use.study
         findings = tuple(_field(column, study) for column in in_use.asked)
-        details = tuple(
-            Field(Finding(name), "text", hint="as 2024-03-25")
-            if name == study.date
-            else Field(Finding(name), "text", in_use.usual(name))
-            for name in in_use.details
-        )
-        return cls(study, findings, details)
+        return cls(study, findings, tuple(_detail(name, in_use) for name in in_use.details))
 
     @property
     def fields(self) -> tuple[Field, ...]:
@@ -118,6 +113,16 @@ class Form:
 
 def _digest(text: str) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:12]
+
+
+def _detail(name: str, in_use: InUse) -> Field:
+    study, usual = in_use.study, in_use.usual(name)
+    if name == study.date:
+        return Field(Finding(name), "text", hint="as 2024-03-25")
+    if not usual and find(name, [*study.subgroups, study.centre or ""]):
+        groups = in_use.usual(name, MOST_GROUPS)
+        usual = groups if any(map(str.isalpha, "".join(groups))) else ()  # many numbers are a measurement
+    return Field(Finding(name), "text", usual)
 
 
 def _field(column: Column, study: Study) -> Field:
