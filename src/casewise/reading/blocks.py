@@ -20,6 +20,7 @@ def parsed_block(text: str, separator: str, line: int, width: int) -> Block | No
     if "\0" in text or "\x1a" in text or ("\r" in text and text.count("\r") != text.count("\r\n")):
         return None
     data, names = text.encode(), [*map(str, range(width))]
+    pool = pyarrow.system_memory_pool()  # Arrow's own keeps what it has used
     try:
         table = csv.read_csv(
             pyarrow.BufferReader(data),
@@ -29,15 +30,18 @@ def parsed_block(text: str, separator: str, line: int, width: int) -> Block | No
                 check_utf8=False,
                 column_types=dict.fromkeys(names, pyarrow.string()),
             ),
+            pool,
         )
     except pyarrow.ArrowInvalid:
         return None
+    if table.column(0).num_chunks != 1:
+        return None
     columns, row_length = [], 0
     for cells in table.columns:
-        column = cells.combine_chunks().dictionary_encode()
+        column = compute.dictionary_encode(cells.chunk(0), memory_pool=pool)
         texts = column.dictionary.to_numpy(zero_copy_only=False)
         joined = "".join(texts.tolist())
-        longest = compute.max(compute.binary_length(column.dictionary)).as_py()
+        longest = int(compute.binary_length(column.dictionary, memory_pool=pool).to_numpy().max())
         row_length += 2 * longest + 3  # at most, with its quotes
         # Arrow takes a quote after a space for text, where the slower reader takes it for a quote.
         if (

@@ -26,7 +26,7 @@ from casewise.reading.settling import respelled, settled
 from casewise.reading.sheet import Cells, Sheet
 from casewise.reading.slips import error_cells, idle_signs, limits_read, slips
 from casewise.reading.study import FindingEntry, Study
-from casewise.reading.study_files import NO_FILES, AnyStudy, StudyFiles, open_study
+from casewise.reading.study_files import NO_FILES, AnyStudy, OpenStudy, StudyFiles, open_study
 from casewise.reading.tables import read_sheet, sheet_from_bytes, sheet_in_hand
 from casewise.reading.workbook import ERRORS_ARE_BLANK
 from casewise.rules.rule_book import RuleBook
@@ -92,14 +92,8 @@ def load_cohort(study: AnyStudy, table: Table | None = None, *, audited: bool = 
 
     It warns of slips, unless the caller has them `audited`.
     """
-    study, files = open_study(study)
-    # A replacement that is in hand, such as a casebook's cases, is read without the dictionary.
-    dictionary = files.path(study.dictionary) if study.dictionary else None
-    sheet = table
-    if sheet is None:
-        sheet = read_sheet(files.path(study.table), study, study.used_columns, dictionary=dictionary)
-    elif isinstance(sheet, str | Path):
-        sheet = read_sheet(Path(sheet), wanted=_wanted(study), usual=study, dictionary=dictionary)
+    study, files = opened = open_study(study)
+    sheet = own_sheet(opened) if table is None else _as_read(study, table, _dictionary(opened))
     cohort = cohort_from(study, sheet, files, to_learn_from=True, all_columns=table is None)
     for column in cohort.cases.table:
         for message in (
@@ -120,10 +114,20 @@ def sheet_of_bytes(data: bytes, name: str, study: Study) -> Sheet:
     return sheet_for(study, sheet_from_bytes(data, name, wanted=_wanted(study), usual=study))
 
 
-def _as_read(study: Study, table: Table) -> Sheet:
+def own_sheet(opened: OpenStudy) -> Sheet:
+    """The study's own table, read as the study says it was saved."""
+    study, files = opened
+    return read_sheet(files.path(study.table), study, study.used_columns, dictionary=_dictionary(opened))
+
+
+def _dictionary(opened: OpenStudy) -> Path | None:
+    return opened.files.path(opened.study.dictionary) if opened.study.dictionary else None
+
+
+def _as_read(study: Study, table: Table, dictionary: Path | None = None) -> Sheet:
     if isinstance(table, str | Path):
-        return read_sheet(Path(table), wanted=_wanted(study), usual=study)
-    return sheet_in_hand(table)
+        return read_sheet(Path(table), wanted=_wanted(study), usual=study, dictionary=dictionary)
+    return sheet_in_hand(table, dictionary)
 
 
 def _wanted(study: Study) -> list[str]:
@@ -326,7 +330,7 @@ def _ids(study: Study, sheet: Sheet, rows: np.ndarray) -> np.ndarray:
     if study.id is None or study.id not in sheet:
         return np.array([*map(str, rows.tolist())], dtype=object)
     ids = sheet[study.id].texts()
-    blank = ids == ""
+    blank = np.flatnonzero(~ids.astype(bool))
     ids[blank] = [f"row {row}" for row in rows[blank].tolist()]
     return ids
 

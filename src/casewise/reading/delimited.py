@@ -54,8 +54,8 @@ def require_countable_size(data: bytes, separator: str, source: str) -> None:
         if is_open or data.find(b'"', start, start + BLOCK_CHARACTERS) >= 0:
             quoted = np.logical_xor.accumulate(block == ord('"')) ^ is_open
             block, is_open = block * ~quoted, bool(quoted[-1])
-        lines += np.count_nonzero(block == ord("\n"))
-        separators += np.count_nonzero(block == ord(separator))
+        lines += int(np.count_nonzero(block == ord("\n")))
+        separators += int(np.count_nonzero(block == ord(separator)))
         require_size(lines - HEAD_ROWS, min(separators // max(lines - 1, 1) + 1, MAX_COLUMNS), source)
 
 

@@ -1,7 +1,7 @@
 """Finding the header among titles, legends and cases."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from itertools import accumulate, zip_longest
 
 from casewise.cases.text import spelling_key, tidy
@@ -87,7 +87,7 @@ def two_row_header(header: Row, head: Sequence[Row], wanted: Collection[str]) ->
             _filled((line, rows[line])) > 1 and len(set(filter(None, lower))) < len(lower)
         )
         if is_grouped and is_needed and _is_heading((line + 1, rows[line + 1]), head):
-            groups = accumulate(upper, lambda group, name: name or group)
+            groups: Iterable[str] = accumulate(upper, lambda group, name: name or group)
             uses = Counter(_keys(lower))
             names = [
                 tidy(f"{group} {name}") if name and uses[spelling_key(name)] > 1 else name or above

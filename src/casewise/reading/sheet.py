@@ -25,6 +25,8 @@ Row = tuple[int, list[str]]  # with its line, as the user's editor or spreadshee
 CELLS_PER_CHUNK = 500_000
 MANY_DISTINCT = 100
 UNIT_SAMPLE = 2_000
+# Packed text takes a quarter of the memory of Python's strings, which matters for measurements and ids.
+_PACKED = np.dtypes.StringDType
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,7 +38,9 @@ class Cells:
 
     def texts(self, separator: str = ";") -> np.ndarray:
         """Each row's cell as tidy text. `separator` joins the members of a DataFrame's set."""
-        return np.fromiter(self.distinct_texts(separator), dtype=object).take(self.codes)
+        return np.fromiter(self.distinct_texts(separator), dtype=object, count=len(self.distinct)).take(
+            self.codes
+        )
 
     def distinct_texts(self, separator: str = ";") -> list[str]:
         def text(cell: object) -> str:
@@ -281,16 +285,16 @@ def collect(
     """Rows of one width as columns, with their lines. Only a block's different cells are held as text."""
     require_size(0, width, source)
     lines = [np.arange(0)]
-    parts: list[list[Cells]] = [[] for _ in range(width)]
+    columns = [_GrowingColumn() for _ in range(width)]
     for is_block, run in groupby(rows, lambda row: isinstance(row, Block)):
         for block in (
             cast(Iterator[Block], run) if is_block else _blocks(cast(Iterator[Row], run), width, source)
         ):
             lines.append(block.lines)
             require_size(sum(map(len, lines)), width, source)
-            for column, cells in zip(parts, block.columns, strict=True):
-                column.append(_compact(cells.codes, cells.distinct))
-    return tuple(_joined(column, clean) for column in parts), np.concatenate(lines)
+            for column, cells in zip(columns, block.columns, strict=True):
+                column.add(cells.codes, clean(cells.distinct.tolist()))
+    return tuple(column.finished() for column in columns), np.concatenate(lines)
 
 
 def _blocks(rows: Iterator[Row], width: int, source: str) -> Iterator[Block]:
@@ -318,18 +322,31 @@ def _blocks(rows: Iterator[Row], width: int, source: str) -> Iterator[Block]:
         )
 
 
-def _joined(parts: list[Cells], clean: Callable[[list[str]], list[str]]) -> Cells:
-    """One column from its blocks, which are let go."""
-    texts = clean([*chain.from_iterable(part.distinct.tolist() for part in parts)])
-    merged, distinct = pd.factorize(np.fromiter(texts, dtype=object, count=len(texts)))
-    merged = merged.astype(np.min_scalar_type(len(distinct)))
-    starts = np.cumsum([0, *(len(part.distinct) for part in parts)])
-    codes = [merged[start:].take(part.codes) for start, part in zip(starts, parts, strict=False)]
-    parts.clear()
-    return _compact(np.concatenate([merged[:0], *codes]), distinct)
+class _GrowingColumn:
+    def __init__(self) -> None:
+        self.parts: list[Cells] = []
+        self.hashes: list[np.ndarray] = []
+
+    def add(self, codes: np.ndarray, texts: list[str]) -> None:
+        self.parts.append(_compact(codes, texts))
+        self.hashes.append(np.fromiter(map(hash, texts), dtype=np.int64, count=len(texts)))
+
+    def finished(self) -> Cells:
+        """One column from its blocks, which are let go."""
+        parts, hashes = self.parts, np.sort(np.concatenate([np.arange(0), *self.hashes]))
+        self.parts, self.hashes = [], []
+        if len(hashes) > MANY_DISTINCT and np.diff(hashes).all():  # no text comes twice, as with ids
+            distinct = np.concatenate([part.distinct.astype(_PACKED, copy=False) for part in parts])
+            merged = np.arange(len(distinct))
+        else:
+            texts = chain.from_iterable(part.distinct.tolist() for part in parts)
+            merged, distinct = pd.factorize(np.fromiter(texts, dtype=object, count=len(hashes)))
+        whole = _compact(merged, distinct)
+        starts = np.cumsum([0, *(len(part.distinct) for part in parts)])
+        codes = [whole.codes[start:].take(part.codes) for start, part in zip(starts, parts, strict=False)]
+        return Cells(np.concatenate([whole.codes[:0], *codes]), whole.distinct)
 
 
-def _compact(codes: np.ndarray, distinct: np.ndarray) -> Cells:
-    # Packed text takes a quarter of the memory of Python's strings, which matters for measurements and ids.
-    packed = distinct.astype(np.dtypes.StringDType()) if len(distinct) > MANY_DISTINCT else distinct
-    return Cells(codes.astype(np.min_scalar_type(len(distinct)), copy=False), packed)
+def _compact(codes: np.ndarray, texts: list[str] | np.ndarray) -> Cells:
+    distinct = np.asarray(texts, dtype=_PACKED if len(texts) > MANY_DISTINCT else object)
+    return Cells(codes.astype(np.min_scalar_type(len(distinct))), distinct)

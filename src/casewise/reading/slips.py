@@ -91,7 +91,7 @@ def limits_read(column: Column, sheet: Sheet) -> Iterator[str]:
         for index, cell in enumerate(cells.distinct.tolist())
         if isinstance(cell, str) and cell.lstrip().startswith(("<", ">"))
     ]
-    rows = np.flatnonzero(np.isin(cells.codes, limits) & column.known) if limits else []
+    rows = np.flatnonzero(np.isin(cells.codes, limits) & column.known) if limits else np.arange(0)
     if len(rows):
         written = quoted(cells.distinct[cells.codes[rows[0]]])
         yield Fault(

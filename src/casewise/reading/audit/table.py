@@ -128,11 +128,10 @@ def _study(drafted: Draft, sheet: Sheet, layout: Layout, **keys: str) -> Study:
             f"{sheet.source} has no column to learn from.{reasons} Add findings that are known before the "
             "diagnosis."
         )
-    stated: dict[str, Any] = {key: getattr(layout, key) for key in Layout.model_fields} | {
-        "sheet": layout.sheet or sheet.tab
-    }
+    stated: dict[str, Any] = {key: getattr(layout, key) for key in Layout.model_fields}
+    stated.update(keys, sheet=layout.sheet or sheet.tab)
     return Study(
-        **stated | keys,
+        **stated,
         id=drafted.id,
         patient=drafted.patient,
         unknown=drafted.unknown,
