@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.common import Comparison, registry_cases
-from casewise.reading.audit.repeats import excess_repeats
+from casewise.reading.screening.repeats import excess_repeats
 
 OURS = "from casewise.reading.cohort import load_cohort", "load_cohort('study.toml')"
 PANDAS = "import pandas", "pandas.read_csv('cases.csv', keep_default_na=False, na_values=[''])"

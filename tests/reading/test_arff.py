@@ -75,3 +75,12 @@ def test_values_that_differ_in_case_stay_apart_and_a_tab_may_stand_before_a_comm
         ["Na", "K", "unknown"],
     ]
     assert values(read_new_cases(cohort.study, saved(tmp_path, "g,ion\nAA,Na\nAa,K\naa,NA\n"))) == read
+
+
+def test_a_study_may_name_such_values_as_they_are_written(tmp_path):
+    text = "@relation t\n@attribute g {AA,Aa,aa}\n@attribute y {Yes,yes,no,NA}\n@data\n"
+    study = study_of('g = { kind = "order", values = ["Aa"] }', outcome='positive = "yes"')
+    cohort = cohort_from(
+        study, saved(tmp_path, text + "Aa,Yes\nAa,yes\nAa,no\nAa,NA\n", "t.arff"), to_learn_from=True
+    )
+    assert [cohort.cases.classes[code] for code in cohort.cases.outcomes] == ["y", "y", "not y"]

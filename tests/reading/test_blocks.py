@@ -6,7 +6,7 @@ import pytest
 
 from casewise import InputError
 from casewise.errors import collected_warnings
-from casewise.reading import delimited
+from casewise.reading.formats import delimited
 from casewise.reading.study import Layout
 from casewise.reading.tables import read_sheet
 from tests.reading.forms import saved

@@ -6,9 +6,9 @@ import pytest
 
 from benchmarks.reading import HONEST_TABLES, pasted, pasted_in_order
 from casewise import check
-from casewise.reading.audit.repeats import excess_repeats
 from casewise.reading.audit.table import propose
 from casewise.reading.cohort import cohort_from, load_cohort
+from casewise.reading.screening.repeats import excess_repeats
 from casewise.reading.sheet import Sheet
 from casewise.reading.study import FindingEntry, Layout, Outcome
 from tests.reading.forms import study_of
@@ -83,10 +83,11 @@ def test_large_distinct_numbers_are_the_id_and_no_dates(numbers):
         (("<0,5", "0,8", "12", ">100"), {"kind": "number"}),
         (("3,5 cm", "2cm", "11 cm", "?"), {"kind": "number", "unit": "cm"}),
         (("15%", "40 %", "<1%", "90%"), {"kind": "number", "unit": "%"}),
+        ((*(f"{110 + step}/{60 + step % 5}" for step in range(15)),), {}),
         (("1st", "2nd", "3rd"), {}),
         (("<5", ">=5"), {}),
     ],
-    ids=range(15),
+    ids=range(16),
 )
 def test_proposes_kinds_units_and_codes_for_unknown(cells, entry):
     study, _ = audited(neu=filled(*cells))

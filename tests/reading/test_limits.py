@@ -50,7 +50,7 @@ def test_refuses_a_workbook_with_a_far_off_cell(tmp_path):
 
 
 def test_refuses_a_workbook_that_unpacks_too_far(tmp_path, monkeypatch):
-    monkeypatch.setattr("casewise.reading.workbook.MAX_WORKBOOK_BYTES", 1000)
+    monkeypatch.setattr("casewise.reading.formats.workbook.MAX_WORKBOOK_BYTES", 1000)
     with zipfile.ZipFile(tmp_path / "t.xlsx", "w", zipfile.ZIP_DEFLATED) as archive:
         archive.writestr("xl/sharedStrings.xml", " " * 1001)
     with pytest.raises(InputError, match="unpacks to more than"):

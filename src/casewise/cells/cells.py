@@ -64,6 +64,31 @@ class Writing:
     unit: str | None = None
     has_limits: bool = False  # whether `<5` stands for a number
 
+    def value_of(self, text: str) -> str:
+        """The value whose label this is; any other text as it is."""
+        return self._labelled.get(text) or self._labelled.get(spelling_key(text), text)
+
+    @cached_property
+    def _labelled(self) -> dict[str, str]:
+        """The value of each label that stands for one alone: as it is written, and by its spelling key."""
+        labels = self.labels
+        values = set(map(spelling_key, labels))
+        usable = {
+            value: label
+            for value, label in labels.items()
+            if spelling_key(label) not in values and not readings(label)
+        }
+        labelled: dict[str, str] = {}
+        for form in (spelling_key, str):
+            uses = Counter(map(form, usable.values()))
+            labelled |= {form(label): value for value, label in usable.items() if uses[form(label)] == 1}
+        # `Na` may be a label, while `na` and `NA` stay unknown.
+        return {
+            text: value
+            for text, value in labelled.items()
+            if text not in UNKNOWN_WORDS or usable[value] == text
+        }
+
 
 _PLAIN_WRITING = Writing()
 
@@ -123,7 +148,7 @@ def plain_numbers(
 
 def without_labels(finding: Finding, texts: Sequence[str], writing: Writing) -> list[str]:
     """Each cell, or each member of a set, as its value: a label may be reworded later."""
-    value_of, separator = _CellReader(finding, texts, writing, _POINT_NOTATION).unlabelled, finding.separator
+    value_of, separator = writing.value_of, finding.separator
     if finding.kind != "set":
         return [*map(value_of, texts)]
     return [separator.join(map(value_of, members_of(value_of(text), separator))) or text for text in texts]
@@ -148,7 +173,7 @@ class _CellReader:
         return None if not sign and number in self._unknown_numbers else beyond(sign, number)
 
     def plain(self, cell: object) -> str:
-        text = self.unlabelled(cell_text(cell))
+        text = self.writing.value_of(cell_text(cell))
         if spelling_key(text) not in self._unknown_words and not isinstance(cell, Real):
             with suppress(InputError):  # a word, or a fault in a row that is not a case
                 sign, number = self._measured(text)
@@ -191,7 +216,7 @@ class _CellReader:
 
     def _known_text(self, cell: object) -> str | None:
         written = cell_text(cell) or self.finding.blank or ""
-        text = self.unlabelled(written)
+        text = written if spelling_key(written) in self._listed else self.writing.value_of(written)
         if spelling_key(text) in self._unknown_words or find(written, self.writing.unknown) is not None:
             return None
         if self._unknown_numbers:
@@ -201,10 +226,7 @@ class _CellReader:
         return text
 
     def _set(self, members: Iterable[str]) -> Level:
-        return tuple(self._grouped(self.unlabelled(member)) for member in members if member)
-
-    def unlabelled(self, text: str) -> str:
-        return self._labelled.get(text) or self._labelled.get(spelling_key(text), text)
+        return tuple(self._grouped(self.writing.value_of(member)) for member in members if member)
 
     def _grouped(self, text: str) -> str:
         return self._group_names.get(spelling_key(text), text)
@@ -227,27 +249,6 @@ class _CellReader:
                 f"{quoted(text)} has no place in the order. List its `values`, or make it a number."
             )
         return number_text(number)
-
-    @cached_property
-    def _labelled(self) -> dict[str, str]:
-        """The value of each label that stands for one alone: as it is written, and by its spelling key."""
-        labels = self.writing.labels
-        values = set(map(spelling_key, (*labels, *self.finding.values)))
-        usable = {
-            value: label
-            for value, label in labels.items()
-            if spelling_key(label) not in values and not readings(label)
-        }
-        labelled: dict[str, str] = {}
-        for form in (spelling_key, str):
-            uses = Counter(map(form, usable.values()))
-            labelled |= {form(label): value for value, label in usable.items() if uses[form(label)] == 1}
-        # `Na` may be a label, while `na` and `NA` stay unknown.
-        return {
-            text: value
-            for text, value in labelled.items()
-            if text not in UNKNOWN_WORDS or usable[value] == text
-        }
 
     @cached_property
     def _unknown_words(self) -> frozenset[str]:

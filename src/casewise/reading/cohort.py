@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -18,8 +18,8 @@ from casewise.cases.text import counted, find, listing, spelling_key
 from casewise.cells.cells import Writing, merged_spellings, plain_numbers, without_labels
 from casewise.cells.dates import Dates, plain_dates, read_dates
 from casewise.errors import InputError, warn
-from casewise.reading.audit.flattery import flattery
 from casewise.reading.calls import RecordedCalls, backwards, read_calls
+from casewise.reading.formats.workbook import ERRORS_ARE_BLANK
 from casewise.reading.joining import STRANDED, joined
 from casewise.reading.outcomes import EXCLUDED, read_outcomes, require_classes
 from casewise.reading.settling import respelled, settled
@@ -28,9 +28,9 @@ from casewise.reading.slips import error_cells, idle_signs, limits_read, slips
 from casewise.reading.study import FindingEntry, Study
 from casewise.reading.study_files import NO_FILES, AnyStudy, OpenStudy, StudyFiles, open_study
 from casewise.reading.tables import read_sheet, sheet_from_bytes, sheet_in_hand
-from casewise.reading.workbook import ERRORS_ARE_BLANK
-from casewise.rules.rule_book import RuleBook
-from casewise.rules.rule_file import parse_rules
+
+if TYPE_CHECKING:
+    from casewise.rules.rule_book import RuleBook
 
 Table: TypeAlias = Sheet | pd.DataFrame | Path | str
 
@@ -69,6 +69,8 @@ class Cohort:
     @cached_property
     def doubts(self) -> tuple[str, ...]:
         """Repeats and leaks, which would flatter a validation. They name no file, id or patient."""
+        from casewise.reading.screening.flattery import flattery  # slow, as it loads SciPy
+
         return tuple(flattery(self.study, self.cases, self.sheet.take(self.rows - 1)))
 
     @property
@@ -81,8 +83,10 @@ class Cohort:
             cells.codes[self.rows - 1]
         ]
 
-    def rule_book(self, file: str, cases: Cases | None = None) -> RuleBook:
+    def rule_book(self, file: str, cases: Cases | None = None) -> "RuleBook":
         """A rule file that the study names, checked against these cases or others."""
+        from casewise.rules.rule_file import parse_rules  # slow and large, as it loads the compiler
+
         against = self.cases if cases is None else cases
         return parse_rules(self.files.text(file), against, self.files.source(file))
 

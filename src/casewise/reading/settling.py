@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from casewise.cases.text import find, spelling_key
-from casewise.cells.cells import COLLECTIONS, cell_text
+from casewise.cells.cells import COLLECTIONS, Writing, cell_text
 from casewise.errors import InputError
 from casewise.reading.outcomes import matching
 from casewise.reading.redcap import record_column
@@ -33,11 +33,18 @@ def settled(study: Study, sheet: Sheet) -> Study:
 
 def labelled_outcome(outcome: Outcome, sheet: Sheet) -> Outcome:
     labels = sheet.about(outcome.column).labels if outcome.column in sheet else {}
-    return (
-        outcome.model_copy(update={"labels": dict(labels)})
-        if _are_usable(labels) and not outcome.labels
-        else outcome
-    )
+    if outcome.labels or not labels:
+        return outcome
+    if _are_usable(labels):
+        return outcome.model_copy(update={"labels": dict(labels)})
+    lists = {key: _with_codes(getattr(outcome, key), labels) for key in ("positive", "negative", "exclude")}
+    return outcome.model_copy(update={**lists, "name": outcome.positive_class})
+
+
+def _with_codes(patterns: Sequence[str], labels: Mapping[str, str]) -> tuple[str, ...]:
+    """With the codes whose labels they match. A pattern that is a code means that code."""
+    words = [pattern for pattern in patterns if find(pattern, labels) is None]
+    return tuple(dict.fromkeys([*patterns, *(code for code in labels if matching([labels[code]], words))]))
 
 
 def _are_usable(labels: Mapping[str, str]) -> bool:
@@ -52,12 +59,10 @@ def _settled_entry(entry: FindingEntry, name: str, sheet: Sheet, unknown: Sequen
     """Where the study names a value by its label, it gets the code in its place."""
     declared = sheet.about(name)
     labels = entry.labels or dict(declared.labels)
-    code_of = {spelling_key(label): code for code, label in labels.items()} if _are_usable(labels) else {}
+    value_of = Writing(labels=labels).value_of
 
     def coded(words: Sequence[str]) -> tuple[str, ...]:
-        return tuple(
-            word if find(word, entry.groups) else code_of.get(spelling_key(word), word) for word in words
-        )
+        return tuple(word if find(word, entry.groups) else value_of(word) for word in words)
 
     unknown = (*unknown, *entry.unknown)
     update: dict[str, Any] = {
@@ -74,8 +79,7 @@ def _settled_entry(entry: FindingEntry, name: str, sheet: Sheet, unknown: Sequen
 
 def _settled_calls(entry: Compare, sheet: Sheet) -> Compare:
     labels = sheet.about(entry.column).labels if entry.column and entry.column in sheet else {}
-    codes = [code for code, label in labels.items() if matching([label], entry.positive)]
-    return entry.model_copy(update={"positive": tuple(dict.fromkeys([*entry.positive, *codes]))})
+    return entry.model_copy(update={"positive": _with_codes(entry.positive, labels)})
 
 
 def labelled_by(study: Study, sheet: Sheet) -> Sheet:

@@ -12,13 +12,13 @@ from casewise.cells.frames import named_frame
 from casewise.cells.numerals import Notation
 from casewise.errors import Fault, InputError, MachineError, Setting, collected_warnings, warn
 from casewise.limits import MAX_FILE_BYTES
-from casewise.reading.arff import arff_grid
-from casewise.reading.body import sheet_below
-from casewise.reading.delimited import delimited_grid, require_countable_size
 from casewise.reading.dictionary import HEADER, declared_fields, has_dictionary_header
 from casewise.reading.files import decoded, read_bytes
-from casewise.reading.grid import Grid
-from casewise.reading.header import (
+from casewise.reading.formats.arff import arff_grid
+from casewise.reading.formats.body import sheet_below
+from casewise.reading.formats.delimited import delimited_grid, require_countable_size
+from casewise.reading.formats.grid import Grid
+from casewise.reading.formats.header import (
     first_of_table,
     header_by_names,
     is_case,
@@ -26,12 +26,12 @@ from casewise.reading.header import (
     names_in,
     two_row_header,
 )
-from casewise.reading.parquet import PARQUET_SIGNATURE, parquet_sheet
+from casewise.reading.formats.parquet import PARQUET_SIGNATURE, parquet_sheet
+from casewise.reading.formats.statistical import package_of, statistical_sheet
+from casewise.reading.formats.workbook import XLS_SIGNATURE, ZIP_SIGNATURE, sheet_names, workbook_grids
 from casewise.reading.redcap import as_export
 from casewise.reading.sheet import Declared, Row, Sheet, require_size
-from casewise.reading.statistical import package_of, statistical_sheet
 from casewise.reading.study import Layout
-from casewise.reading.workbook import XLS_SIGNATURE, ZIP_SIGNATURE, sheet_names, workbook_grids
 
 _NOTHING_STATED = Layout()
 _ARFF_START = re.compile(rb"(?:\xef\xbb\xbf)?(?:\s|%[^\n]*+)*+@relation\s", re.IGNORECASE)

@@ -9,9 +9,9 @@ from casewise.cases.faults import noting
 from casewise.cases.findings import Column, Finding
 from casewise.cases.text import number_text
 from casewise.errors import InputError
-from casewise.reading.audit.leaks import find_leak, follows_outcome
-from casewise.reading.audit.profile import Profile
-from casewise.reading.audit.roles import is_id, why_not_a_finding
+from casewise.reading.screening.leaks import find_leak, follows_outcome
+from casewise.reading.screening.profile import Profile
+from casewise.reading.screening.roles import is_id, why_not_a_finding
 from casewise.reading.sheet import Sheet
 from casewise.reading.study import FindingEntry
 

@@ -11,10 +11,10 @@ from casewise.cases.text import counted, listing, number_text, quoted, spelling_
 from casewise.cells.numerals import readings
 from casewise.errors import Fault, Place
 from casewise.reading.audit.far_values import far_values
-from casewise.reading.audit.flattery import repeats
-from casewise.reading.audit.repeats import patterns
 from casewise.reading.audit.unknowns import LIKELY_UNKNOWN
 from casewise.reading.cohort import Cohort
+from casewise.reading.screening.flattery import repeats
+from casewise.reading.screening.repeats import patterns
 from casewise.reading.slips import slips
 
 CASES_PER_FINDING = 5  # of the rarest class, below which a validation says little

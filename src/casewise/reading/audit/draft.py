@@ -11,12 +11,12 @@ from casewise.errors import Fault, collected_warnings
 from casewise.reading.audit.columns import Judge, Ruling
 from casewise.reading.audit.kinds import SEVERAL_CODES, propose_kind
 from casewise.reading.audit.patients import id_and_patient
-from casewise.reading.audit.profile import Profile, profiles_of
-from casewise.reading.audit.roles import is_call, is_patient, why_not_a_finding
 from casewise.reading.audit.unknowns import shared_unknowns, unknown_codes
 from casewise.reading.joining import joined
 from casewise.reading.outcomes import matching, read_outcomes, require_classes
 from casewise.reading.redcap import record_column
+from casewise.reading.screening.profile import Profile, profiles_of
+from casewise.reading.screening.roles import is_call, is_patient, why_not_a_finding
 from casewise.reading.settling import labelled_outcome
 from casewise.reading.sheet import Sheet
 from casewise.reading.study import Outcome

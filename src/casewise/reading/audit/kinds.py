@@ -8,11 +8,12 @@ from casewise.cases.text import find, spelling_key
 from casewise.cells.cells import members_of
 from casewise.cells.measures import Measure, constant_unit
 from casewise.cells.numerals import looks_like_date
-from casewise.reading.audit.profile import Profile
 from casewise.reading.audit.unknowns import unknown_codes
+from casewise.reading.screening.profile import Profile
 from casewise.reading.study import FindingEntry
 
 MOST_GRADES = 11  # whole numbers that span more than this are measurements
+MOST_UNITS = 3  # more are no units, as in 120/80
 SEVERAL_CODES = "cells such as '1,3' look like several codes, though the comma may mark decimals"
 
 _UNTICKED = {
@@ -97,7 +98,9 @@ def _is_measured(profile: Profile) -> bool:
     exact = {measure.number for measure in measures.values() if not measure.sign}
     units = {measure.unit for measure in measures.values()} - {""}
     has_limits = any(measure.sign for measure in measures.values())
-    is_varied = len(exact) > 2 * len(units) if units else has_limits and bool(exact)
+    is_varied = (
+        len(exact) > 2 * len(units) and len(units) <= MOST_UNITS if units else has_limits and bool(exact)
+    )
     return is_varied and profile.share(measures) >= 0.8
 
 

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from casewise.reading.audit.profile import Profile
-from casewise.reading.audit.roles import (
+from casewise.reading.redcap import CASE_ID
+from casewise.reading.screening.profile import Profile
+from casewise.reading.screening.roles import (
     FEWEST_TO_TELL,
     is_coded,
     is_id,
@@ -13,7 +14,6 @@ from casewise.reading.audit.roles import (
     is_named_as_id,
     is_patient,
 )
-from casewise.reading.redcap import CASE_ID
 from casewise.reading.sheet import Sheet
 
 FEWEST_GROUPS = 12  # fewer whole numbers may be grades

@@ -10,8 +10,8 @@ from casewise.cases.text import listing
 from casewise.reading.audit.columns import Ruling, values_summary
 from casewise.reading.audit.doubts import negative_counts
 from casewise.reading.audit.result import counted_as
-from casewise.reading.audit.roles import is_call
 from casewise.reading.cohort import Cohort
+from casewise.reading.screening.roles import is_call
 from casewise.reading.study import Layout, entry_toml, inline_toml
 
 _WIDTH = 108

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from casewise.cases.text import listing
 from casewise.reading.audit.columns import Ruling, values_summary
 from casewise.reading.audit.kinds import propose_kind
-from casewise.reading.audit.profile import Profile
 from casewise.reading.cohort import Cohort
+from casewise.reading.screening.profile import Profile
 from casewise.reading.study import FindingEntry, Study
 
 

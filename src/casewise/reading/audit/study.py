@@ -6,9 +6,9 @@ from casewise.cases.text import spelling_key
 from casewise.reading.audit.columns import Judge
 from casewise.reading.audit.doubts import doubts
 from casewise.reading.audit.kinds import SEVERAL_CODES, holds_several_codes
-from casewise.reading.audit.profile import profiles_of
 from casewise.reading.audit.result import Audit, ColumnAudit, class_counts, column_warnings, counted_as
 from casewise.reading.cohort import Cohort
+from casewise.reading.screening.profile import profiles_of
 
 
 def audit_study(cohort: Cohort) -> Audit:

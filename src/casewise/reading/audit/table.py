@@ -10,12 +10,12 @@ from casewise.reading.audit.columns import Ruling
 from casewise.reading.audit.doubts import doubts
 from casewise.reading.audit.draft import Draft, draft
 from casewise.reading.audit.kinds import propose_kind
-from casewise.reading.audit.profile import profiles_of
 from casewise.reading.audit.proposal import proposal_text
 from casewise.reading.audit.result import Audit, ColumnAudit, class_counts, column_warnings, counted_as
-from casewise.reading.audit.roles import is_call, likely_outcomes, other_use, why_not_a_finding
 from casewise.reading.audit.unknowns import shared_unknowns
 from casewise.reading.cohort import cohort_from, reading_notes
+from casewise.reading.screening.profile import profiles_of
+from casewise.reading.screening.roles import is_call, likely_outcomes, other_use, why_not_a_finding
 from casewise.reading.sheet import Sheet
 from casewise.reading.study import Layout, Outcome, Study
 

@@ -7,7 +7,7 @@ import numpy as np
 from casewise.cases.text import number_text, spelling_key
 from casewise.cells.cells import UNKNOWN_WORDS
 from casewise.reading.audit.far_values import far_values
-from casewise.reading.audit.profile import Profile
+from casewise.reading.screening.profile import Profile
 
 # Not unknown by default, since each is a real value somewhere. `check` proposes those that a table has.
 LIKELY_UNKNOWN = frozenset(

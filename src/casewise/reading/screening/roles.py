@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from casewise.reading.audit.profile import Profile
+from casewise.reading.screening.profile import Profile
 
 _ID_WORDS = {"id", "uid", "no", "nr", "num", "number", "#", "code", "key", "index", "name", "accession"}
 _PATIENT_WORDS = {

@@ -14,9 +14,9 @@ from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook, Shee
 from casewise.cases.text import find, number_text, suggestion
 from casewise.errors import InputError
 from casewise.limits import MAX_WORKBOOK_BYTES
-from casewise.reading.grid import Grid
+from casewise.reading.formats.grid import Grid
+from casewise.reading.formats.workbook_marks import Marks, column_number, marks_of
 from casewise.reading.sheet import Row, require_size
-from casewise.reading.workbook_marks import Marks, column_number, marks_of
 
 ZIP_SIGNATURE, XLS_SIGNATURE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 ERRORS_ARE_BLANK = "a format whose error cells read as blanks"

@@ -9,7 +9,7 @@ from casewise.cases.text import quoted, spelling_key, tidy
 from casewise.cells.cells import UNKNOWN_WORDS
 from casewise.errors import InputError
 from casewise.limits import MAX_ROW_CHARACTERS
-from casewise.reading.grid import Grid
+from casewise.reading.formats.grid import Grid
 from casewise.reading.sheet import UNDECLARED, Declared, Row, require_size
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
@@ -65,7 +65,8 @@ def _nominal(values: list[str]) -> Declared:
     codes = {
         value: f"{value} ({''.join(str(int(letter.isupper())) for letter in value)})"
         for value in values
-        if uses[value.casefold()] > 1 or (spelling_key(value) in UNKNOWN_WORDS and value not in ("", "?"))
+        if uses[value.casefold()] > 1
+        or (spelling_key(value) in UNKNOWN_WORDS and value not in (value.upper(), value.lower()))
     }
     labels = {code: value for value, code in codes.items()}
     return Declared("symbol", tuple(codes.get(value, value) for value in values), labels=labels)

@@ -12,8 +12,8 @@ import numpy as np
 from casewise.cases.text import find
 from casewise.errors import Fault, InputError
 from casewise.limits import MAX_CELL_CHARACTERS, MAX_COLUMNS, MAX_ROW_CHARACTERS
-from casewise.reading.blocks import parsed_block
-from casewise.reading.grid import HEAD_ROWS, Grid
+from casewise.reading.formats.blocks import parsed_block
+from casewise.reading.formats.grid import HEAD_ROWS, Grid
 from casewise.reading.sheet import Block, Row, line_place, most_rows, require_size
 
 SEPARATORS = (",", ";", "\t", "|")

@@ -13,7 +13,7 @@ from scipy.special import bdtrc
 
 from casewise.cases.findings import Column, value_text
 from casewise.cases.text import find
-from casewise.reading.audit.profile import Profile
+from casewise.reading.screening.profile import Profile
 
 REPEATS_OUTCOME = 0.92  # the share of a blind guess's errors that the column removes
 PURE = 0.98

@@ -9,10 +9,10 @@ from casewise.cases.cases import Cases
 from casewise.cases.findings import Column
 from casewise.cases.text import counted, find
 from casewise.errors import Fault, Place
-from casewise.reading.audit.leaks import find_leak, follows_outcome
-from casewise.reading.audit.profile import Profile
-from casewise.reading.audit.repeats import excess_repeats
-from casewise.reading.audit.roles import is_id
+from casewise.reading.screening.leaks import find_leak, follows_outcome
+from casewise.reading.screening.profile import Profile
+from casewise.reading.screening.repeats import excess_repeats
+from casewise.reading.screening.roles import is_id
 from casewise.reading.sheet import Sheet
 from casewise.reading.study import Study
 

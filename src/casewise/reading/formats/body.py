@@ -11,8 +11,8 @@ from casewise.cases.faults import MOST_SHOWN, refuse
 from casewise.cases.text import counted, listing, quoted, spelling_key, tidy
 from casewise.errors import Fault, InputError, warn
 from casewise.output.spreadsheet import unguarded
-from casewise.reading.grid import Grid
-from casewise.reading.header import heading_rows
+from casewise.reading.formats.grid import Grid
+from casewise.reading.formats.header import heading_rows
 from casewise.reading.sheet import Block, Cells, Row, Sheet, collect, column_letters
 
 _TOTAL = re.compile(
