@@ -98,6 +98,9 @@ def test_the_page_opens_with_the_card_and_sets_it_beside_the_checklist(page, uni
         if " point" in line
     ]
     assert card.locator(".pocket td.number").all_inner_texts() == points
+    cuts = card.locator(".pocket td", has_text="is at least").all_inner_texts()
+    assert len(cuts) > 1
+    assert ["line above too" in cut for cut in cuts] == [False] + [True] * (len(cuts) - 1)
     assert card.locator("#recurrence tbody tr").count() == len(points)
     assert card.locator("#sizes tbody tr").count() == 8
     assert (

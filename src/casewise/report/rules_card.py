@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -59,6 +59,17 @@ def risk_bands(model: PointsClassifier) -> list[RiskBand]:
         scores = [*own]
         bands.append(RiskBand(score_text(scores[0], scores[-1]), risk, suspicious))
     return bands
+
+
+def adds_to_last(model: PointsClassifier) -> list[bool]:
+    """Whether a case that meets each item also meets the one above. A reader might tick just one."""
+    table = model.cases_.table
+    return [False] + [
+        item.conditions[0].finding == last.conditions[0].finding
+        and table[item.conditions[0].finding].kind != "set"
+        and bool(last.covers(table)[item.covers(table)].all())
+        for last, item in pairwise(model.items_)
+    ]
 
 
 def differences(

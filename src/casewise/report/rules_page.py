@@ -16,7 +16,7 @@ from casewise.discovery.structure import Fork, forks
 from casewise.output.pages import render
 from casewise.reading.cohort import Cohort
 from casewise.report import formats, plots
-from casewise.report.rules_card import risk_bands
+from casewise.report.rules_card import adds_to_last, risk_bands
 from casewise.report.rules_listing import Entry, Listing
 from casewise.report.rules_picture import panels
 from casewise.report.rules_results import FoundRules, ScoredRules
@@ -104,6 +104,7 @@ def _shared(cohort: Cohort) -> dict[str, Any]:
         "searchable_ids": [*map(str, ids)] if len(ids) <= MOST_SEARCHABLE else [],
         "covered_bits": _covered_bits,
         "in_hundred": in_hundred,
+        "adds_to_last": adds_to_last,
         "risk_bands": risk_bands,
         "most_classes": MOST_CLASSES,
         "cases": cohort.cases,
