@@ -193,3 +193,8 @@ def test_a_fault_carries_its_line_and_column(tmp_path):
         (3, None),
         (4, "size"),
     ]
+
+
+def test_another_table_that_seems_to_have_another_code_page_is_warned_of(tmp_path):
+    with pytest.warns(CasewiseWarning, match="read as .* own table is in cp1254"):
+        new_values(tmp_path, "veil,size\nşüpheli,1\n".encode("cp1254"), FINDINGS, 'encoding = "cp1254"')

@@ -1,5 +1,6 @@
 """The one reader of tables, whatever their format."""
 
+import codecs
 import hashlib
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
@@ -129,12 +130,23 @@ def _grid(data: bytes, source: str, stated: Layout, wanted: Collection[str], usu
     if _is_workbook(data):
         return _best_sheet(workbook_grids(data, source, stated.sheet, usual.sheet), source, wanted)
     text = decoded(data, source, stated.encoding)
+    _warn_of_other_code_page(source, text.encoding, usual.encoding)
     if source.lower().endswith(".arff") or _ARFF_START.match(data, 0, 50_000):
         return arff_grid(text, source)
     grid = delimited_grid(text, source, stated.separator, usual.separator, wanted)
     if grid.separator:
         require_countable_size(data, grid.separator, source)
     return grid
+
+
+def _warn_of_other_code_page(source: str, found: str, usual: str | None) -> None:
+    """A few accents tell code pages apart poorly, and a misread outcome would match no positive one."""
+    pages = {codecs.lookup(name).name for name in (found, usual or found)}
+    if len(pages) > 1 and not any(page.startswith(("utf", "ascii")) for page in pages):
+        warn(
+            f"{source} is read as {found.lower()}, where the study's own table is in {usual}. If its "
+            "accents come out wrong, save it as CSV UTF-8."
+        )
 
 
 def _best_sheet(grids: Iterable[Grid], source: str, wanted: Collection[str]) -> Grid:

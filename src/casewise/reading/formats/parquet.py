@@ -1,4 +1,4 @@
-"""Parquet, with the `parquet` extra."""
+"""Parquet."""
 
 import io
 
@@ -10,10 +10,8 @@ PARQUET_SIGNATURE = b"PAR1"
 
 
 def parquet_sheet(data: bytes, source: str) -> Sheet:
-    try:
-        from pyarrow import ArrowException, parquet
-    except ImportError:
-        raise InputError(f"{source} is a Parquet file. To read it, install casewise[parquet].") from None
+    from pyarrow import ArrowException, parquet  # slow, and most tables are of other formats
+
     try:
         file = parquet.ParquetFile(io.BytesIO(data))
         require_size(file.metadata.num_rows, file.metadata.num_columns, source)
