@@ -35,6 +35,11 @@ def set_aside(cases: Cases, sensitivity: float, confidence: float, seed: int) ->
             )
         size = max(size, places[needed - 1] + 1)
     kept = ~np.isin(patients, patients[rows[:size]])
+    if len(np.unique(cases.outcomes[kept])) < 2:
+        raise InputError(
+            "The patients set aside for the guarantee have all the cases of one outcome. Add patients, or do "
+            "without the guarantee."
+        )
     return cases.take(np.flatnonzero(kept)).for_learning(), cases.take(rows[:size])
 
 

@@ -16,7 +16,6 @@ from casewise.learners.precedent.patterns import Patterns, by_pattern
 from casewise.learners.precedent.scorer import Scorer
 from casewise.learners.precedent.space import EvidenceSpace
 
-Z = 1.959964  # standard deviations in a 95% interval
 WHOLE_WEIGHT = 1e12  # the model's, beside which the precedents count for nothing
 ROWS_AT_ONCE = 500
 
@@ -63,13 +62,12 @@ class _Account:
         positive = scorer.cases.positive
         self.leanings = [comparison.leaning_of(opinions, row, positive) for row in range(len(queries))]
         self._subjects = np.array(self.leanings if positive is None else [positive] * len(queries))
-        self._deviations = np.zeros(len(queries))
+        self._margins = np.zeros((2, len(queries)))
         for pattern, rows in by_pattern(self._known):
             for subject in np.unique(self._subjects[rows]).tolist():
                 own = rows[self._subjects[rows] == subject]
-                self._deviations[own] = np.sqrt(
-                    self._model(subject)[0].variances(pattern, self._matrix[:, own])
-                )
+                patterns, side = self._model(subject)
+                self._margins[:, own] = patterns.posterior(pattern).margins(self._matrix[:, own])[::side]
 
     def of(self, row: int) -> Explanation:
         cases, findings, probabilities = self._cases, self._layout.findings, self._opinions.probabilities[row]
@@ -83,7 +81,7 @@ class _Account:
             )
             if not np.isnan(weight)
         ]
-        low, high = expit(logit(probabilities[subject]) + np.array([-Z, Z]) * self._deviations[row]).tolist()
+        low, high = expit(logit(probabilities[subject]) + self._margins[:, row] * (-1, 1)).tolist()
         # A checklist takes over its findings' evidence, and the rule is to name findings.
         for_rule = self._weights(row, leaning, ~self._layout.checklists)[: len(findings)]
         is_low = self._opinions.answers[row] >= 0 and leaning != subject

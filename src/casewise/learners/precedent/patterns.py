@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import TypeVar
 
 import numpy as np
@@ -11,13 +11,13 @@ from scipy.special import expit
 from casewise.learners.core.aim import Aim
 from casewise.learners.core.cutoffs import Cutoffs, Groups, cutoffs_from, lowest_to_find
 from casewise.learners.precedent.design import Sample
-from casewise.learners.precedent.risk import Belief, Refit, RiskModel
+from casewise.learners.precedent.risk import Belief, Posterior, Refit, RiskModel
 
 NEGLIGIBLE = 0.05  # of the scores' variance: unknown findings that hold no more are taken as average
 WELL_KNOWN = 0.95  # a past case of which this share of a pattern is known stands for it
-ENOUGH = 100  # cases of a group to set a threshold by; less well known ones make up the number
+ENOUGH = 150  # cases of a group to set a threshold by; less well known ones make up the number
 KEPT = 1_024  # patterns
-KEPT_COVARIANCES = 4
+KEPT_POSTERIORS = 4
 
 T = TypeVar("T")
 
@@ -35,7 +35,7 @@ class Patterns:
         self.model, self.belief, self.complete = model, belief, complete
         self._refits: dict[object, Refit] = {}
         self._cutoffs: dict[object, Cutoffs] = {}
-        self._covariances: dict[object, Callable[[np.ndarray], np.ndarray]] = {}
+        self._posteriors: dict[object, Posterior] = {}
 
     def refit(self, pattern: np.ndarray) -> Refit:
         return _remembered(self._refits, pattern.tobytes(), KEPT, lambda: self._refit(pattern))
@@ -61,26 +61,25 @@ class Patterns:
     def _importances(self) -> np.ndarray:
         return self.model.importances(self.complete)
 
-    def variances(self, pattern: np.ndarray, matrix: np.ndarray) -> np.ndarray:
-        """Of the scores of cases that have this pattern."""
-        refit, layout = self.refit(pattern), self.model.layout
-        covariance = _remembered(
-            self._covariances,
-            refit.terms.tobytes(),
-            KEPT_COVARIANCES,
-            lambda: self.model.covariance(self.belief, refit),
-        )
-        design = np.vstack([matrix[np.repeat(refit.terms, layout.widths)], np.ones(matrix.shape[1])])
-        return np.einsum("ij,ij->j", design, covariance(design))
+    def posterior(self, pattern: np.ndarray) -> Posterior:
+        refit = self.refit(pattern)
+        work = partial(self.model.posterior, self.belief, refit)
+        return _remembered(self._posteriors, refit.terms.tobytes(), KEPT_POSTERIORS, work)
 
     def cutoffs(self, pattern: np.ndarray, aim: Aim, guarantee: Guarantee | None) -> Cutoffs:
         key = (pattern.tobytes(), aim)
         return _remembered(self._cutoffs, key, KEPT, lambda: self._choose_cutoffs(pattern, aim, guarantee))
 
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"_posteriors": {}}  # they hold functions
+
     def _choose_cutoffs(self, pattern: np.ndarray, aim: Aim, guarantee: Guarantee | None) -> Cutoffs:
         assert aim.sensitivity is not None
         refit = self.refit(pattern)
-        low = lowest_to_find(refit.held_out, self.witnesses(pattern), aim.sensitivity)
+        witnesses, scores = self.witnesses(pattern), refit.held_out.copy()
+        rows = np.flatnonzero(np.any([*witnesses.values()], axis=0))
+        scores[rows] = self.model.with_blanks_doubted(refit, pattern & refit.terms, rows)
+        low = lowest_to_find(scores, witnesses, aim.sensitivity)
         if guarantee is not None:
             reserve = guarantee.reserve
             columns = np.repeat(pattern, self.model.layout.widths)

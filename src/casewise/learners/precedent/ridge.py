@@ -30,6 +30,10 @@ class Problem:
     def losses(self, scores: np.ndarray) -> np.ndarray:
         return self.weights * np.logaddexp(0, np.where(self.ill, -scores, scores))
 
+    def losses_without_findings(self) -> np.ndarray:
+        odds = self.weights[self.ill].sum() / self.weights[~self.ill].sum()
+        return self.losses(np.full(len(self.ill), np.log(odds)))
+
     def curvatures(self, scores: np.ndarray) -> np.ndarray:
         risks = expit(scores)
         return self.weights * risks * (1 - risks) + 1e-12

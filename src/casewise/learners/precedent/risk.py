@@ -15,6 +15,9 @@ REFIT_CELLS = 400_000  # cases times columns, so that a new pattern of unknowns 
 REFIT_CASES = (1_500, 6_000)
 OVERFITTED = 0.25  # the share of a fit's gain that may vanish on held-out cases before it is shrunk further
 SHRINK = 4.0
+Z = 1.959964  # standard deviations to either side of a 95% interval
+TAIL = 1.0  # the lowest scores fall by so many times the deviation that their blanks would add
+HELD_BACK = 0.5
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +42,26 @@ class Refit:
     intercept: float
     offset: float  # the part of the intercept that restores the prevalence
     held_out: np.ndarray  # of the sample's first cases
+
+
+@dataclass(frozen=True, eq=False)
+class Posterior:
+    """How uncertain a refit's own coefficients and its intercept are, by Laplace's approximation."""
+
+    columns: np.ndarray
+    covariance: Covariance
+    inflation: float  # for repeated patients
+    shrinkage: np.ndarray  # how far the penalty holds them back
+
+    def margins(self, matrix: np.ndarray) -> np.ndarray:
+        """A row of how far below each case's score its 95% interval starts, and one of how far above it ends.
+
+        The posterior is right on average over cases. The penalty holds extreme scores back most, so the
+        interval reaches further on their side.
+        """
+        design = np.vstack([matrix[self.columns], np.ones(matrix.shape[1])])
+        reach = Z * np.sqrt(self.inflation * np.einsum("ij,ij->j", design, self.covariance(design)))
+        return reach + np.maximum(0, HELD_BACK * np.outer([-1, 1], self.shrinkage @ design))
 
 
 class RiskModel:
@@ -128,7 +151,7 @@ class RiskModel:
         solution = solve(problem, start)
         held_out = self.held_out(belief, terms, solution)
         # The spread was chosen for all the findings, and is too much for a set of those that say little.
-        while (~terms & ~belief.ignored).any() and _is_overfitted(solution, held_out, self.log_odds - offset):
+        while (~terms & ~belief.ignored).any() and _is_overfitted(solution, held_out):
             tighter = solve(self.problem(belief, terms, spread / SHRINK, size)[0], solution.coefficients)
             scores = self.held_out(belief, terms, tighter)
             if problem.losses(scores).sum() > problem.losses(held_out).sum() - 0.5:
@@ -152,24 +175,35 @@ class RiskModel:
         parts = np.abs(self.layout.by_term(refit.coefficients * (matrix @ (refit.coefficients @ matrix))))
         return parts / (parts.sum() or 1)
 
-    def covariance(self, belief: Belief, refit: Refit) -> Covariance:
-        """Of the refit's own coefficients and its intercept, by Laplace's approximation."""
+    def with_blanks_doubted(self, refit: Refit, terms: np.ndarray, rows: np.ndarray) -> np.ndarray:
+        """The held-out scores of these cases, lowered for the blanks that they have among the terms.
+
+        An estimated blank is less extreme than a finding, so the lowest scores would come out too high.
+        """
+        scores, blank = refit.held_out[rows], ~self.sample.known[terms][:, rows]
+        if not blank.any():
+            return scores
+        evidence = self.layout.by_term(refit.coefficients[:, np.newaxis] * self.sample.matrix[:, rows])[terms]
+        counts = np.maximum((~blank).sum(axis=1, keepdims=True), 1)
+        means = (evidence * ~blank).sum(axis=1, keepdims=True) / counts
+        missing = ((evidence - means) ** 2 * ~blank / counts).sum(axis=1) @ blank
+        return scores - TAIL * (np.sqrt(scores.var() + missing) - scores.std())
+
+    def posterior(self, belief: Belief, refit: Refit) -> Posterior:
         size, patients = refit.size, self.sample.patients
         problem, _ = self.problem(belief, refit.terms, refit.spread, size)
-        own = refit.coefficients[np.repeat(refit.terms, self.layout.widths)]
-        scores = np.append(own, refit.intercept - refit.offset) @ problem.design
+        columns = np.repeat(refit.terms, self.layout.widths)
+        coefficients = np.append(refit.coefficients[columns], refit.intercept - refit.offset)
+        scores = coefficients @ problem.design
         covariance = problem.covariance(scores)
-        inflation = (
-            1.0 if patients is None else repeat_inflation(problem, scores, covariance, patients[:size])
-        )
-        return lambda matrix: inflation * covariance(matrix)
+        inflation = 1.0 if patients is None else repeat_inflation(problem, scores, covariance, patients[:size])
+        return Posterior(columns, covariance, inflation, covariance(coefficients / problem.variances))
 
 
-def _is_overfitted(solution: Solution, held_out: np.ndarray, log_odds: float) -> bool:
-    usual, fitted, tested = (
-        solution.problem.losses(scores).sum()
-        for scores in (np.full(len(held_out), log_odds), solution.scores, held_out)
-    )
+def _is_overfitted(solution: Solution, held_out: np.ndarray) -> bool:
+    problem = solution.problem
+    usual = problem.losses_without_findings().sum()
+    fitted, tested = problem.losses(solution.scores).sum(), problem.losses(held_out).sum()
     return tested - fitted > max(OVERFITTED * (usual - fitted), 2.0)
 
 

@@ -120,12 +120,16 @@ def _terms(column: Column) -> list[Term]:
         unseen = (word for key, word in sorted(declared.items()) if key not in column.keys)
         return [SymbolTerm(column.name, (*column.words, *unseen))] if len(column.levels) > 1 else []
     numbers = column.numbers()[column.known]
-    distinct = np.unique(numbers)
+    distinct, counts = np.unique(numbers, return_counts=True)
     if len(distinct) < 2:
         return []
     knots = np.unique(np.quantile(numbers, KNOTS, method="nearest"))
     if len(knots) < 2 or len(distinct) <= len(KNOTS):
         knots = distinct if len(distinct) <= len(KNOTS) else distinct[[0, -1]]
+    elif len(knots) < len(KNOTS):  # ties took some away, as in grades of which one is much the commonest
+        spare = np.flatnonzero((knots[0] < distinct) & (distinct < knots[-1]) & ~np.isin(distinct, knots))
+        commonest = spare[np.argsort(-counts[spare], kind="stable")[: len(KNOTS) - len(knots)]]
+        knots = np.union1d(knots, distinct[commonest])
     above = np.searchsorted(distinct, knots[1:])
     bounds = tuple(round_between(float(distinct[at - 1]), float(distinct[at])) for at in above)
     deviation = float(np.sort(np.clip(numbers, knots[0], knots[-1])).std())

@@ -13,6 +13,9 @@ from casewise.learners.precedent.signs import CLEAR, declared_signs, evident_sig
 SPREADS = tuple(3.0**power for power in range(-4, 7))
 FIRST_SPREAD = 5
 FOCUSES = (0.5, 1.5)
+WIDER = 1.5  # the loss is flat about its least, and the wider side holds high risks back less
+SURE_GAIN = 8.0  # in the sum of held-out log losses
+UNSEEN = 6.0  # over the rarer outcome's cases: a spread that they could not tell from none
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,16 +47,25 @@ def tune(model: RiskModel, table: FindingTable | None) -> tuple[Belief, Refit]:
         rival = _best_spread(model, replace(belief, focus=focus), findings, best.step, best.solution)
         best = rival if _gains(model, rival, best, 1.0) else best
     best = _with_signs_freed(model, best, findings, declared)
-    belief = replace(best.belief, spread=SPREADS[best.step])
+    belief = replace(best.belief, spread=_final_spread(model, best))
     for at in np.flatnonzero(layout.checklists):
         ignored = belief.ignored & (np.arange(len(findings)) != at)
         rival = _best_spread(model, belief, ~ignored, best.step - 1, None)
         if rival.loss < best.loss:
             best, belief = (
                 rival,
-                replace(belief, ignored=ignored, spread_beside_checklist=SPREADS[rival.step]),
+                replace(belief, ignored=ignored, spread_beside_checklist=_final_spread(model, rival)),
             )
     return belief, model.refit(belief, ~belief.ignored, best.solution.coefficients, len(sample))
+
+
+def _final_spread(model: RiskModel, best: _Trial) -> float:
+    rarer = max(1, min(np.count_nonzero(model.ill), np.count_nonzero(~model.ill)))
+    spread = WIDER * SPREADS[best.step]
+    if len(model.layout.terms) > rarer:  # among so many findings, a small gain is likely to be chance
+        gain = best.solution.problem.losses_without_findings().sum() - best.loss
+        spread *= float(np.clip(gain / SURE_GAIN, 0, 1)) ** 2
+    return max(spread, UNSEEN / rarer)
 
 
 def _try(model: RiskModel, belief: Belief, terms: np.ndarray, step: int, start: Solution | None) -> _Trial:
