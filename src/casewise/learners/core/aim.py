@@ -1,6 +1,6 @@
 """What a user asks of a method."""
 
-from dataclasses import asdict, dataclass, fields
+from dataclasses import dataclass, fields
 
 
 @dataclass(frozen=True)
@@ -16,7 +16,7 @@ class Aim:
 
     @property
     def asked(self) -> dict[str, float]:
-        return {name: value for name, value in asdict(self).items() if value is not None}
+        return {name: value for name, value in vars(self).items() if value is not None}
 
     def __bool__(self) -> bool:
         return bool(self.asked)

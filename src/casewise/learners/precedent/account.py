@@ -18,6 +18,7 @@ from casewise.learners.precedent.space import EvidenceSpace
 
 WHOLE_WEIGHT = 1e12  # the model's, beside which the precedents count for nothing
 ROWS_AT_ONCE = 500
+ABOVE_USUAL = 1.1  # times the threshold of complete cases; any nearer, and one blank would often caution
 
 
 def explanations(
@@ -92,7 +93,9 @@ class _Account:
             "prior": Prior(dict(zip(cases.classes, probabilities.tolist(), strict=True)), WHOLE_WEIGHT),
             "evidence": comparison.strongest_first(evidence),
             "reasons": (self._basis(row, subject), *self._of_checklists(row, weights)),
-            "warnings": self._pattern_cautions(row, subject) if is_low else (),
+            "warnings": (*self._if_complete(row, subject), *self._pattern_cautions(row, subject))
+            if is_low
+            else (),
             **comparison.short_rule(
                 cases, findings, self._queries, row, for_rule, leaning, probabilities[leaning]
             ),
@@ -136,6 +139,15 @@ class _Account:
                     f"{told}, which counts {weights[at]:+.2f} in log odds. "
                     f"What the past cases teach beyond it adds {added:+.2f}."
                 )
+
+    def _if_complete(self, row: int, positive: int) -> Iterator[str]:
+        """With few findings the risks lie close together, so even the lowest may not be low."""
+        if self._aim is None:
+            return
+        whole = np.ones(len(self._known), dtype=bool)
+        usual = self._model(positive)[0].cutoffs(whole, self._aim, self._scorer.guarantee).low
+        if self._opinions.probabilities[row, positive] >= ABOVE_USUAL * usual:
+            yield "This risk would not clear a fully assessed case. Assess more findings before you rely on it."
 
     def _pattern_cautions(self, row: int, positive: int) -> tuple[str, ...]:
         """What is doubtful of the known findings, though not of all the findings together."""

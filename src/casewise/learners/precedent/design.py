@@ -50,7 +50,7 @@ class Layout:
     def encode(self, table: FindingTable) -> tuple[np.ndarray, np.ndarray]:
         """A row a column, with 0 for unknown; and a row a term, of whether it is known."""
         matrix, known, _ = _raw(self.terms, table)
-        return np.nan_to_num(matrix - self.centres[:, np.newaxis], copy=False), known
+        return _centred(matrix, self.centres), known
 
     def by_term(self, by_column: np.ndarray) -> np.ndarray:
         """The sums over each term's columns."""
@@ -82,7 +82,7 @@ def lay_out(
     matrix, known, widths = _raw(terms, cases.table)
     centres = np.nansum(matrix, axis=1) / np.maximum(np.repeat(known.sum(axis=1), widths), 1)
     layout = Layout(tuple(terms), widths, centres)
-    matrix = np.nan_to_num(matrix - centres[:, np.newaxis], copy=False)
+    matrix = _centred(matrix, centres)
     variances = (matrix**2).sum(axis=1) / np.maximum(np.repeat(known.sum(axis=1), widths), 1)
     for _ in range(0 if known.all() else ROUNDS):
         _estimate_blanks(layout, matrix, known, matrix, variances)
@@ -107,7 +107,17 @@ def _raw(terms: Sequence[AnyTerm], table: FindingTable) -> tuple[np.ndarray, np.
         blocks.append(block.T)
     known = np.array([~np.isnan(block[0]) for block in blocks], dtype=bool).reshape(len(terms), len(table))
     widths = np.array([len(block) for block in blocks], dtype=np.int64)
-    return np.concatenate([np.empty((0, len(table))), *blocks]), known, widths
+    return (
+        np.concatenate([np.empty((0, len(table))), *blocks], out=np.empty((widths.sum(), len(table)))),
+        known,
+        widths,
+    )
+
+
+def _centred(matrix: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    matrix -= centres[:, np.newaxis]
+    matrix[np.isnan(matrix)] = 0
+    return matrix
 
 
 def _first_of_each(cases: Cases, order: np.ndarray) -> np.ndarray:

@@ -12,6 +12,7 @@ from casewise.learners.core.aim import Aim
 from casewise.learners.core.cutoffs import Cutoffs, Groups, cutoffs_from, lowest_to_find
 from casewise.learners.precedent.design import Sample
 from casewise.learners.precedent.risk import Belief, Posterior, Refit, RiskModel
+from casewise.learners.precedent.shortcut import Shortcut
 
 NEGLIGIBLE = 0.05  # of the scores' variance: unknown findings that hold no more are taken as average
 WELL_KNOWN = 0.95  # a past case of which this share of a pattern is known stands for it
@@ -47,6 +48,8 @@ class Patterns:
         if self._is_negligible(unknown):
             return self.model.without(self.complete, unknown)
         model, complete, terms = self.model, self.complete, self.complete.terms & pattern
+        if Shortcut.suits(model, terms) and (quick := self._shortcut.refit(terms)):
+            return quick
         start = np.append(
             complete.coefficients[np.repeat(terms, model.layout.widths)], complete.intercept - complete.offset
         )
@@ -58,20 +61,34 @@ class Patterns:
         return round(float(self._importances[unknown].sum()), 9) <= NEGLIGIBLE
 
     @cached_property
+    def _shortcut(self) -> Shortcut:
+        return Shortcut(self.model, self.belief, self.complete)
+
+    @cached_property
     def _importances(self) -> np.ndarray:
         return self.model.importances(self.complete)
 
     def posterior(self, pattern: np.ndarray) -> Posterior:
         refit = self.refit(pattern)
+        if refit.terms is self.complete.terms:
+            return self._complete_posterior
         work = partial(self.model.posterior, self.belief, refit)
         return _remembered(self._posteriors, refit.terms.tobytes(), KEPT_POSTERIORS, work)
+
+    @cached_property
+    def _complete_posterior(self) -> Posterior:
+        return self.model.posterior(self.belief, self.complete)
 
     def cutoffs(self, pattern: np.ndarray, aim: Aim, guarantee: Guarantee | None) -> Cutoffs:
         key = (pattern.tobytes(), aim)
         return _remembered(self._cutoffs, key, KEPT, lambda: self._choose_cutoffs(pattern, aim, guarantee))
 
     def __getstate__(self) -> dict[str, object]:
-        return vars(self) | {"_posteriors": {}}  # they hold functions
+        """Without the posteriors, which hold functions."""
+        return {
+            **{key: kept for key, kept in vars(self).items() if "posterior" not in key},
+            "_posteriors": {},
+        }
 
     def _choose_cutoffs(self, pattern: np.ndarray, aim: Aim, guarantee: Guarantee | None) -> Cutoffs:
         assert aim.sensitivity is not None
@@ -115,7 +132,7 @@ def by_pattern(known: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
 
 
 def _remembered(memory: dict[object, T], key: object, most: int, work: Callable[[], T]) -> T:
-    """Safe among threads, which at worst do the work twice; and unlike `lru_cache`, it can be pickled."""
+    """Safe among threads, which at worst do the work twice. Unlike `lru_cache`, it can be copied."""
     if (found := memory.get(key)) is None:
         if len(memory) >= most:
             memory.clear()

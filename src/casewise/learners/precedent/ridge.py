@@ -42,9 +42,9 @@ class Problem:
         """The inverse of the loss's curvature, by way of the cases if they are fewer than the columns."""
         scaled = self.design * np.sqrt(self.curvatures(scores))
         if len(scaled) <= scaled.shape[1]:
-            return _inverse(scaled @ scaled.T, 1 / self.variances)
+            return inverse(scaled @ scaled.T, 1 / self.variances)
         spread = scaled * self.variances[:, np.newaxis]
-        inner = _inverse(scaled.T @ spread, 1.0)
+        inner = inverse(scaled.T @ spread, 1.0)
         return lambda matrix: (self.variances * matrix.T).T - spread @ inner(spread.T @ matrix)
 
 
@@ -87,7 +87,7 @@ def solve(problem: Problem, start: np.ndarray) -> Solution:
     for _ in range(MOST_STEPS):
         gradient = problem.design @ (problem.weights * (expit(scores) - problem.ill))
         gradient += coefficients / problem.variances
-        goal = _nearest_allowed(coefficients - covariance(gradient), covariance, problem, tried)
+        goal = nearest_allowed(coefficients - covariance(gradient), covariance, problem.constraints, tried)
         step = goal - coefficients
         promise, moves = -gradient @ step, step @ problem.design
         if promise < SETTLED:
@@ -111,28 +111,29 @@ def repeat_inflation(
     return max(1.0, together / (apart or 1))
 
 
-def _nearest_allowed(
-    free: np.ndarray, covariance: Covariance, problem: Problem, tried: np.ndarray
+def nearest_allowed(
+    free: np.ndarray, covariance: Covariance, constraints: np.ndarray, tried: np.ndarray
 ) -> np.ndarray:
     """The least costly coefficients that meet the constraints.
 
     Only constraints that have been broken are worked on. `tried` keeps them from step to step.
     """
     goal = free
-    broken = problem.constraints @ goal < -SLACK
+    broken = constraints @ goal < -SLACK
     while broken.any():
         tried |= broken
-        rows = problem.constraints[tried]
+        rows = constraints[tried]
         held = covariance(rows.T)
         gram = rows @ held
         root = np.linalg.cholesky(gram + np.diag(1e-11 * gram.diagonal() + 1e-18))
         forces = nnls(root.T, np.linalg.solve(root, -rows @ free), maxiter=30 * len(rows))[0]
         goal = free + held @ forces
-        broken = (problem.constraints @ goal < -SLACK) & ~tried
+        broken = (constraints @ goal < -SLACK) & ~tried
     return goal
 
 
-def _inverse(matrix: np.ndarray, ridge: np.ndarray | float) -> Covariance:
+def inverse(matrix: np.ndarray, ridge: np.ndarray | float) -> Covariance:
+    """Of the matrix with a ridge on its diagonal. It is overwritten."""
     matrix.flat[:: len(matrix) + 1] += ridge
     factor = dpotrf(matrix.T, lower=True, overwrite_a=True)[0]  # SciPy's checks would cost more than this
     return lambda right: dpotrs(factor, right, lower=True)[0]

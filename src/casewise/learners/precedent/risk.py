@@ -12,12 +12,12 @@ INTERCEPT_VARIANCE = 1e3
 FLOOR = 1.0  # added to each term's chi-squared, so that none is shut out
 CHECKLIST_VARIANCE = 4.0
 REFIT_CELLS = 400_000  # cases times columns, so that a new pattern of unknowns takes milliseconds
-REFIT_CASES = (1_500, 6_000)
+REFIT_CASES = (1_500, 4_000)
 OVERFITTED = 0.25  # the share of a fit's gain that may vanish on held-out cases before it is shrunk further
 SHRINK = 4.0
 Z = 1.959964  # standard deviations to either side of a 95% interval
 TAIL = 1.0  # the lowest scores fall by so many times the deviation that their blanks would add
-HELD_BACK = 0.5
+HELD_BACK = 0.5  # of the shrinkage, which an interval allows for
 
 
 @dataclass(frozen=True, eq=False)
@@ -106,8 +106,22 @@ class RiskModel:
 
     def shares_known(self, terms: np.ndarray, size: int) -> np.ndarray:
         """For each case, how much of what these terms say is known of it."""
-        strengths = np.exp(self.strengths[terms])
-        return (strengths @ self.sample.known[terms, :size] / (strengths.sum() or 1)).round(9)
+        blank_terms, blank_cases = self._blanks
+        strengths, end = np.exp(self.strengths) * terms, np.searchsorted(blank_cases, size)
+        lost = np.bincount(blank_cases[:end], strengths[blank_terms[:end]], min(size, len(self.sample)))
+        whole = strengths.sum()
+        return np.rint((whole - lost) * (1e9 / (whole or 1))) / 1e9
+
+    @cached_property
+    def _blanks(self) -> tuple[np.ndarray, np.ndarray]:
+        cases, terms = np.nonzero(~self.sample.known.T)
+        return terms, cases
+
+    @cached_property
+    def cases_a_patient(self) -> float:
+        """As the average case finds it."""
+        patients = self.sample.patients
+        return 1.0 if patients is None else float(np.bincount(patients)[patients].mean())
 
     def refit_size(self, terms: np.ndarray) -> int:
         return int(np.clip(REFIT_CELLS // (self.layout.widths[terms].sum() + 1), *REFIT_CASES))
@@ -126,13 +140,25 @@ class RiskModel:
         if not (weights[ill].any() and weights[~ill].any()):  # known in one class only, they say nothing
             design[:-1], weights = 0, np.ones(len(ill))
         offset = self.log_odds - np.log(weights[ill].sum() / weights[~ill].sum())
+        variances, constraints = self.variances(belief, terms, spread), self.constraints(belief, terms)
+        return Problem(design, ill, weights, variances, constraints), float(offset)
 
-        shares = np.exp(belief.focus * self.strengths[terms])
-        own = ~layout.checklists[terms]
+    def spread_of(self, belief: Belief, terms: np.ndarray) -> float:
+        return belief.spread_beside_checklist if (terms & self.layout.checklists).any() else belief.spread
+
+    def variances(self, belief: Belief, terms: np.ndarray, spread: float) -> np.ndarray:
+        """The known findings share the whole spread, since each must stand in for those that are not."""
+        shares, own = np.exp(belief.focus * self.strengths[terms]), ~self.layout.checklists[terms]
         variances = np.where(own, spread * shares / (shares[own].sum() or 1), CHECKLIST_VARIANCE)
-        variances = np.append(np.repeat(variances, layout.widths[terms]), INTERCEPT_VARIANCE)
-        signs = [belief.signs[at] for at in np.flatnonzero(terms)]
-        return Problem(design, ill, weights, variances, _block_diagonal(signs, len(design))), float(offset)
+        return np.append(np.repeat(variances, self.layout.widths[terms]), INTERCEPT_VARIANCE)
+
+    def constraints(self, belief: Belief, terms: np.ndarray) -> np.ndarray:
+        blocks = [belief.signs[at] for at in np.flatnonzero(terms).tolist()]
+        matrix, row, column = np.zeros((sum(map(len, blocks)), self.layout.widths[terms].sum() + 1)), 0, 0
+        for block in blocks:
+            matrix[row : row + len(block), column : column + block.shape[1]] = block
+            row, column = row + len(block), column + block.shape[1]
+        return matrix
 
     def held_out(self, belief: Belief, terms: np.ndarray, solution: Solution) -> np.ndarray:
         size, patients = len(solution.scores), self.sample.patients
@@ -145,8 +171,7 @@ class RiskModel:
 
     def refit(self, belief: Belief, terms: np.ndarray, start: np.ndarray, size: int) -> Refit:
         """The model on these terms and the first `size` cases, sought from coefficients and an intercept."""
-        columns = np.repeat(terms, self.layout.widths)
-        spread = belief.spread_beside_checklist if (terms & self.layout.checklists).any() else belief.spread
+        spread = self.spread_of(belief, terms)
         problem, offset = self.problem(belief, terms, spread, size)
         solution = solve(problem, start)
         held_out = self.held_out(belief, terms, solution)
@@ -157,11 +182,14 @@ class RiskModel:
             if problem.losses(scores).sum() > problem.losses(held_out).sum() - 0.5:
                 break
             solution, held_out, spread = tighter, scores, spread / SHRINK
-        coefficients = np.zeros(len(columns))
-        coefficients[columns] = solution.coefficients[:-1]
-        return Refit(
-            terms, size, spread, coefficients, solution.coefficients[-1] + offset, offset, held_out + offset
-        )
+        return self.refit_from(terms, spread, solution.coefficients, offset, held_out + offset)
+
+    def refit_from(
+        self, terms: np.ndarray, spread: float, solved: np.ndarray, offset: float, held_out: np.ndarray
+    ) -> Refit:
+        coefficients = np.zeros(len(self.layout.centres))
+        coefficients[np.repeat(terms, self.layout.widths)] = solved[:-1]
+        return Refit(terms, len(held_out), spread, coefficients, solved[-1] + offset, offset, held_out)
 
     def without(self, refit: Refit, terms: np.ndarray) -> Refit:
         """The same model, with these terms taken as average."""
@@ -180,14 +208,28 @@ class RiskModel:
 
         An estimated blank is less extreme than a finding, so the lowest scores would come out too high.
         """
-        scores, blank = refit.held_out[rows], ~self.sample.known[terms][:, rows]
-        if not blank.any():
+        scores, (blank_terms, blank_cases) = refit.held_out[rows], self._blanks
+        end = np.searchsorted(blank_cases, len(refit.held_out))
+        if not len(scores) or not terms[blank_terms[:end]].any():
             return scores
-        evidence = self.layout.by_term(refit.coefficients[:, np.newaxis] * self.sample.matrix[:, rows])[terms]
-        counts = np.maximum((~blank).sum(axis=1, keepdims=True), 1)
-        means = (evidence * ~blank).sum(axis=1, keepdims=True) / counts
-        missing = ((evidence - means) ** 2 * ~blank / counts).sum(axis=1) @ blank
-        return scores - TAIL * (np.sqrt(scores.var() + missing) - scores.std())
+        left, right, owners, covariances = self._within_terms
+        products = refit.coefficients[left] * refit.coefficients[right] * covariances
+        variances = terms * np.bincount(owners, products).clip(0)
+        missing = np.bincount(blank_cases[:end], variances[blank_terms[:end]], len(refit.held_out))[rows]
+        variance = scores.var()
+        return scores - TAIL * (np.sqrt(variance + missing) - np.sqrt(variance))
+
+    @cached_property
+    def _within_terms(self) -> tuple[np.ndarray, ...]:
+        """Each pair of columns of one term: the two, the term, and their covariance where it is known."""
+        pairs = []
+        for at, (span, known) in enumerate(zip(self.layout.spans, self.sample.known, strict=True)):
+            block = self.sample.matrix[span].compress(known, axis=1).astype(float)
+            left, right = np.indices((len(block), len(block))).reshape(2, -1) + span.start
+            pairs.append(
+                (left, right, np.full(len(left), at), (block @ block.T).ravel() / max(known.sum(), 1))
+            )
+        return tuple(map(np.concatenate, zip(*pairs, strict=True)))
 
     def posterior(self, belief: Belief, refit: Refit) -> Posterior:
         size, patients = refit.size, self.sample.patients
@@ -196,7 +238,9 @@ class RiskModel:
         coefficients = np.append(refit.coefficients[columns], refit.intercept - refit.offset)
         scores = coefficients @ problem.design
         covariance = problem.covariance(scores)
-        inflation = 1.0 if patients is None else repeat_inflation(problem, scores, covariance, patients[:size])
+        inflation = (
+            1.0 if patients is None else repeat_inflation(problem, scores, covariance, patients[:size])
+        )
         return Posterior(columns, covariance, inflation, covariance(coefficients / problem.variances))
 
 
@@ -205,11 +249,3 @@ def _is_overfitted(solution: Solution, held_out: np.ndarray) -> bool:
     usual = problem.losses_without_findings().sum()
     fitted, tested = problem.losses(solution.scores).sum(), problem.losses(held_out).sum()
     return tested - fitted > max(OVERFITTED * (usual - fitted), 2.0)
-
-
-def _block_diagonal(blocks: list[np.ndarray], width: int) -> np.ndarray:
-    matrix, row, column = np.zeros((sum(map(len, blocks)), width)), 0, 0
-    for block in blocks:
-        matrix[row : row + len(block), column : column + block.shape[1]] = block
-        row, column = row + len(block), column + block.shape[1]
-    return matrix

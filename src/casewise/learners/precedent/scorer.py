@@ -37,7 +37,9 @@ class Scorer:
             1, CELLS_AT_ONCE // (len(self.layout.centres) + 1) // (self._most_milder if self._declared else 1)
         )
         parts = np.array_split(np.arange(len(queries)), len(queries) // step + 1)
-        found = np.hstack([self._log_odds(queries.take(rows), aim) for rows in parts])
+        found = np.hstack(
+            [self._log_odds(queries.take(rows) if len(parts) > 1 else queries, aim) for rows in parts]
+        )
         votes = np.zeros((len(queries), len(self.cases.classes)))
         votes[:, list(self.risks)] = expit(found[2:]).T
         if len(self.risks) == 1:

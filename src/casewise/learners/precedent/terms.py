@@ -5,10 +5,11 @@ Each term turns a column into the columns of a design matrix, with NaN where the
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from casewise.cases.findings import UNKNOWN, Column, FindingTable, Value
+from casewise.cases.findings import Column, FindingTable, Value
 from casewise.cases.text import spelling_key
 from casewise.encoding.symbols import round_between
 from casewise.rules.conditions import Condition
@@ -28,8 +29,16 @@ class SymbolTerm:
     values: tuple[str, ...]
 
     def design(self, column: Column) -> np.ndarray:
-        codes = column.codes_in([*map(spelling_key, self.values)])[:, np.newaxis]
-        return np.where(codes == UNKNOWN, np.nan, codes == np.arange(len(self.values)))
+        return self._rows[column.codes_in(self._keys)]
+
+    @cached_property
+    def _keys(self) -> list[str]:
+        return [*map(spelling_key, self.values)]
+
+    @cached_property
+    def _rows(self) -> np.ndarray:
+        """One for each value, and a last one for unknown."""
+        return np.vstack([np.eye(len(self.values)), np.full(len(self.values), np.nan)])
 
     def landmarks(self, table: FindingTable, centres: np.ndarray) -> Landmarks:
         return zip(self.values, np.eye(len(centres)) - centres, strict=True)
