@@ -33,8 +33,8 @@ def some_subsets(names: tuple[str, ...], size: int, most: int) -> list[tuple[str
 def partly_assessed(
     cases: Cases, subsets: list[tuple[str, ...]], folds: int, **parameters: object
 ) -> np.ndarray:
-    """For each subset: the share of positives not cleared, the mean risk less the prevalence, the specificity,
-    and that of `precedent` fitted on just those findings."""
+    """For each subset: the share of positives not cleared, the mean risk less the prevalence, the
+    specificity, and that of `precedent` fitted on just those findings."""
     ill = cases.outcomes == cases.positive
     found = np.zeros((len(subsets), 3, len(cases)))
     with collected_warnings():

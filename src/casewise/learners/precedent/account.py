@@ -147,7 +147,7 @@ class _Account:
         whole = np.ones(len(self._known), dtype=bool)
         usual = self._model(positive)[0].cutoffs(whole, self._aim, self._scorer.guarantee).low
         if self._opinions.probabilities[row, positive] >= ABOVE_USUAL * usual:
-            yield "This risk would not clear a fully assessed case. Assess more findings before you rely on it."
+            yield "This risk would not clear a fully assessed case. Assess more before you rely on it."
 
     def _pattern_cautions(self, row: int, positive: int) -> tuple[str, ...]:
         """What is doubtful of the known findings, though not of all the findings together."""

@@ -5,12 +5,11 @@ more finding changes the model and the threshold, and could by chance go against
 """
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from casewise.cases.findings import UNKNOWN, Column, Finding, FindingTable
-from casewise.cases.text import spelling_key
 from casewise.learners.precedent.checklist import ChecklistTerm
 from casewise.learners.precedent.signs import sides
 from casewise.rules.points import telling_values
@@ -18,27 +17,41 @@ from casewise.rules.points import telling_values
 CONTEXTS = 500  # past cases on which a checklist is tried
 
 
-def milder_cases(
-    queries: FindingTable, findings: Sequence[Finding], most: int
-) -> tuple[FindingTable, np.ndarray]:
-    """The queries, then every case that the unit holds to be no worse than one of them; and each one's query.
+@dataclass(frozen=True, eq=False)
+class Variants:
+    """Some queries, followed by each of them with any of its raising or lowering values unassessed."""
 
-    Such a case has some raising values unassessed, or some unassessed findings lowering. As they double with
-    each finding, only the first that give a query `most` cases are tried.
-    """
-    table, origins = queries, np.arange(len(queries))
-    for finding in findings:
-        column = table[finding.name]
-        raising = column.spread(sides(finding, column.words) > 0, False, bool)
-        room = (np.bincount(origins) < most)[origins]
-        unseen = [word for word in finding.lowers if spelling_key(word) not in column.keys]
-        column = replace(column, levels=(*column.levels, *unseen))
-        lowering = np.flatnonzero(sides(finding, column.words) < 0)
-        dropped, filled = np.flatnonzero(raising & room), np.flatnonzero(~column.known & room)
-        rows = np.concatenate([np.arange(len(table)), dropped, np.repeat(filled, len(lowering))])
-        codes = np.concatenate([column.data, np.full(len(dropped), UNKNOWN), np.tile(lowering, len(filled))])
-        table, origins = _with(table.take(rows), replace(column, data=codes.astype(np.int32))), origins[rows]
-    return table, origins
+    table: FindingTable
+    queries: np.ndarray  # the row that each came from
+    heads: np.ndarray  # the row that has the same raising values, and all of the query's lowering ones
+
+    @classmethod
+    def of(cls, table: FindingTable, findings: Sequence[Finding]) -> "Variants":
+        queries = heads = np.arange(len(table))
+        for finding in findings:
+            column = table[finding.name]
+            side = column.spread(sides(finding, column.words), 0, np.int64)
+            copied = np.flatnonzero(side)
+            copies = len(table) + np.cumsum(side != 0) - 1
+            heads = np.append(heads, np.where(side > 0, copies[heads], heads)[copied])
+            rows = np.append(np.arange(len(table)), copied)
+            table, queries = table.take(rows), queries[rows]
+            table[finding.name].data[len(side) :] = UNKNOWN
+        return cls(table, queries, heads)
+
+    def reconciled(self, scores: np.ndarray, cutoffs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The queries' scores and cutoffs, moved as little as makes them keep the unit's word.
+
+        A case scores no higher for a lowering value. For a raising value it scores no lower, and stands no
+        nearer to being cleared.
+        """
+        least = np.full(len(scores), np.inf)
+        np.minimum.at(least, self.heads, scores)
+        heads = np.unique(self.heads)
+        most = np.full((1 + len(cutoffs), self.queries.max() + 1), -np.inf)
+        for own, values in zip(most, (least, *(least - cutoffs)), strict=True):
+            np.maximum.at(own, self.queries[heads], values[heads])
+        return most[0], most[0] - most[1:]
 
 
 def contradicted(checklist: ChecklistTerm, table: FindingTable) -> list[str]:

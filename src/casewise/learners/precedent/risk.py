@@ -11,6 +11,7 @@ from casewise.learners.precedent.ridge import Covariance, Problem, Solution, rep
 INTERCEPT_VARIANCE = 1e3
 FLOOR = 1.0  # added to each term's chi-squared, so that none is shut out
 CHECKLIST_VARIANCE = 4.0
+BEYOND_CHECKLIST = 0.5  # the least share of the findings' spread that an interval allows beside one
 REFIT_CELLS = 400_000  # cases times columns, so that a new pattern of unknowns takes milliseconds
 REFIT_CASES = (1_500, 4_000)
 OVERFITTED = 0.25  # the share of a fit's gain that may vanish on held-out cases before it is shrunk further
@@ -233,7 +234,10 @@ class RiskModel:
 
     def posterior(self, belief: Belief, refit: Refit) -> Posterior:
         size, patients = refit.size, self.sample.patients
-        problem, _ = self.problem(belief, refit.terms, refit.spread, size)
+        spread = refit.spread
+        if (refit.terms & self.layout.checklists).any():  # what it leaves out may be too little to show
+            spread = max(spread, belief.spread * BEYOND_CHECKLIST)
+        problem, _ = self.problem(belief, refit.terms, spread, size)
         columns = np.repeat(refit.terms, self.layout.widths)
         coefficients = np.append(refit.coefficients[columns], refit.intercept - refit.offset)
         scores = coefficients @ problem.design

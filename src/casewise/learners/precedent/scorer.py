@@ -11,14 +11,14 @@ from casewise.cases.cases import Cases
 from casewise.cases.findings import Finding, FindingTable
 from casewise.cases.opinions import Opinions
 from casewise.learners.core.aim import Aim
-from casewise.learners.precedent.declared import milder_cases
+from casewise.learners.precedent.declared import Variants
 from casewise.learners.precedent.design import Layout
 from casewise.learners.precedent.patterns import Guarantee, Patterns, by_pattern
 from casewise.learners.precedent.terms import SymbolTerm
 
 CELLS_AT_ONCE = 4_000_000
 SURE = 30.0  # log odds; beyond this a risk would round to 0 or 1
-MOST_MILDER, MOST_MILDER_IF_LARGE = 128, 8  # cases tried for each query, each of which may take a refit
+MOST_DECLARED, MOST_DECLARED_IF_LARGE = 7, 3  # findings held against unknowns: each doubles the refits
 LARGE = 200_000  # cells of the sample
 
 
@@ -33,9 +33,7 @@ class Scorer:
 
     def assess(self, queries: FindingTable, aim: Aim | None) -> tuple[Opinions, np.ndarray]:
         """The likeliest class; and a row of each case's low cutoff and one of its high, which an aim sets."""
-        step = max(
-            1, CELLS_AT_ONCE // (len(self.layout.centres) + 1) // (self._most_milder if self._declared else 1)
-        )
+        step = max(1, CELLS_AT_ONCE // (len(self.layout.centres) + 1) >> len(self._declared))
         parts = np.array_split(np.arange(len(queries)), len(queries) // step + 1)
         found = np.hstack(
             [self._log_odds(queries.take(rows) if len(parts) > 1 else queries, aim) for rows in parts]
@@ -57,9 +55,9 @@ class Scorer:
 
     def _log_odds(self, queries: FindingTable, aim: Aim | None) -> np.ndarray:
         """Two rows of cutoffs, and then one of scores for each model."""
-        table, origins = milder_cases(queries, self._declared, self._most_milder)
-        matrix, known = self.layout.encode(table)
-        found = np.zeros((2 + len(self.risks), len(table)))
+        variants = Variants.of(queries, self._declared)
+        matrix, known = self.layout.encode(variants.table)
+        found = np.zeros((2 + len(self.risks), len(variants.table)))
         for pattern, rows in by_pattern(known):
             for row, (outcome, patterns) in enumerate(self.risks.items(), 2):
                 if outcome == self.cases.positive or rows[0] < len(queries):
@@ -69,16 +67,11 @@ class Scorer:
                     cutoffs = patterns.cutoffs(pattern, aim, self.guarantee)
                     found[:2, rows] = logit([[cutoffs.low], [min(cutoffs.high, 1)]])
         found = found.clip(-SURE, SURE)
-        if len(table) == len(queries):
-            return found
-        # A case is at least as risky as any milder one, and at least as far above its cutoffs.
-        row = 2 + list(self.risks).index(self.cases.positive)
-        worst = np.full((3, len(queries)), -np.inf)
-        for own, values in zip(worst, (found[row], *(found[row] - found[:2])), strict=True):
-            np.maximum.at(own, origins, values)
-        found = found[:, : len(queries)]
-        found[row], found[:2] = worst[0], worst[0] - worst[1:]
-        return found
+        own = found[:, : len(queries)].copy()
+        if len(variants.table) > len(queries):
+            row = 2 + list(self.risks).index(self.cases.positive)
+            own[row], own[:2] = variants.reconciled(found[row], found[:2])
+        return own
 
     @cached_property
     def _declared(self) -> list[Finding]:
@@ -86,12 +79,9 @@ class Scorer:
         findings = self.cases.table.findings
         if self.cases.positive not in self.risks or not any(f.raises or f.lowers for f in findings):
             return []
-        weakest_first = np.argsort(self.risks[self.cases.positive].model.strengths, kind="stable")
+        model = self.risks[self.cases.positive].model
+        most = MOST_DECLARED if model.sample.matrix.size <= LARGE else MOST_DECLARED_IF_LARGE
+        weakest_first = np.argsort(model.strengths.round(4), kind="stable")
         terms = [self.layout.terms[at] for at in weakest_first]
         findings = [self.cases.table[term.finding].finding for term in terms if isinstance(term, SymbolTerm)]
-        return [finding for finding in findings if finding.raises or finding.lowers]
-
-    @cached_property
-    def _most_milder(self) -> int:
-        sample = next(iter(self.risks.values())).model.sample
-        return MOST_MILDER if sample.matrix.size <= LARGE else MOST_MILDER_IF_LARGE
+        return [finding for finding in findings if finding.raises or finding.lowers][:most]
