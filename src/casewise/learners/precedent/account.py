@@ -41,7 +41,7 @@ def explanations(
 
 def complete_weights(scorer: Scorer) -> tuple[float, tuple[Evidence, ...]]:
     """For the positive class, or else for the first class that has a model."""
-    outcome = scorer.cases.positive if scorer.cases.positive in scorer.risks else next(iter(scorer.risks))
+    outcome = scorer.subject
     layout, refit, label = scorer.layout, scorer.risks[outcome].complete, scorer.cases.classes[outcome]
     weights = [
         Evidence(term.finding, value, float(design @ refit.coefficients[span]), label)
@@ -104,7 +104,7 @@ class _Account:
     def _model(self, outcome: int) -> tuple[Patterns, int]:
         """The model that speaks of a class, and whether for it (1) or against it (-1)."""
         risks = self._scorer.risks
-        return (risks[outcome], 1) if outcome in risks else (next(iter(risks.values())), -1)
+        return (risks[outcome], 1) if outcome in risks else (risks[self._scorer.subject], -1)
 
     def _weights(self, row: int, outcome: int, allowed: np.ndarray | bool = True) -> np.ndarray:
         """Each term's evidence for a class; NaN where it plays no part."""
@@ -116,7 +116,9 @@ class _Account:
     def _basis(self, row: int, subject: int) -> str:
         patterns = self._model(subject)[0]
         pattern = self._known[:, row]
-        learned_from = np.count_nonzero(patterns.model.shares_known(pattern, patterns.refit(pattern).size))
+        learned_from = int(
+            np.count_nonzero(patterns.model.shares_known(pattern, patterns.refit(pattern).size))
+        )
         return (
             f"The {'chance' if self._cases.positive is None else 'risk'} adds up the evidence of the "
             f"assessed findings, as a logistic model of {counted(learned_from, 'past case')} weighs it."

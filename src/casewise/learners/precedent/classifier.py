@@ -170,7 +170,7 @@ def _modelled_classes(cases: Cases) -> list[int]:
     present = class_order(cases)[: np.count_nonzero(cases.class_counts)].tolist()
     if len(present) > 2:
         return present
-    return [cases.positive if cases.positive in present else present[1]]
+    return [at for at in present if at == cases.positive] or present[1:]
 
 
 def _guarantee(scorer: Scorer, aim: Aim, reserve: Cases, aside: Sample) -> Guarantee:

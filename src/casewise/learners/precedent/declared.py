@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from casewise.cases.findings import UNKNOWN, Column, Finding, FindingTable
+from casewise.cases.findings import UNKNOWN, Column, Finding, FindingTable, Level
 from casewise.learners.precedent.checklist import ChecklistTerm
 from casewise.learners.precedent.signs import sides
 from casewise.rules.points import telling_values
@@ -80,6 +80,7 @@ def _ranked_values(checklist: ChecklistTerm, column: Column) -> tuple[Column, np
         values = telling_values(finding, tests)[finding.name]
         return values, values.numbers() * {"rises": 1, "falls": -1, None: 0}[finding.direction]
     words = (*finding.raises, *finding.lowers)
+    levels: tuple[Level, ...]
     if column.kind == "set":
         levels, ranks = ((), *((word,) for word in words)), np.append(0, sides(finding, words))
     else:

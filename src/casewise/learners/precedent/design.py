@@ -95,7 +95,8 @@ def lay_out(
 
 
 def _raw(terms: Sequence[AnyTerm], table: FindingTable) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    blocks, unknown = [], {}
+    blocks = []
+    unknown: dict[str, np.ndarray] = {}
     for term in terms:
         if isinstance(term, ChecklistTerm):
             block = term.design(table)

@@ -1,4 +1,4 @@
-"""`precedent` as casebooks of format 1 hold it. It can answer as it did, and is never fitted again."""
+"""`precedent` as casebooks of format 1 hold it. It can answer as it did."""
 
 from collections.abc import Iterator
 
@@ -31,8 +31,9 @@ class FirstPrecedentClassifier(PrecedentClassifier):
         return PrecedentClassifier(**self.get_params())
 
     def _fit(self, cases: Cases) -> None:
-        vars(self).pop("prior_share_", None)
-        self.__class__ = PrecedentClassifier  # type: ignore[assignment]
+        """Fitted again, it becomes today's method."""
+        self.__dict__.pop("prior_share_", None)
+        self.__class__ = PrecedentClassifier
         PrecedentClassifier._fit(self, cases)
 
     def _prepare(self) -> None:

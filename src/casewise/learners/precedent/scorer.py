@@ -41,7 +41,7 @@ class Scorer:
         votes = np.zeros((len(queries), len(self.cases.classes)))
         votes[:, list(self.risks)] = expit(found[2:]).T
         if len(self.risks) == 1:
-            votes[:, self.other] = expit(-found[2])
+            votes[:, self._other] = expit(-found[2])
         positive = self.cases.positive
         if len(self.risks) > 1 and positive in self.risks:  # the others share what its risk leaves
             others = np.arange(votes.shape[1]) != positive
@@ -49,7 +49,12 @@ class Scorer:
         return Opinions.from_votes(votes), expit(found[:2])
 
     @cached_property
-    def other(self) -> int:
+    def subject(self) -> int:
+        """The positive class, or else the first that has a model."""
+        return next((at for at in self.risks if at == self.cases.positive), next(iter(self.risks)))
+
+    @cached_property
+    def _other(self) -> int:
         """Of two classes, the one without a model of its own."""
         return next(at for at in np.flatnonzero(self.cases.class_counts).tolist() if at not in self.risks)
 
@@ -69,17 +74,18 @@ class Scorer:
         found = found.clip(-SURE, SURE)
         own = found[:, : len(queries)].copy()
         if len(variants.table) > len(queries):
-            row = 2 + list(self.risks).index(self.cases.positive)
+            row = 2 + list(self.risks).index(self.subject)
             own[row], own[:2] = variants.reconciled(found[row], found[:2])
         return own
 
     @cached_property
     def _declared(self) -> list[Finding]:
         """The symbols with `raises` or `lowers`, weakest first: chance most easily turns those."""
-        findings = self.cases.table.findings
-        if self.cases.positive not in self.risks or not any(f.raises or f.lowers for f in findings):
+        if self.subject != self.cases.positive or not any(
+            f.raises or f.lowers for f in self.cases.table.findings
+        ):
             return []
-        model = self.risks[self.cases.positive].model
+        model = self.risks[self.subject].model
         most = MOST_DECLARED if model.sample.matrix.size <= LARGE else MOST_DECLARED_IF_LARGE
         weakest_first = np.argsort(model.strengths.round(4), kind="stable")
         terms = [self.layout.terms[at] for at in weakest_first]

@@ -60,7 +60,7 @@ def tune(model: RiskModel, table: FindingTable | None) -> tuple[Belief, Refit]:
 
 
 def _final_spread(model: RiskModel, best: _Trial) -> float:
-    rarer = max(1, min(np.count_nonzero(model.ill), np.count_nonzero(~model.ill)))
+    rarer = max(1, int(np.bincount(model.ill, minlength=2).min()))
     spread = WIDER * SPREADS[best.step]
     if len(model.layout.terms) > rarer:  # among so many findings, a small gain is likely to be chance
         gain = best.solution.problem.losses_without_findings().sum() - best.loss
