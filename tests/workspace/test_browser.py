@@ -46,7 +46,7 @@ def set_up(page):
         press(page, remedy)
     expect(page.get_by_role("article", name="breslow").get_by_label("No, leave it out")).to_be_checked()
     expect(page.get_by_role("article", name="diameter")).to_contain_text("999")
-    press(page, "Edit veil", "link")
+    press(page, "labels of veil", "link")
     page.get_by_label("Show it as").fill("Blue-white veil")
     page.get_by_label("What present does to the risk").select_option("raises")
     look(page, "What is each column?")

@@ -79,6 +79,17 @@ def test_no_diagnosis_is_left_unplaced_and_negative_is_always_written(visitor, f
     assert "Put the 1 unplaced" in words(page)
 
 
+def test_a_family_of_diagnoses_is_held_to_the_aim_together(visitor, folder):
+    table = lesion_sheet(0, 120)
+    table.loc[:9, "histology"] = ["melanoma in situ", "BCC"] * 5
+    more = {"side:melanoma in situ": "positive", "side:BCC": "positive", "must_find": "*melanoma*"}
+    visitor.set_up(table, **more)
+    assert load_cohort(folder / "lesions.toml").cases.must_find == {
+        "*melanoma*": ("melanoma", "melanoma in situ")
+    }
+    assert 'value="*melanoma*" checked' in visitor.get("/study/lesions.toml/outcome").text
+
+
 def test_a_tick_column_is_an_outcome(visitor, folder):
     table = lesion_sheet(0, 120)
     visitor.set_up(

@@ -85,8 +85,6 @@ class Sorting:
             kinds = {match[0] for match in found if match}
             is_one = len(kinds) == 1 and kinds <= set(_FAMILIES)
             name = kinds.pop() if is_one else "cancer"
-        elif [*map(spelling_key, values)] == ["malignant"]:
-            name = "malignancy"
         elif values and not any(map(str.isalpha, "".join(values))) and self.on("negative") == ["0"]:
             name = self.column
         else:

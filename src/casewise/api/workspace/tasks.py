@@ -26,6 +26,7 @@ from casewise.reading.cohort import Cohort, load_cohort
 from casewise.reading.study import Study
 from casewise.reading.study_files import OpenStudy
 from casewise.report.opening import findings
+from casewise.report.rules_files import origin_mark
 from casewise.report.view import View
 from casewise.validation.run import Progress, Validation
 
@@ -139,6 +140,9 @@ def _audit_warnings(cohort: Cohort) -> Iterator[str]:
         if column.warning and not any(column.warning in doubt for doubt in cohort.doubts):
             yield f"The finding {column.name!r} needs a look, as {column.warning}."
     yield from doubts(cohort)
+    for name, entry in cohort.study.compare.items():
+        if entry.rules and origin_mark(cohort) in cohort.files.text(entry.rules):
+            yield f"The checklist {name!r} was learned from these very cases, so its counts flatter it."
 
 
 def _summary(validation: Validation, others: Iterable[str]) -> dict[str, Any]:

@@ -6,7 +6,8 @@ from flask import Blueprint, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from casewise.api.workspace.results import results_of
-from casewise.api.workspace.workspace import kinds_for
+from casewise.api.workspace.workspace import CASEBOOK, kinds_for
+from casewise.cases.text import find
 from casewise.errors import InputError
 from casewise.web.workspace.casebooks import PREFIX
 from casewise.web.workspace.shared import (
@@ -35,6 +36,7 @@ def results(name: str) -> ResponseReturnValue:
         "workspace/results.html",
         study=study,
         runs=runs,
+        casebook=find(study.stem + CASEBOOK, workspace.folder.names([CASEBOOK])),
         found=found,
         earlier=[
             own for own in results_of(workspace.folder, name) if own.summary and own not in found.values()

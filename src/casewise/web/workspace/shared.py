@@ -9,6 +9,7 @@ from casewise.api.workspace.folder import TABLES
 from casewise.api.workspace.results import results_of
 from casewise.api.workspace.study_file import NeedsText
 from casewise.api.workspace.workspace import Workspace
+from casewise.diagnosis.wording import disease
 from casewise.errors import Fault, InputError, MachineError
 from casewise.web.base import in_page_words
 
@@ -33,6 +34,7 @@ def equip(app: Flask, workspace: Workspace) -> None:
         most_upload_bytes=MAX_UPLOAD_BYTES,
         table_endings=",".join(TABLES),
         in_words=in_words,
+        disease=disease,
     )
 
 

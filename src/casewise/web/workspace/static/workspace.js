@@ -3,7 +3,9 @@
 
 const TYPING_PAUSE = 300, POLL_PAUSE = 700, PHOTOS_AT_ONCE = 25;
 const all = (selector, within = document) => [...within.querySelectorAll(selector)];
-const drawn = new Map(all("[data-part]").map((part) => [part.id, part.outerHTML]));
+// Without the forms' token, which differs from one request to the next.
+const drawing = (part) => part.outerHTML.replaceAll(/name="csrf_token" value="[^"]*"/g, "");
+const drawn = new Map(all("[data-part]").map((part) => [part.id, drawing(part)]));
 let queue = Promise.resolve(), waiting = 0, typing, unsaved = false;
 
 function tell(words) {
@@ -26,9 +28,9 @@ async function swap(address, options) {
   for (const part of parts) {
     const old = document.getElementById(part.id);
     // After a refusal, a control that saves at once goes back to what is saved. What was typed stays.
-    const isStale = refusal ? !old.querySelector(".finding-editor") : drawn.get(part.id) !== part.outerHTML;
+    const isStale = refusal ? !old.querySelector(".finding-editor") : drawn.get(part.id) !== drawing(part);
     if (isStale) {
-      drawn.set(part.id, part.outerHTML);
+      drawn.set(part.id, drawing(part));
       old.replaceWith(part);
     }
   }
@@ -80,8 +82,9 @@ async function uploadPhotos(form, files) {
     if (answer.error) return tell(answer.error);
     kept += answer.kept;
   }
-  status.textContent = kept ? "" : "None of those is a missing photo that the table names.";
-  send(location.href);
+  status.textContent = "";
+  if (kept) send(location.pathname);
+  else tell("None of those is a missing photo that the table names.");
 }
 
 document.addEventListener("submit", (event) => {
