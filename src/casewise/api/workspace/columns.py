@@ -16,11 +16,11 @@ from casewise.cases.text import find, is_slip_for, number_text, spelling_key
 from casewise.cells.cells import members_of
 from casewise.errors import Fault, InputError, collected_warnings
 from casewise.reading.audit.doubts import doubts
-from casewise.reading.audit.profile import Profile
 from casewise.reading.audit.result import Audit, ColumnAudit
 from casewise.reading.cohort import cohort_from
 from casewise.reading.joining import joined
 from casewise.reading.outcomes import matching, read_outcomes
+from casewise.reading.screening.profile import Profile
 from casewise.reading.settling import labelled_outcome
 from casewise.reading.sheet import Sheet
 from casewise.reading.study import Compare, FindingEntry

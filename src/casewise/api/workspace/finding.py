@@ -12,7 +12,7 @@ from casewise.api.workspace.study_file import StudyFile
 from casewise.cases.text import find, spelling_key
 from casewise.cells.cells import members_of
 from casewise.errors import InputError
-from casewise.reading.audit.profile import Profile
+from casewise.reading.screening.profile import Profile
 from casewise.reading.sheet import Sheet
 from casewise.reading.study import FindingEntry
 

@@ -8,8 +8,8 @@ from casewise.api.workspace.photos import stock
 from casewise.api.workspace.study_file import StudyFile
 from casewise.cases.text import find
 from casewise.errors import InputError
-from casewise.reading.audit.profile import Profile
 from casewise.reading.audit.result import Audit, ColumnAudit
+from casewise.reading.screening.profile import Profile
 from casewise.reading.sheet import Sheet
 from casewise.reading.study import FindingEntry, entry_toml
 
