@@ -119,7 +119,10 @@ def test_a_photo_waits_for_its_user_and_then_shows_beside_later_cases(admin, sta
         r'href="(photo-\d+)" data-photo="N1: melanoma"', markup(admin.post("/answer", cells))
     )[1]
     assert admin.get(f"/{address}").data == staffed.clerk.photo(staffed.clerk.record(number).photos[0].number)
-    admin.agree(admin.get(f"/remove-photo-{number}?photo={address.removeprefix('photo-')}"))
+    asked = admin.get(f"/remove-photo-{number}?photo={address.removeprefix('photo-')}")
+    admin.client.head(asked.request.full_path)  # as a link checker does
+    assert admin.get(f"/{address}").status_code == 200
+    admin.agree(asked)
     assert admin.get(f"/{address}").status_code == 404
 
 

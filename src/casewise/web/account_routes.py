@@ -31,9 +31,9 @@ routes = Blueprint("account", __name__)
 @routes.route("/sign-in", methods=["GET", "POST"])
 @for_anyone
 def sign_in() -> ResponseReturnValue:
-    if not g.users or current_app.config["USER_HEADER"] or (g.user and request.method == "GET"):
+    if not g.users or current_app.config["USER_HEADER"] or (g.user and request.method != "POST"):
         return redirect(url_for("consult.consult"), 303)
-    if request.method == "GET":
+    if request.method != "POST":
         return render_template("sign_in.html")
     if "drafts" in request.form:
         return _keep_drafts()
@@ -76,7 +76,7 @@ def pulse() -> dict[str, Any]:
 def password() -> ResponseReturnValue:
     if not g.user or current_app.config["USER_HEADER"]:
         abort(404, "There is no password to change here.")
-    if request.method == "GET":
+    if request.method != "POST":
         return render_template("password.html")
     sessions = current_desk().sessions
     sessions.check(g.user.name, request.form.get("old", ""))
@@ -91,7 +91,7 @@ def first_admin() -> ResponseReturnValue:
     """Only where the visitor is known to own the file: anyone else could lock its owner out."""
     if g.locked or not current_app.config["VISITOR_IS_OWNER"]:
         abort(403, "Only whoever keeps the casebook's file can add its first user.")
-    if request.method == "GET":
+    if request.method != "POST":
         return render_template("first_admin.html")
     name = request.form.get("name", "")
     acting_casebook().accounts.add(name, "admin", new_password())

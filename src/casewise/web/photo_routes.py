@@ -48,7 +48,7 @@ def remove(number: int) -> ResponseReturnValue:
     photo = next((photo for photo in record.photos if photo.number == wanted), None)
     if record.confirmed and not is_admin():
         abort(403, "Only an admin may remove a photo from a confirmed case.")
-    if photo and request.method == "GET":
+    if photo and request.method != "POST":
         return render_template("remove_photo.html", record=record, photo=photo)
     if photo:
         acting_casebook().clerk.remove_photo(photo.number)

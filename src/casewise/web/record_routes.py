@@ -76,7 +76,7 @@ def reopen(number: int) -> ResponseReturnValue:
 
 @routes.route(f"/discard-{NUMBER}", methods=["GET", "POST"])
 def discard(number: int) -> ResponseReturnValue:
-    if request.method == "GET":
+    if request.method != "POST":
         return _page("discard.html", current_desk().clerk.record(number))
     acting_casebook().clerk.discard(number, seen=request.form.get("seen", 0, int))
     done("Discarded.")
@@ -93,7 +93,7 @@ def correct(number: int) -> ResponseReturnValue:
     own = {"id": [found.id], "outcome": [found.outcome or ""], "seen": [str(found.version)]}
     filled = given.to_dict(flat=False) or form.filled(found.cells) | own
     page = partial(_page, "correct.html", found, form=form, filled=filled, outcomes=clerk.outcomes())
-    if request.method == "GET":
+    if request.method != "POST":
         return page(classed=None)
 
     changes, classed = form.changes(found.cells, filled), None
@@ -124,7 +124,7 @@ def erase(number: int) -> ResponseReturnValue:
             return redirect(url_for("admin.erasing", number=number), 303)
         raise
     patient = found.patient if "patient" in request.args else None
-    if request.method == "GET":
+    if request.method != "POST":
         return _page(
             "erase.html", found, erasure=desk.clerk.erase([number], patient, dry_run=True), patient=patient
         )

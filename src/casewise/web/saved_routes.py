@@ -49,7 +49,7 @@ def consults() -> ResponseReturnValue:
 def results() -> ResponseReturnValue:
     desk = current_desk()
     study = desk.casebook.study
-    if request.method == "GET":
+    if request.method != "POST":
         return render_template("results.html", study=study, intake=None)
     file = request.files.get("table") or abort(400, "Choose a file.")
     key = desk.tables.put(acting_name(), sheet_of_bytes(file.read(), file.filename or "", study))
