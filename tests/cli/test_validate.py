@@ -1,5 +1,6 @@
 import hashlib
 import json
+import shutil
 import warnings
 
 import pandas as pd
@@ -7,7 +8,7 @@ import pytest
 
 from casewise import Casebook, InputError, validate
 from casewise.reading.study import parse_study
-from tests.support import STUDY, lesion_sheet, real_table, run, write_study
+from tests.support import REPOSITORY, STUDY, lesion_sheet, real_table, run, write_study
 
 QUICK = ("--folds", 3, "--repeats", 1, "--jobs", 1, "--no-learning-curve")
 
@@ -119,3 +120,11 @@ def test_a_casebook_with_no_model_is_refused(tmp_path):
         casebook.erase(*lesion_sheet(0, 20).query("histology == 'melanoma'").lesion, jobs=1)
     with pytest.raises(InputError, match="has no model"):
         validate(casebook, lesion_sheet(1, 20))
+
+
+@pytest.mark.filterwarnings("ignore::casewise.CasewiseWarning")
+def test_the_first_formats_precedent_is_tested_and_has_no_weights_to_print(tmp_path):
+    casebook = Casebook(shutil.copy(REPOSITORY / "tests/formats/format-1.casewise", tmp_path))
+    casebook.use(next(revision.number for revision in casebook.revisions() if revision.method == "precedent"))
+    figures = validate(casebook, lesion_sheet(3, 40), jobs=1).results["methods"]["precedent"]
+    assert figures["model"] is None and not figures["threshold_varies"] and figures["by_findings_known"]

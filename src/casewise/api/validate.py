@@ -135,4 +135,5 @@ def _external(
     if development := validation.results["development"]:
         development["casebook"], development["revision"] = casebook.path.name, revision.number
         development["cross_validated"] = dict(revision.figures)
+        development["restated_for"] = revision.prevalence
     return validation

@@ -121,7 +121,7 @@ def enough_cases(view: View) -> str:
         f"at a prevalence of {formats.percent(riley['prevalence'])} takes "
         f"{counted(riley['needed'], view.unit)}, {riley['positives_needed']:,} of them with "
         f"{view.positive}, assuming {basis} (Cox-Snell R² {riley['r2']:.2f}). The table has {has:,}, of "
-        f"which {positives:,} with {view.positive}, so it is "
+        f"which {positives:,} with {view.disease}, so it is "
         + (
             "large enough."
             if has >= riley["needed"]
@@ -139,7 +139,7 @@ def sample_size(view: View) -> Table | None:
         return Row(goal, [count_cell(needed), count_cell(has), more])
 
     rows, riley, guarantee = [], size["riley"], size["guarantee"]
-    ill = f"{view.unit}s with {view.positive}"
+    ill = f"{view.unit}s with {view.disease}"
     if riley:
         goals = (
             "Shrinkage of 10% or less",

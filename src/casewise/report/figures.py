@@ -113,7 +113,7 @@ def _of_groups(view: View) -> Iterator[Figure]:
                 f"interval, its risks mislead in that {view.group}. The recalibrated risks are held out too."
             )
             chart, title = (
-                study_plots.risk_by_group(own, view.positive),
+                study_plots.risk_by_group(own, view.disease),
                 f"Stated and observed risk by {view.group}",
             )
             yield Figure(_numbered("risk-by-group", number), "groups", title, caption, chart, wide=True)

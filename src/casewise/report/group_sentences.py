@@ -26,7 +26,8 @@ def spread(view: View) -> str:
         if own and (ends := own["new_centre"])
     ]
     if ranges:
-        text += f" A new centre could expect {' and '.join(ranges)} (95% prediction intervals)."
+        text += f" A new centre could expect {' and '.join(ranges)}"
+        text += f" (95% prediction intervals, from {len(groups)} centres)."
     elif view.protocol == "centres":
         text += " It takes three centres to say what a new one could expect."
     return text
@@ -41,7 +42,7 @@ def risks_off(view: View) -> str:
         return ""
     places = [
         f"too {'high' if fit['mean_risk'] > fit['observed'] else 'low'} in {group['name']} "
-        f"({percent(fit['mean_risk'])} on average, where {percent(fit['observed'])} had {view.positive})"
+        f"({percent(fit['mean_risk'])} on average, where {percent(fit['observed'])} had {view.disease})"
         for group, fit in off[:MOST_NAMED]
     ]
     if len(off) > MOST_NAMED:

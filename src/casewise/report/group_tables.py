@@ -60,7 +60,7 @@ def recalibration(view: View, name: str) -> Table:
         [
             *(
                 str(view.group).capitalize(),
-                f"Had {view.positive}",
+                f"Had {view.disease}",
                 "Mean risk",
                 "Calibration slope",
                 "Brier score",

@@ -70,7 +70,7 @@ def _title(view: View) -> str:
         "time": "Development and temporal validation",
         "centres": "Development and internal-external validation",
     }.get(view.protocol, "Development and internal validation")
-    outcome = view.positive or view.results["settings"]["study"]["outcome"]["column"]
+    outcome = view.disease if view.positive else view.results["settings"]["study"]["outcome"]["column"]
     return f"{kind} of a diagnostic model for {outcome}"
 
 
@@ -109,7 +109,7 @@ def _results(view: View, places: Mapping[str, str]) -> list[str]:
     cases = f"Of {counted(cohort['flow']['read'], 'record')}, {cohort['cases']:,} were analysed"
     if view.positive:
         ill = cohort["classes"][view.positive]
-        cases += f", and {ill:,} of these ({formats.percent(ill / cohort['cases'])}) had {view.positive}"
+        cases += f", and {ill:,} of these ({formats.percent(ill / cohort['cases'])}) had {view.disease}"
     cases += f" {see('flow', 'findings', 'differences')}."
     if untested := [f"{count:,} {cause}" for cause, count in cohort["untested"].items()]:
         cases += f" Cases not tested: {'; '.join(untested)}."

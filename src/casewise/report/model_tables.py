@@ -51,7 +51,7 @@ def _equation(view: View, name: str, model: Published) -> PrintedModel:
     answer = "is above 50%" if threshold is None else f"is {threshold:.6g} or more, suspicion is not low"
     account = (
         "Add up the intercept and, for each finding, the coefficient of its value, or of each member of a "
-        f"set, or its slope times its value. The risk of {view.positive} is 1 / (1 + exp(−sum)). Where that "
+        f"set, or its slope times its value. The risk of {view.disease} is 1 / (1 + exp(−sum)). Where that "
         f"{answer}{f', the answer is {view.positive}' if threshold is None else ''}. "
         + _exactness(
             model,
@@ -75,15 +75,20 @@ def _weights(view: View, name: str, model: Published) -> PrintedModel:
         rows.append(Row(view.finding(finding), style="group"))
         rows += [Row(_term(view, term), [_exact(round(term["weight"], 6))]) for term in terms]
     threshold = model["threshold"]
+    claim = f"For a case with every finding known, this gives the risk of {name} exactly, {_ROUNDING}."
+    if model["at_least"]:
+        claim = (
+            f"For a case with every finding known, this gives the least risk that {name} states. The study "
+            "says which values raise or lower the risk, and no case is rated below a milder one, so it is "
+            "not exact."
+        )
     account = (
         "Add up the intercept and the weights of the case's values. Between the listed values of a number, "
-        f"the weight follows a straight line, and beyond them it is flat. The risk of {view.positive} is 1 "
+        f"the weight follows a straight line, and beyond them it is flat. The risk of {view.disease} is 1 "
         "/ (1 + exp(−sum)). "
         + ("" if threshold is None else f"Suspicion is low below {threshold:.6g}. ")
-        + _exactness(
-            model, f"For a case with every finding known, this gives the risk of {name} exactly, {_ROUNDING}."
-        )
-        + " It does not for a partly assessed case, for which the model is fitted again on the findings "
+        + _exactness(model, claim)
+        + " It does not hold for a partly assessed case, for which the model is fitted again on the findings "
         "that are known. That, and the precedents, need the casebook."
     )
     caption = f"The evidence weights of {name}, fitted on {counted(model['cases'], 'case')}"
@@ -102,7 +107,7 @@ def _card(view: View, name: str, model: Published) -> PrintedModel:
     account = f"{answers} The table gives the risk with every item assessed. The card is also a rule file."
     caption = f"The risk at each score of {name}, fitted on {counted(model['cases'], 'case')}"
     return PrintedModel(
-        name, account, Table(caption, ["Score", f"Risk of {view.positive}"], rows), model["card"]
+        name, account, Table(caption, ["Score", f"Risk of {view.disease}"], rows), model["card"]
     )
 
 

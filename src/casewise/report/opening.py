@@ -222,6 +222,8 @@ def _origin(development: Development) -> str:
     text = f"The model learned from {development['cases']:,} cases, and was tested here unchanged."
     if "casebook" in development:
         text += f" It is revision {development['revision']} of {development['casebook']}."
+    if restated := development.get("restated_for"):
+        text += f" Its risks are tested as learned, not as restated for a prevalence of {percent(restated)}."
     at_home = development.get("cross_validated", {})
     figures = [
         f"{key} {value(at_home[key])}"

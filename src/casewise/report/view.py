@@ -5,6 +5,7 @@ from functools import cached_property
 
 from casewise.cases.text import counted
 from casewise.diagnosis.names import Names
+from casewise.diagnosis.wording import disease
 from casewise.validation.result_types import CohortResults, ComparatorResults, MethodResults, Results
 
 _GROUPS = {"centres": "centre", "time": "period", "external": "table"}
@@ -50,6 +51,11 @@ class View:
     def positive(self) -> str | None:
         label = self.cohort["positive"]
         return None if label is None else str(label)
+
+    @property
+    def disease(self) -> str:
+        """The positive class as it reads after "had" or "with"."""
+        return disease(self.positive)
 
     @property
     def protocol(self) -> str:

@@ -10,6 +10,7 @@ from casewise.validation.record import Record
 from casewise.validation.result_types import Measured, MethodResults
 
 CLEAR = 0.025  # one-sided
+MOST_TESTED = 100  # diagnoses. One of a single case is left out, as it could point to a patient.
 MOST_NAMED = 5
 
 
@@ -56,7 +57,8 @@ def _too_seldom_found(record: Record, name: str, answers: Answers, asked: float 
     bar = asked or float(found[answers.ill].mean())
     kinds = {entry: cases.diagnosed_as(words) for entry, words in cases.must_find.items()}
     if (column := record.diagnoses) is not None:
-        codes = np.unique(column.data[cases.outcomes == cases.positive]).tolist()
+        counts = column.take(cases.outcomes == cases.positive).level_counts()
+        codes = np.argsort(-counts, kind="stable")[: min(MOST_TESTED, np.count_nonzero(counts > 1))].tolist()
         kinds = {column.words[code]: column.data == code for code in codes} | kinds
     among = {kind: members[answers.sample.cases] & answers.ill for kind, members in kinds.items()}
     distinct = {

@@ -12,7 +12,7 @@ from casewise.validation.result_types import Comparison, ErrorSpread, Estimate, 
 from casewise.validation.risks import auroc, auroc_difference
 
 SIGNIFICANT = 0.05
-# The two-sided p that gives a verdict: 4% of studies may wrongly say "better", and 4% "worse".
+# The two-sided p that gives a verdict: up to 4% of studies wrongly say "better", and 4% "worse".
 # At 0.05, half of real gaps of 15 points in specificity would be missed, even with 200 cancers.
 DECISIVE = 0.08
 

@@ -52,15 +52,19 @@ def published(model: Learner) -> Published | None:
             }
             for term in equation.terms
         ]
-    elif isinstance(model, PrecedentClassifier) and (weights := model.weights()):
-        found["intercept"] = float(weights[0])
+    elif (
+        isinstance(model, PrecedentClassifier) and model.allows_for_unknowns
+    ):  # format 1's was a vote of cases
+        intercept, weights = model.weights()
+        found["intercept"] = float(intercept)
+        found["at_least"] = any(finding.raises or finding.lowers for finding in cases.table.findings)
         terms = [
             {
                 "finding": own.finding,
                 "value": own.value if isinstance(own.value, str | float) else value_text(own.value),
                 "weight": own.weight,
             }
-            for own in weights[1]
+            for own in weights
         ]
     else:
         return None

@@ -175,6 +175,7 @@ class Published(TypedDict):
     threshold: float | None
     intercept: NotRequired[float]
     terms: NotRequired[list[Term]]
+    at_least: NotRequired[bool]  # whether `raises` or `lowers` may lift a risk above the weights' sum
     withheld: NotRequired[int]  # terms whose value could name a patient
     unknown: NotRequired[dict[str, float]]  # what each finding adds when it is not known
     card: NotRequired[str]
@@ -268,6 +269,7 @@ class Development(TypedDict):
     findings: list[FindingContrast]
     casebook: NotRequired[str]
     revision: NotRequired[int]
+    restated_for: NotRequired[float | None]  # the casebook's prevalence, which is not applied here
     cross_validated: NotRequired[dict[str, Estimate | None]]
 
 

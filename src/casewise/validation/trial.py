@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Any, TypeGuard
+from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 from threadpoolctl import ThreadpoolController
 
 from casewise.cases.cases import Cases
+from casewise.cases.findings import FindingTable
 from casewise.cases.opinions import NO_OPINION
 from casewise.diagnosis import wording
 from casewise.diagnosis.diagnosis import Diagnosis
@@ -24,6 +25,7 @@ from casewise.validation.result_types import Published
 
 PRECEDENTS_SHOWN = 3
 RISK_DECIMALS = 12  # so that risks which differ only by rounding tie
+AT_ONCE = 1_000
 AIMS = (0.7, 0.75, 0.8, 0.82, 0.84, 0.85, 0.86, 0.88, *(percent / 100 for percent in range(90, 100)))
 
 
@@ -109,15 +111,17 @@ def answer(model: Learner, cases: Cases, rows: np.ndarray, extras: Extras) -> di
         "curves": [[*map(float, curve)] for curve in summary.curves],
         "missed": missed,
         "book": model.book if extras.keeps_rules and isinstance(model, RuleLearner) else None,
+        "at_aims": _at_aims(model, queries) if extras.at_aims else [],
         "partly_assessed": extras.hiding.answers(model, cases, rows) if extras.hiding else [],
-        "at_aims": model.answers_at(queries, AIMS).tolist()
-        if extras.at_aims and _can_aim_anew(model)
-        else [],
     }
 
 
-def _can_aim_anew(model: Learner) -> TypeGuard[AimedLearner]:
-    return isinstance(model, AimedLearner) and model.threshold_ is not None and model.confidence is None
+def _at_aims(model: Learner, queries: FindingTable) -> list[list[int]]:
+    if not isinstance(model, AimedLearner) or model.threshold_ is None or model.confidence is not None:
+        return []
+    # So few at a time that a model which refits for unknowns still remembers each refit at the next aim.
+    parts = np.array_split(np.arange(len(queries)), len(queries) // AT_ONCE + 1)
+    return np.hstack([model.answers_at(queries.take(rows), AIMS) for rows in parts]).tolist()
 
 
 def _account(case: int, diagnosis: Diagnosis) -> dict[str, Any]:
