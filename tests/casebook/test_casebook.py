@@ -90,7 +90,9 @@ def test_a_refit_is_a_new_revision_and_one_can_go_back(casebook):
 def test_refit_shows_how_the_figures_changed(tmp_path):
     casebook = quick_casebook(write_study(tmp_path, n=30), method="knn", validate=True)
     casebook.add(new_cases(10))
-    shown = run("refit", casebook.path, "--jobs", 1).stdout
+    result = run("refit", casebook.path, "--jobs", 1)
+    shown = result.stdout
+    assert "points" not in result.stderr
     old, new = (revision.figures["accuracy"]["value"] for revision in casebook.revisions())
     change = next(line for line in shown.splitlines() if "Change" in line).replace("−", "-").split()
     assert (change[1], change[4]) == ("+10", f"{(new - old) * 100:+.1f}")

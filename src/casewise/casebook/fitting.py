@@ -160,14 +160,20 @@ def _validated(
     cohort = replace(cohort, study=cohort.study.model_copy(update={"compare": compare}))
     plan = Plan(seed=recipe.seed, learning_curve=False)
     try:
-        results: Mapping[str, Any] = cross_validate(cohort, learners, plan, progress, jobs=jobs).results
+        with collected_warnings() as warnings:
+            results: Mapping[str, Any] = cross_validate(cohort, learners, plan, progress, jobs=jobs).results
     except MachineError:
         raise
     except InputError as fault:
         warn(f"The model is saved, but could not be validated. {fault}")
         return {}, []
+    # What another opinion's folds warned of would be taken for a fault of the model.
+    of_others = tuple(f"{name} in " for name in others)
+    for warning in warnings:
+        if not warning.startswith(of_others) and warning not in results["cautions"]:
+            warn(warning)
     figures: dict[str, dict[str, Figures]] = {
         kind: {name: {measure: own[measure] for measure in MEASURES} for name, own in results[kind].items()}
         for kind in ("methods", "comparators")
     }
-    return figures, results.get("cautions", [])
+    return figures, results["cautions"]
