@@ -3,6 +3,7 @@ import shutil
 
 import numpy as np
 import pandas as pd
+import pyreadstat
 import pytest
 
 from casewise import InputError, LazyTheoryClassifier, find_rules, make_method, score_rules
@@ -153,6 +154,17 @@ def test_rules_are_scored_on_a_table_that_lacks_some_of_their_values(unit):
         None,
         len(other),
     )
+
+
+def test_codes_in_another_table_have_the_labels_of_the_studys_own(tmp_path):
+    coded = pd.DataFrame({"veil": ["present", "absent"] * 10, "dx": [2, 1] * 10})
+    labels = {"dx": {1: "nevus", 2: "melanoma"}}
+    pyreadstat.write_sav(coded, str(tmp_path / "own.sav"), variable_value_labels=labels)
+    (tmp_path / "study.toml").write_text(
+        'table = "own.sav"\n[outcome]\ncolumn = "dx"\npositive = ["melanoma"]\n[findings]\nveil = "symbol"\n'
+    )
+    scored = score_rules(tmp_path / "study.toml", "if veil = present then melanoma\n", coded[:6])
+    assert list(scored.answers.truth == "melanoma") == [True, False] * 3
 
 
 def test_without_a_positive_class_the_rules_are_the_full_theory(tmp_path):

@@ -16,14 +16,13 @@ from casewise.discovery.compact import CompactTheoryClassifier
 from casewise.discovery.stability import stability
 from casewise.discovery.structure import without_redundant
 from casewise.discovery.theory import LazyTheoryClassifier
-from casewise.errors import InputError, MachineError
+from casewise.errors import InputError, MachineError, collected_warnings
 from casewise.learners.core.aim import Aim
 from casewise.learners.core.base import Learner
 from casewise.methods import require_positive, study_method
 from casewise.output.files import require_writable
-from casewise.reading.cohort import Cohort, Table, cohort_from, load_cohort
-from casewise.reading.study_files import AnyStudy, StudyFiles, open_study
-from casewise.reading.tables import read_sheet
+from casewise.reading.cohort import Cohort, Table, cohort_from, load_cohort, own_sheet
+from casewise.reading.study_files import AnyStudy, OpenStudy, StudyFiles, open_study
 from casewise.report.rules_card import FoundCard, differences
 from casewise.report.rules_files import origin_mark, write_found, write_scored
 from casewise.report.rules_listing import Listing, list_rules
@@ -130,8 +129,7 @@ def score_rules(
         cohort = load_cohort(opened)
         known = cohort.cases
     else:
-        cohort = cohort_from(opened.study, table, opened.files)
-        cohort, known = _beside_the_studys_own(cohort)
+        cohort, known = _beside_the_studys_own(opened, table)
     if not len(cohort.cases):
         raise InputError(f"{cohort.source} has no case with an outcome. Add the confirmed outcomes.")
     listing = list_rules(parse_rules(text, known, source), cohort.cases, "R")
@@ -181,20 +179,21 @@ def _compact_listing(compact: CompactTheoryClassifier, record: Record) -> Listin
     return list_rules(book, cases, "C", stability(book.rules, cases, resamples))
 
 
-def _beside_the_studys_own(cohort: Cohort) -> tuple[Cohort, Cases]:
+def _beside_the_studys_own(opened: OpenStudy, table: Table) -> tuple[Cohort, Cases]:
     """The cohort with the classes of the study's own table too, and no cases but with the values of both.
 
-    Rules that were written for that table may name a value or a class that this one happens to lack.
+    Rules that were written for that table may name a value or a class that this one happens to lack. And only
+    that table may hold the labels of the codes.
     """
-    study = cohort.study
     try:
-        own = cohort_from(
-            study, read_sheet(cohort.files.folder / study.table, study, study.used_columns)
-        ).cases
+        with collected_warnings():  # they are of a table that is not being scored
+            settled = cohort_from(opened.study, own_sheet(opened), opened.files, to_learn_from=True)
     except MachineError:
         raise
     except InputError:  # a study that is only ever used with other tables
+        cohort = cohort_from(opened.study, table, opened.files)
         return cohort, cohort.cases
+    own, cohort = settled.cases, cohort_from(settled.study, table, opened.files)
     cases = in_classes_of(own, cohort.cases)
     empty = cases.take(np.arange(0))
     columns = tuple(
