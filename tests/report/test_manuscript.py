@@ -12,9 +12,11 @@ from PIL import Image
 
 from casewise import InputError, make_method, validate
 from casewise.reading.study import parse_study
-from casewise.report.figures import is_figures_file
+from casewise.report.figures import figures_of, is_figures_file
+from casewise.report.manuscript import write_manuscript
 from casewise.report.model_tables import printed_models
 from casewise.report.view import View
+from casewise.validation.run import validate_frozen
 from tests.support import STUDY, lesion_sheet
 from tests.validation.making import cohort
 
@@ -149,3 +151,22 @@ def test_a_run_replaces_all_of_the_last_ones_files_or_none(written, tmp_path, mo
     assert {path: path.read_bytes() for path in folder.rglob("[!.]*.*")} == before
     run()
     assert not (folder / "figures/forest.svg").exists() and (folder / "figures/mine.svg").exists()
+
+
+@pytest.mark.parametrize("outcomes", [[*"abcdefghijklmnopqrs"], ["nevus"], ["melanoma"]])
+def test_many_classes_and_an_external_table_of_one_get_a_manuscript(tmp_path, outcomes):
+    sheet = SHEET.assign(histology=np.resize(outcomes, 150))
+    if len(outcomes) > 1:
+        study = CENTRES[: CENTRES.index("[compare")].replace(
+            'name = "melanoma"\npositive = ["melanoma*"]\n', ""
+        )
+        results = validate(parse_study(study), sheet, methods="knn", protocol="centres", **QUICK).results
+    else:
+        results = validate_frozen(
+            make_method("logistic").fit_cases(cohort(SHEET).cases), cohort(sheet)
+        ).results
+    view = View(results)
+    write_manuscript(view, [(f, f.chart.drawn(png=True)) for f in figures_of(view)], tmp_path / "draft.docx")
+    document = docx.Document(tmp_path / "draft.docx")
+    assert max(len(table.columns) for table in document.tables) <= 13
+    assert not re.search(r"\bNone\b|\(\)", "\n".join(paragraph.text for paragraph in document.paragraphs))
