@@ -1,5 +1,6 @@
 """A table's cells as they were written, before any is given a meaning."""
 
+import io
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -323,28 +324,38 @@ def _blocks(rows: Iterator[Row], width: int, source: str) -> Iterator[Block]:
 
 
 class _GrowingColumn:
+    """Its blocks share two buffers, as thousands of small arrays would leave the heap full of gaps."""
+
     def __init__(self) -> None:
-        self.parts: list[Cells] = []
-        self.hashes: list[np.ndarray] = []
+        self.codes, self.hashes = bytearray(), bytearray()
+        self.parts: list[tuple[np.dtype, int, np.ndarray]] = []  # each block's type of code, rows and texts
 
     def add(self, codes: np.ndarray, texts: list[str]) -> None:
-        self.parts.append(_compact(codes, texts))
-        self.hashes.append(np.fromiter(map(hash, texts), dtype=np.int64, count=len(texts)))
+        part = _compact(codes, texts)
+        self.parts.append((part.codes.dtype, len(codes), part.distinct))
+        self.codes += part.codes.tobytes()
+        self.hashes += np.fromiter(map(hash, texts), dtype=np.int64, count=len(texts)).tobytes()
 
     def finished(self) -> Cells:
         """One column from its blocks, which are let go."""
-        parts, hashes = self.parts, np.sort(np.concatenate([np.arange(0), *self.hashes]))
-        self.parts, self.hashes = [], []
+        parts, numbers, hashes = (
+            self.parts,
+            io.BytesIO(self.codes),
+            np.sort(np.frombuffer(self.hashes, np.int64)),
+        )
+        del self.parts, self.codes, self.hashes
         if len(hashes) > MANY_DISTINCT and np.diff(hashes).all():  # no text comes twice, as with ids
-            distinct = np.concatenate([part.distinct.astype(_PACKED, copy=False) for part in parts])
+            distinct = np.concatenate([texts.astype(_PACKED, copy=False) for _, _, texts in parts])
             merged = np.arange(len(distinct))
         else:
-            texts = chain.from_iterable(part.distinct.tolist() for part in parts)
-            merged, distinct = pd.factorize(np.fromiter(texts, dtype=object, count=len(hashes)))
+            every = chain.from_iterable(texts.tolist() for _, _, texts in parts)
+            merged, distinct = pd.factorize(np.fromiter(every, dtype=object, count=len(hashes)))
         whole = _compact(merged, distinct)
-        starts = np.cumsum([0, *(len(part.distinct) for part in parts)])
-        codes = [whole.codes[start:].take(part.codes) for start, part in zip(starts, parts, strict=False)]
-        return Cells(np.concatenate([whole.codes[:0], *codes]), whole.distinct)
+        codes, start = [whole.codes[:0]], 0
+        for dtype, rows, texts in parts:
+            codes.append(whole.codes[start:].take(np.frombuffer(numbers.read(rows * dtype.itemsize), dtype)))
+            start += len(texts)
+        return Cells(np.concatenate(codes), whole.distinct)
 
 
 def _compact(codes: np.ndarray, texts: list[str] | np.ndarray) -> Cells:

@@ -18,7 +18,7 @@ from casewise.reading.sheet import Block, Row, line_place, most_rows, require_si
 
 SEPARATORS = (",", ";", "\t", "|")
 SAMPLE_CHARACTERS = 20_000
-BLOCK_CHARACTERS = 1 << 21
+BLOCK_CHARACTERS = 1 << 22
 _NO_SEPARATOR = "\x1f"  # for a table of one column, as csv insists on having one
 
 

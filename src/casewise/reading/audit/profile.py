@@ -1,5 +1,0 @@
-"""Moved to `screening`."""
-
-from casewise.reading.screening.profile import Profile
-
-__all__ = ["Profile"]
