@@ -42,7 +42,7 @@ def set_up(page):
     look(page, "What is each column?")
     expect(page.locator("mark")).to_have_text("7..5")
     expect(page.get_by_role("button", name="Test it")).to_be_disabled()
-    for remedy in ("Count “7..5” as not recorded", "Count it as “present”"):
+    for remedy in ("Count “7..5” as not recorded", "Count “999” as not recorded", "Count it as “present”"):
         press(page, remedy)
     expect(page.get_by_role("article", name="breslow").get_by_label("No, leave it out")).to_be_checked()
     expect(page.get_by_role("article", name="diameter")).to_contain_text("999")
@@ -90,19 +90,20 @@ def test_from_an_empty_folder_to_a_saved_consult(browser, folder, tmp_path):
         for tick in page.get_by_label("I have read").all():
             tick.check()
         press(page, "Make the casebook")
-        page.wait_for_url("**/casebook/*/", timeout=COMPILING)
-        page.get_by_role("group", name="Blue-white veil").get_by_text("present").click()
+        expect(page.get_by_role("heading", name="Making the casebook")).to_be_visible()
+        expect(page.get_by_role("heading", name="Making the casebook")).to_be_hidden(timeout=COMPILING)
+        page.get_by_role("group", name="Blue-white veil").get_by_label("present").check()
         page.locator("input[name='cell:patient']").fill("P-NEW")
-        page.locator("input[name=id]").fill("NEW-1")
+        page.locator(".save-fields input").first.fill("NEW-1")
         page.get_by_role("button", name="Save").click()
-        expect(page.get_by_text("Saved").and_(page.locator("[role=status]"))).to_be_visible()
+        expect(page.get_by_text("Saved NEW-1")).to_be_visible()
     assert errors == []
 
     casebook = casewise.Casebook(folder / "Läsionen 2024.casewise")
     casebook.export(tmp_path / "export")
     assert "NEW-1" in (tmp_path / "export" / "consults.csv").read_text(encoding="utf-8")
     # The casebook validated its own model afresh, and did what the slider had shown.
-    own, cases = casebook.revisions()[0].figures["methods"]["precedent"], casebook.cohort().cases
+    own, cases = casebook.revisions()[0].figures, casebook.cohort().cases
     ill = cases.class_counts[cases.positive]
     assert ill * (1 - own["sensitivity"]["value"]) == pytest.approx(missed, abs=0.5)
     assert (len(cases) - ill) * (1 - own["specificity"]["value"]) == pytest.approx(alarms, abs=0.5)

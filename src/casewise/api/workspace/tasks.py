@@ -1,5 +1,6 @@
 """What runs in the background. Each task takes names within the folder, so a moved folder resumes too."""
 
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -18,6 +19,7 @@ from casewise.api.workspace.study_file import StudyFile
 from casewise.casebook.casebook import Casebook
 from casewise.diagnosis import wording
 from casewise.errors import Fault, InputError, collected_warnings
+from casewise.methods import DEFAULT_METHOD
 from casewise.output.files import staged
 from casewise.output.spreadsheet import write_csv
 from casewise.reading.audit.doubts import doubts
@@ -31,6 +33,7 @@ from casewise.report.view import View
 from casewise.validation.run import Progress, Validation
 
 ANSWERS_SHOWN = 200
+_OF_FOLDS = re.compile(r"(?:\S+ in \d+ of \d+ splits[,:] )+")
 CHANGED = "The study or its table has changed since it was tested. Test it again first."
 
 
@@ -154,8 +157,15 @@ def _summary(validation: Validation, others: Iterable[str]) -> dict[str, Any]:
 
 
 def _plainly(warnings: Iterable[str]) -> list[str]:
-    """Each once, and without the remedy, which is for someone who edits the study file."""
-    faults = map(Fault.of, warnings)
+    """Each once, and without the remedy, which is for someone who edits the study file.
+
+    What other methods said in some folds is left to the report, as it would bury what matters.
+    """
+    faults = [
+        Fault.of(warning)
+        for warning in warnings
+        if not (folds := _OF_FOLDS.match(warning)) or f"{DEFAULT_METHOD} in" in folds[0]
+    ]
     return [*dict.fromkeys(str(Fault(fault.problem, place=fault.place)) for fault in faults)]
 
 
