@@ -119,6 +119,8 @@ class _Account:
         learned_from = int(
             np.count_nonzero(patterns.model.shares_known(pattern, patterns.refit(pattern).size))
         )
+        if not learned_from:
+            return "The assessed findings never varied among past cases, so they say nothing."
         return (
             f"The {'chance' if self._cases.positive is None else 'risk'} adds up the evidence of the "
             f"assessed findings, as a logistic model of {counted(learned_from, 'past case')} weighs it."

@@ -6,8 +6,10 @@ from casewise.learners.precedent.ridge import inverse, nearest_allowed
 from casewise.learners.precedent.risk import Belief, Refit, RiskModel
 
 CASES = 2_000
-LEAST_OF_EACH = 600  # outcomes among them, for the cases to be many
-CASES_A_COLUMN = 5  # of the rarer outcome
+SLOW_CELLS = 70_000  # cases times columns
+LEAST_OF_EACH = 180  # of either outcome
+CASES_A_COLUMN = 1.7  # of the rarer outcome
+MARGIN = 1.25  # on the leverage, since the prior variances were read off the same cases
 MOST_STEPS = 15
 SETTLED = 0.2  # of the loss: well within the coefficients' own uncertainty
 
@@ -42,16 +44,18 @@ class Shortcut:
 
     @staticmethod
     def suits(model: RiskModel, terms: np.ndarray) -> bool:
-        rarer = min(np.count_nonzero(model.ill[:CASES]), np.count_nonzero(~model.ill[:CASES]))
-        enough = max(LEAST_OF_EACH, CASES_A_COLUMN * model.layout.widths[terms].sum())
-        return bool(rarer / model.cases_a_patient >= enough)
+        """Where the exact way is slow, and the cases are enough for none to weigh much by itself."""
+        ill, columns = model.ill[:CASES], int(model.layout.widths[terms].sum())
+        rarer = min(ill.sum(), (~ill).sum()) / model.cases_a_patient
+        is_slow = len(model.ill) > CASES or len(ill) * columns > SLOW_CELLS
+        return bool(is_slow and rarer >= max(LEAST_OF_EACH, CASES_A_COLUMN * columns))
 
     def refit(self, terms: np.ndarray) -> Refit | None:
         """None if the past cases have too many blanks among these terms, or the steps do not settle."""
         model, belief, ill = self._model, self._belief, self._ill
         weights = model.shares_known(terms, len(ill)).astype(np.float32)
         known = np.array([weights @ (1 - ill), weights @ ill], dtype=float)
-        if known.min() < LEAST_OF_EACH / 2:
+        if known.min() < LEAST_OF_EACH:
             return None
         columns = np.append(np.repeat(terms, model.layout.widths), True)
         design, curvature = self._design[columns], self._curvature[columns].compress(columns, axis=1)
@@ -78,7 +82,9 @@ class Shortcut:
             length *= 1.2 * best
         else:
             return None
-        leverage = len(design) / curvatures.sum() * model.cases_a_patient * self._rates.max()
+        # Each case is given the mean leverage. Among many cases, the columns' number is a close enough bound.
+        freedom = len(design) - (covariance(np.diag(ridge)).trace() if len(model.ill) <= CASES else 0)
+        leverage = MARGIN * freedom / curvatures.sum() * model.cases_a_patient * self._rates.max()
         offset = float(model.log_odds - np.log(known[1] / known[0]))
         held_out = scores + offset + leverage * weights * (risks - ill)
         return model.refit_from(terms, spread, coefficients, offset, held_out)
