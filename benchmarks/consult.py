@@ -93,7 +93,7 @@ def _serving(study: Path, name: str, environment: dict[str, str]) -> Iterator[in
 
 
 def _consult(port: int, form: str) -> tuple[bytes, float]:
-    """The answer as the page gets it, and the milliseconds that it took."""
+    """The answer as the page gets it, less its time of day, and the milliseconds that it took."""
     start = time.perf_counter()
     with closing(HTTPConnection("127.0.0.1", port, timeout=60)) as connection:
         connection.request("POST", "/answer", form, {"Content-Type": "application/x-www-form-urlencoded"})
@@ -101,4 +101,5 @@ def _consult(port: int, form: str) -> tuple[bytes, float]:
         page = response.read()
     if response.status != 200 or b"Closest past cases" not in page:
         raise RuntimeError(f"A consult failed with status {response.status}.")
-    return page, (time.perf_counter() - start) * 1000
+    waited = (time.perf_counter() - start) * 1000
+    return re.sub(rb"<time.*?</time>", b"", page), waited
