@@ -219,6 +219,7 @@ def test_a_redcap_export_is_dropped_with_its_dictionary(visitor, workspace):
     page = visitor.post("/start", files=[(io.BytesIO(path.read_bytes()), path.name) for path in files])
     assert workspace.study("data.toml").values == {"table": "data.csv", "dictionary": "dictionary.csv"}
     assert "with the dictionary dictionary.csv" in words(page)
+    assert "several ticks at once" in words(visitor.get("/study/data.toml/outcome?column=check_one"))
 
 
 def test_a_checklist_shows_its_fault_at_its_line_and_its_counts(visitor, folder):

@@ -98,6 +98,8 @@ class Sorting:
 
 def sorting(study: StudyFile, sheet: Sheet, column: str) -> Sorting:
     """As the study has it, or else as proposed."""
+    if sheet.about(column).kind == "set":
+        raise InputError(f"{column!r} holds several ticks at once, not one diagnosis. Choose another column.")
     stated = study.outcome if find(column, study.words("outcome", "column")) else None
     coded = labelled_outcome(Outcome(column=column, labels=stated.labels if stated else {}), sheet)
     read, labels = written_outcomes(coded, sheet, study.words("unknown")), coded.labels
