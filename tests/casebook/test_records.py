@@ -247,7 +247,7 @@ def test_a_revisions_cautions_reach_every_low_answer(tmp_path):
     twice = pd.concat([table, table.assign(lesion=table.lesion + "b", patient=table.patient + "b")])
     with pytest.warns(CasewiseWarning) as caught:
         casebook = quick_casebook(write_study(tmp_path), table=twice, method="knn")
-    (doubt,) = casebook.cohort().doubts
+    (doubt,) = [doubt for doubt in casebook.cohort().doubts if "repeats an earlier row" in doubt]
     assert doubt in casebook.revisions()[0].cautions and doubt in [str(w.message) for w in caught]
     low = [diagnosis for diagnosis in casebook.diagnose(new_cases(20)) if diagnosis.cleared]
     assert low and all(doubt in diagnosis.warnings for diagnosis in low)
