@@ -5,23 +5,18 @@ from collections.abc import Callable, Generator, Sequence
 from concurrent.futures import BrokenExecutor, Future
 from contextlib import suppress
 from functools import partial
-from multiprocessing import current_process
 from queue import SimpleQueue
 from typing import Any, Self, TypeVar
-
-from joblib import cpu_count
-from joblib.externals.loky import ProcessPoolExecutor
 
 from casewise.cases.cases import Cases
 from casewise.errors import Fault, MachineError, Setting
 from casewise.learners.core.parameters import require_whole
 from casewise.validation.cluster import run_on_cluster
+from casewise.validation.pool import helpers_for, take_pool
 from casewise.validation.trial import Finished, Trial, run_trial
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
-
-IDLE_SECONDS = 300  # after which a helper leaves, should this process have been killed
 
 
 class Workers:
@@ -34,8 +29,7 @@ class Workers:
         if jobs is not None:
             require_whole("jobs", jobs)
         self._scheduler, self._pool = scheduler, None
-        # A daemon may have no children.
-        self._helpers = 0 if current_process().daemon else min(jobs or cpu_count(), cpu_count()) - 1
+        self._helpers = helpers_for(jobs)
 
     def __enter__(self) -> Self:
         return self
@@ -58,7 +52,7 @@ class Workers:
         done: SimpleQueue[Future[Result]] = SimpleQueue()
         try:
             if helpers := min(self._helpers, len(tasks) - 1) if tasks else 0:
-                self._pool = self._pool or ProcessPoolExecutor(helpers, timeout=IDLE_SECONDS)
+                self._pool = self._pool or take_pool(helpers)
                 for _ in range(helpers):
                     _Helper(self._pool, work, left, done, reserve=2 * helpers + 2)
             for _ in tasks:
