@@ -14,7 +14,6 @@ from pathlib import PurePath
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from casewise.cases.text import find, quoted, spelling_key
 from casewise.cells.cells import unknown_keys
@@ -176,7 +175,7 @@ class StoredStudy:
         """By slot, the text to store for values that were typed in under this study's names."""
         if not cells:
             return {}
-        sheet = Sheet.from_frame(pd.DataFrame([cells], dtype=object))
+        sheet = Sheet.from_values(cells, "The case")
         if self.study.decimal == ",":  # stored numbers have a point, and come back when a record is edited
             sheet = replace(sheet, notation=Notation(frozenset(",.")))
         return {slot: text for slot, text in enumerate(self.cells_of(sheet)[0]) if text is not None}

@@ -129,6 +129,12 @@ def factorized(cells: pd.Series) -> tuple[np.ndarray, list[object]]:
     return codes, distinct.tolist()
 
 
+def lone_cell(cell: object) -> object:
+    """One cell, as `factorized` would give it; None if it is missing."""
+    cell = _hashable(cell)
+    return None if pd.isna(cell) is True else cell
+
+
 def _hashable(cell: object) -> object:
     if isinstance(cell, COLLECTIONS):
         return frozenset(map(cell_text, cell))

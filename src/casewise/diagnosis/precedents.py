@@ -1,6 +1,6 @@
 """The past cases behind an answer."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -64,11 +64,9 @@ class Precedents(Sequence[Precedent]):
         counts = np.bincount(self._cases.outcomes[self._positions], minlength=len(self._cases.classes))
         return dict(zip(self._cases.classes, counts.tolist(), strict=True))
 
-    def closest(self, outcome: Label, most: int) -> list[Precedent]:
+    def closest(self, outcome: Label, most: int) -> Iterator[Precedent]:
         outcomes = self._cases.outcomes[self._positions[self._order]]
-        return [
-            self._spell_out(at) for at in self._order[outcomes == self._cases.classes.index(outcome)][:most]
-        ]
+        return map(self._spell_out, self._order[outcomes == self._cases.classes.index(outcome)][:most])
 
     def brief(self) -> list[dict[str, Any]]:
         """Every precedent's id, outcome, weight and distance, without the work of finding differences."""

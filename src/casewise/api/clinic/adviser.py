@@ -67,7 +67,8 @@ class Adviser:
 
     def answer(self, cells: Mapping[str, str]) -> Answer:
         names, column_of = self.model_names, self.in_use.column_of
-        query, diagnosis = self.in_use.query(cells), self.in_use.diagnose(cells).shown_as(names)
+        query = self.in_use.query(cells)
+        diagnosis = self.in_use.diagnose_all(query)[0].shown_as(names)
         assessed = [(names.finding(c.name), names.value(c.name, c.value(0))) for c in query if c.known[0]]
         fields = {field.name: field for field in self.form.findings}
         cautions = wording.cautions(diagnosis)
