@@ -1,9 +1,10 @@
-"""Reading a large CSV into cases, beside pandas reading it into a DataFrame.
+"""Reading a large CSV into cases, beside pandas reading it into a DataFrame and beside the first release.
 
 Each reading runs in a process of its own, so that its peak memory is its own. Run as a module, this
 prints how often the search for repeated rows raises a false alarm, and how often it finds pasted rows.
 """
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -11,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.common import Comparison, registry_cases
+from benchmarks.common import Comparison, first_release, registry_cases
 from casewise.reading.screening.repeats import excess_repeats
 
 OURS = "from casewise.reading.cohort import load_cohort", "load_cohort('study.toml')"
@@ -38,9 +39,11 @@ def write_registry(folder: Path, rows: int) -> None:
     )
 
 
-def cost(folder: Path, reader: tuple[str, str]) -> tuple[float, float]:
+def cost(folder: Path, reader: tuple[str, str], source: Path | None = None) -> tuple[float, float]:
     """CPU seconds, and peak megabytes. Linux only."""
-    output = subprocess.check_output([sys.executable, "-c", MEASURE.format(*reader)], cwd=folder, text=True)
+    environment = os.environ | ({"PYTHONPATH": str(source)} if source else {})
+    command = [sys.executable, "-c", MEASURE.format(*reader)]
+    output = subprocess.check_output(command, cwd=folder, env=environment, text=True)
     seconds, kilobytes = map(float, output.split())
     return seconds, kilobytes / 1024
 
@@ -50,14 +53,20 @@ def run(quick: bool) -> list[Comparison]:
         return []
     comparisons = []
     for rows in (20_000,) if quick else (100_000, 1_000_000):
-        with tempfile.TemporaryDirectory() as name:
+        with tempfile.TemporaryDirectory() as name, first_release() as released:
             write_registry(Path(name), rows)
-            ours, theirs = cost(Path(name), OURS), cost(Path(name), PANDAS)
-        task = f"read a CSV of {rows:,} x 35"
-        comparisons.append(
-            Comparison(task, ours[0], "pandas.read_csv", theirs[0], target=0.5 if rows == 1_000_000 else None)
-        )
-        comparisons.append(Comparison(f"{task}, peak memory", ours[1], "pandas.read_csv", theirs[1], "MB"))
+            readers = [(OURS,), (PANDAS,), (OURS, released)]
+            # They take turns and each one's best counts, as memory never used before is slow to get.
+            costs = [[cost(Path(name), *reader) for reader in readers] for _ in range(1 if quick else 3)]
+        ours, theirs, before = np.min(costs, axis=0).tolist()
+        task, is_large = f"read a CSV of {rows:,} x 35", rows == 1_000_000
+        memory = f"{task}, peak memory"
+        comparisons += [
+            Comparison(task, ours[0], "pandas.read_csv", theirs[0], target=0.5 if is_large else None),
+            Comparison(task, ours[0], "the first release", before[0]),
+            Comparison(memory, ours[1], "pandas.read_csv", theirs[1], "MB"),
+            Comparison(memory, ours[1], "the first release", before[1], "MB", 1 if is_large else None),
+        ]
     return comparisons
 
 

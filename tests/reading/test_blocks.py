@@ -61,6 +61,7 @@ def test_blocks_read_as_rows_do(tmp_path, monkeypatch, odd):
         return parsed[-1]
 
     monkeypatch.setattr(delimited, "BLOCK_CHARACTERS", 400)
+    monkeypatch.setattr("casewise.reading.formats.blocks.CHUNK_BYTES", 64)
     for seed in range(4):
         rng = random.Random(seed)
         lines = ["id,x,y", *(f"{row},{rng.choice(CELLS)},{rng.choice(CELLS[:3])}" for row in range(300))]

@@ -99,11 +99,9 @@ def load_cohort(study: AnyStudy, table: Table | None = None, *, audited: bool = 
     study, files = opened = open_study(study)
     sheet = own_sheet(opened) if table is None else _as_read(study, table, _dictionary(opened))
     cohort = cohort_from(study, sheet, files, to_learn_from=True, all_columns=table is None)
+    rows = cohort.rows - 1
     for column in cohort.cases.table:
-        for message in (
-            *idle_signs(column),
-            *(() if audited else slips(column, cohort.sheet, cohort.rows - 1)),
-        ):
+        for message in (*idle_signs(column), *(() if audited else slips(column, cohort.sheet, rows))):
             warn(message)
     return cohort
 
@@ -163,7 +161,9 @@ def cohort_from(
         if to_learn_from:
             require_classes(study.outcome, outcomes, whole.source)
     kept = np.arange(len(whole)) if outcomes is None else np.flatnonzero(outcomes.codes >= 0)
-    sheet = whole.take(kept)
+    sheet, rows = whole.take(kept), kept + 1
+    with noting(faults):
+        ids = _ids(study, sheet, rows)  # first, so that the findings reuse its scratch memory
     findings = _read_findings(study, sheet, faults)
     subgroups = _read_subgroups(study, sheet, findings, faults)
     comparators = _read_calls(study, sheet, faults)
@@ -178,7 +178,7 @@ def cohort_from(
     refuse(faults)
     assert outcomes is not None  # or there was a fault
 
-    ids, blank = _ids(study, sheet, kept + 1), whole.lines[outcomes.codes == UNKNOWN]
+    blank = whole.lines[outcomes.codes == UNKNOWN]
     notes = reading_notes(whole, [*findings, outcomes.written])
     if whole.file_name:
         for message in error_cells(whole, study.outcome.column):
@@ -210,7 +210,7 @@ def cohort_from(
             outcomes.written.take(kept).compacted(),
             outcomes.must_find,
         ),
-        rows=kept + 1,
+        rows=rows,
         flow=Flow(len(whole.case_rows), int((outcomes.codes == EXCLUDED).sum()), len(blank)),
         subgroups=FindingTable(subgroups, ids),
         comparators=comparators,

@@ -27,7 +27,7 @@ CELLS_PER_CHUNK = 500_000
 MANY_DISTINCT = 100
 UNIT_SAMPLE = 2_000
 # Packed text takes a quarter of the memory of Python's strings, which matters for measurements and ids.
-_PACKED = np.dtypes.StringDType
+_PACKED = np.dtypes.StringDType()
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,6 +9,8 @@ import numpy as np
 from casewise.limits import MAX_CELL_CHARACTERS, MAX_COLUMNS, MAX_ROW_CHARACTERS
 from casewise.reading.sheet import Block, Cells
 
+CHUNK_BYTES = 1 << 18  # parsed at once; this stays in the processor's cache
+
 
 def parsed_block(text: str, separator: str, line: int, width: int) -> Block | None:
     """Of whole lines, from `line` on."""
@@ -20,28 +22,21 @@ def parsed_block(text: str, separator: str, line: int, width: int) -> Block | No
     if "\0" in text or "\x1a" in text or ("\r" in text and text.count("\r") != text.count("\r\n")):
         return None
     data, names = text.encode(), [*map(str, range(width))]
-    pool = pyarrow.system_memory_pool()  # Arrow's own keeps what it has used
     try:
         table = csv.read_csv(
             pyarrow.BufferReader(data),
-            csv.ReadOptions(use_threads=False, block_size=len(data) + 1, column_names=names),
-            csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
-            csv.ConvertOptions(
-                check_utf8=False,
-                column_types=dict.fromkeys(names, pyarrow.string()),
-            ),
-            pool,
+            csv.ReadOptions(use_threads=False, block_size=CHUNK_BYTES, column_names=names),
+            csv.ParseOptions(delimiter=separator, ignore_empty_lines=False, newlines_in_values='"' in text),
+            csv.ConvertOptions(check_utf8=False, column_types=dict.fromkeys(names, pyarrow.string())),
         )
     except pyarrow.ArrowInvalid:
         return None
-    if table.column(0).num_chunks != 1:
-        return None
     columns, row_length = [], 0
     for cells in table.columns:
-        column = compute.dictionary_encode(cells.chunk(0), memory_pool=pool)
+        column = compute.dictionary_encode(cells).combine_chunks()
         texts = column.dictionary.to_numpy(zero_copy_only=False)
         joined = "".join(texts.tolist())
-        longest = int(compute.binary_length(column.dictionary, memory_pool=pool).to_numpy().max())
+        longest = int(compute.binary_length(column.dictionary).to_numpy().max())
         row_length += 2 * longest + 3  # at most, with its quotes
         # Arrow takes a quote after a space for text, where the slower reader takes it for a quote.
         if (
@@ -56,6 +51,13 @@ def parsed_block(text: str, separator: str, line: int, width: int) -> Block | No
     if row_length > MAX_ROW_CHARACTERS or _has_lone_first_cells(columns):
         return None
     return Block(np.arange(line, line + len(table)), columns)
+
+
+def release_memory() -> None:
+    """Arrow keeps what it has used, which the cases are about to need."""
+    import pyarrow
+
+    pyarrow.default_memory_pool().release_unused()
 
 
 def _opens_late(cell: str) -> bool:

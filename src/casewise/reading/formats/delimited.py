@@ -12,13 +12,13 @@ import numpy as np
 from casewise.cases.text import find
 from casewise.errors import Fault, InputError
 from casewise.limits import MAX_CELL_CHARACTERS, MAX_COLUMNS, MAX_ROW_CHARACTERS
-from casewise.reading.formats.blocks import parsed_block
+from casewise.reading.formats.blocks import parsed_block, release_memory
 from casewise.reading.formats.grid import HEAD_ROWS, Grid
 from casewise.reading.sheet import Block, Row, line_place, most_rows, require_size
 
 SEPARATORS = (",", ";", "\t", "|")
 SAMPLE_CHARACTERS = 20_000
-BLOCK_CHARACTERS = 1 << 22
+BLOCK_CHARACTERS = 1 << 21
 _NO_SEPARATOR = "\x1f"  # for a table of one column, as csv insists on having one
 
 
@@ -85,6 +85,7 @@ class _Reader:
                 yield block
             else:
                 yield from self._rows(text)
+        release_memory()
 
     def _next_line(self) -> str:
         return self.text.readline(MAX_ROW_CHARACTERS + 1)
