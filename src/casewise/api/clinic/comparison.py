@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
+import pandas as pd
 
 from casewise.casebook.casebook import Learned
 from casewise.cases.cases import Cases, Label
@@ -64,6 +65,7 @@ class Comparer:
         """`learned` are the records of the cases, row for row."""
         self._cases, self._learned, self._names = cases, learned, names
         self._index = OverlapIndex(cases, SymbolCoder.fit(cases.table))
+        self._ids = pd.Index(cases.table.ids, dtype=object)
         self._rows = {
             cases.classes[code]: np.flatnonzero(cases.outcomes == code) for code in np.unique(cases.outcomes)
         }
@@ -125,8 +127,9 @@ class Comparer:
 
     def _row_of(self, precedent: Precedent) -> int:
         """Its position is among its own model's cases, which may be fewer. Ids may repeat."""
-        table, rows = self._cases.table, self._rows[precedent.outcome]
-        same_id = rows[table.ids[rows] == precedent.id].tolist()
+        cases, table = self._cases, self._cases.table
+        rows = self._ids.get_indexer_for([precedent.id]).tolist()
+        same_id = [row for row in rows if cases.classes[cases.outcomes[row]] == precedent.outcome]
 
         def mismatches(row: int) -> tuple[int, bool]:
             return sum(
