@@ -1,4 +1,4 @@
-"""`knn` and `precedent` against faiss and scikit-learn: 1,000 queries on 100,000 cases."""
+"""`knn` against faiss and scikit-learn: 1,000 queries on 100,000 cases."""
 
 from functools import partial
 
@@ -6,7 +6,7 @@ import numpy as np
 from sklearn.neighbors import KNeighborsClassifier
 
 from benchmarks.common import Comparison, as_codes, in_turns, one_hot, registry_cases
-from casewise import OverlapKNNClassifier, PrecedentClassifier
+from casewise import OverlapKNNClassifier
 
 
 def run(quick: bool) -> list[Comparison]:
@@ -16,25 +16,22 @@ def run(quick: bool) -> list[Comparison]:
     past, outcomes = registry_cases(3_000 if quick else 100_000)
     new = registry_cases(100 if quick else 1_000, seed=1)[0]
 
-    # Ours start from the DataFrame. The peers are given their input ready encoded.
+    # Ours starts from the DataFrame. The peers are given their input ready encoded.
     knn = OverlapKNNClassifier().fit(past, outcomes)
-    precedent = PrecedentClassifier(pos_label="melanoma").fit(past, outcomes)
 
     past_hot, new_hot, new_codes = one_hot(past), one_hot(new), as_codes(new)
     past_bits, new_bits = (_whole_words(hot) for hot in (past_hot, new_hot))
     index = faiss.IndexBinaryFlat(past_bits.shape[1] * 8)
     index.add(past_bits)
     hamming = KNeighborsClassifier(3, metric="hamming", algorithm="brute").fit(as_codes(past), outcomes)
-    brute = KNeighborsClassifier(3, algorithm="brute").fit(past_hot, outcomes)
     races = [
-        (knn, "faiss IndexBinaryFlat", partial(index.search, new_bits, 3), 1),
-        (knn, "scikit-learn Hamming k-NN", partial(hamming.predict, new_codes), 50),
-        (precedent, "scikit-learn brute-force k-NN", partial(brute.predict, new_hot), 1),
+        ("faiss IndexBinaryFlat", partial(index.search, new_bits, 3), 1),
+        ("scikit-learn Hamming k-NN", partial(hamming.predict, new_codes), 50),
     ]
     comparisons = []
-    for model, peer, search, target in races:
-        ours, theirs = in_turns(partial(model.predict, new), search)
-        comparisons.append(Comparison(f"{model.name}, queries", ours, peer, theirs, target=target))
+    for peer, search, target in races:
+        ours, theirs = in_turns(partial(knn.predict, new), search)
+        comparisons.append(Comparison("knn, queries", ours, peer, theirs, target=target))
     return comparisons
 
 
