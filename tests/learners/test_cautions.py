@@ -57,6 +57,24 @@ def test_a_warning_sign_is_never_played_down(default, findings):
     assert (diagnosis.headline, diagnosis.little_known) == ("Suspicious of melanoma", False)
 
 
+def test_a_warning_sign_stays_an_alarm_when_another_finding_offsets_it():
+    rng = np.random.default_rng(0)
+    past = pd.DataFrame(rng.random((3000, 6)) < 0.3, columns=["veil", "even", *"abcd"])
+    ill = rng.random(len(past)) < expit(-1 + 2.2 * past.veil - 2 * past.even)
+    model = fitted("precedent", past.replace({True: "yes", False: "no"}), np.where(ill, "melanoma", "nevus"))
+    cases = pd.DataFrame([{"veil": "yes", "even": "yes"}, {"veil": "no", "even": "no"}], columns=past.columns)
+    offset, bland = model.diagnose(cases)
+    # By their risks alone, neither would stand out from the past cases.
+    assert [offset.risk, bland.risk] == pytest.approx([ill.mean()] * 2, abs=0.1)
+    assert (offset.headline, bland.little_known) == ("Suspicious of melanoma", True)
+
+    cleared = model.diagnose(pd.DataFrame([{"veil": "no", "even": "yes"}], columns=past.columns))[0]
+    assert {change.finding: change.little_known for change in cleared.reversals} == {
+        "veil": False,
+        "even": True,
+    }
+
+
 @pytest.mark.filterwarnings("ignore::casewise.CasewiseWarning")
 def test_a_model_that_clears_nobody_blames_the_unknowns_only_when_most_are():
     noise = PAST.assign(**{name: PAST[name].to_numpy()[::-1] for name in PAST})

@@ -19,6 +19,7 @@ class Alternative:
 
     finding: int
     value: Value
+    symbol: int  # the value's code
     share: float  # of the past cases in which the finding is known
     lean: float  # how much commoner it is in the positive class, or else the commonest, than in the others
 
@@ -52,7 +53,9 @@ class Alternatives:
         return FindingTable(tuple(columns), copies.ids)
 
 
-def _usual_values(column: Column, symbols: Symbols, sought: np.ndarray) -> list[tuple[Value, float, float]]:
+def _usual_values(
+    column: Column, symbols: Symbols, sought: np.ndarray
+) -> list[tuple[Value, int, float, float]]:
     codes = symbols.encode(column)
     tallies = [
         np.bincount(codes[side & (codes != UNKNOWN)], minlength=len(symbols)) for side in (sought, ~sought)
@@ -62,11 +65,11 @@ def _usual_values(column: Column, symbols: Symbols, sought: np.ndarray) -> list[
         known = column.data[column.known]
         numbers = np.quantile(known, QUANTILES, method="nearest") if len(known) else known
         distinct, counts = np.unique(numbers, return_counts=True)
-        own = leans[symbols.encode(Column(column.finding, distinct))]
-        return list(zip(distinct.tolist(), counts / len(QUANTILES), own, strict=True))
+        own = symbols.encode(Column(column.finding, distinct))
+        return list(zip(distinct.tolist(), own.tolist(), counts / len(QUANTILES), leans[own], strict=True))
     counts = column.level_counts()
-    commonest = np.argsort(-counts, kind="stable")[:MOST_LEVELS]
-    return [(column.levels[code], counts[code] / counts.sum(), leans[code]) for code in commonest]
+    commonest = np.argsort(-counts, kind="stable")[:MOST_LEVELS].tolist()
+    return [(column.levels[code], code, counts[code] / counts.sum(), leans[code]) for code in commonest]
 
 
 def step(finding: Finding, now: Value, alternative: Alternative) -> float:

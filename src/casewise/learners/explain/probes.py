@@ -16,6 +16,7 @@ from casewise.encoding.overlap import OverlapIndex
 from casewise.learners.explain.alternatives import Alternative, Alternatives, declared_effect, step
 from casewise.learners.explain.cautions import WEAK_EVIDENCE, odds_ratio
 from casewise.learners.explain.novelty import Novelty
+from casewise.learners.explain.warning_signs import WarningSigns
 
 CELLS_AT_ONCE = 2_000_000
 MUCH_UNASSESSED, MOSTLY_UNASSESSED = 1 / 3, 2 / 3  # of a case's findings
@@ -41,6 +42,7 @@ class Prober:
         self._cases, self._novelty = cases, novelty
         self._index = OverlapIndex(cases, novelty.coder)
         self._alternatives = Alternatives(cases, novelty.coder)
+        self._signs = WarningSigns(cases, novelty.coder)
         self._positions = {name: at for at, name in enumerate(cases.table.names)}
         self._checks_directions = not honours_directions and any(
             finding.raises or finding.lowers or finding.direction for finding in cases.table.findings
@@ -177,6 +179,13 @@ class Prober:
     def _clears(self, answer: int) -> int:
         return int(0 <= answer != self._cases.positive)
 
+    def _keeps_a_sign(self, signs: set[int], index: int | None) -> bool:
+        """Whether the case, given that alternative, has a warning sign, however others offset it."""
+        if index is None:
+            return bool(signs)
+        given = self._alternatives.each[index]
+        return bool(signs - {given.finding}) or self._signs.includes(given.finding, given.symbol)
+
     def _marked_little_known(
         self,
         queries: FindingTable,
@@ -192,7 +201,7 @@ class Prober:
         alternatives = self._alternatives
         marked: set[tuple[int, int | None]] = set()
         to_complete: dict[tuple[int, int | None], list[int]] = {}
-        for row, diagnosis in enumerate(diagnoses):
+        for row, (diagnosis, signs) in enumerate(zip(diagnoses, self._signs.shown_by(queries), strict=True)):
             unassessed = {self._positions[name] for name in diagnosis.unassessed}
             verdicts: dict[int | None, Diagnosis | Change] = {None: diagnosis}
             verdicts.update(zip(behind[row], diagnosis.reversals, strict=True))
@@ -200,6 +209,8 @@ class Prober:
                 changed = {} if index is None else {alternatives.each[index].finding: index}
                 share = len(unassessed - changed.keys()) / max(diagnosis.assessed + len(unassessed), 1)
                 if share < MUCH_UNASSESSED - TIE or not _is_weakly_suspected(verdict, diagnosis):
+                    continue
+                if self._keeps_a_sign(signs, index):
                     continue
                 if share > MOSTLY_UNASSESSED - TIE:
                     marked.add((row, index))
