@@ -67,7 +67,7 @@ def test_consult_save_confirm_and_find_the_new_case(tab, served):
     tab.follow("Cases")
     page.get_by_role("searchbox").fill("z-2041")
     tab.press("Search")
-    expect(page.locator("tbody tr")).to_contain_text(re.compile("Z-2041melanoma.*13.5spindle"))
+    expect(page.locator("tbody tr")).to_have_text([re.compile("Z-2041melanoma.*13.5spindle")])
     tab.follow("Z-2041")
     page.go_back()
     expect(page.get_by_role("heading", name="1 case found")).to_be_visible()

@@ -156,17 +156,21 @@ def test_an_admin_refits_compares_chooses_erases_and_exports(tmp_path):
     runner, cells = admin.app.extensions["desk"].runner, BLAND | {"patient": "withdrew"}
     waiting, case = admin.save("N1", cells), admin.save("N2", cells)
 
+    def erase(asked):
+        versions = re.findall(r'name="version" value="(\d+)"', asked.text)
+        shown = admin.post(asked.request.full_path, version=versions)
+        if "data-working" in shown.text:  # a quick erasure is over before its page loads
+            runner.wait(f"erase-{case}")
+            shown = admin.get(f"/erasing-{case}")
+        return words(shown)
+
     asked = admin.get(f"/erase-{case}?patient=all")
     assert re.search("Erase 2 records of patient withdrew.* N1 .* N2 ", words(asked))
     admin.confirm(case, "nevus")
-    admin.post(asked.request.full_path, version=re.findall(r'name="version" value="(\d+)"', asked.text))
-    runner.wait(f"erase-{case}")
-    assert "Not erased. The records changed" in words(admin.get(f"/erasing-{case}"))
+    assert "Not erased. The records changed" in erase(asked)
 
     asked = admin.get(f"/erase-{case}?patient=all")
-    admin.post(asked.request.full_path, version=re.findall(r'name="version" value="(\d+)"', asked.text))
-    runner.wait(f"erase-{case}")
-    assert "Erased 2 records" in words(admin.get(f"/erasing-{case}"))
+    assert "Erased 2 records" in erase(asked)
     assert admin.get(f"/record-{waiting}").status_code == 404
     assert b"withdrew" not in casebook.path.read_bytes()
 
