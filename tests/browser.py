@@ -78,4 +78,5 @@ def running(*arguments):
             yield server
         finally:
             server.kill()  # it may be paused
-        assert server.stdout.read() == "", "the server logs nothing"
+        logged = server.stdout.read()
+        assert not logged, logged

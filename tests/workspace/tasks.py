@@ -25,6 +25,19 @@ def until(file, progress):
         Path(f"{file}.tidied").touch()
 
 
+def in_a_destructor(file, progress):
+    class Slow:
+        def __del__(self):
+            until(f"{file}.inner", progress)
+
+    try:
+        Slow()
+        while True:
+            time.sleep(0.01)
+    finally:
+        Path(f"{file}.tidied").touch()
+
+
 def refuse(progress):
     raise InputError(FAULT)
 

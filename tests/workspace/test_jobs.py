@@ -6,9 +6,9 @@ from contextlib import closing
 import pytest
 
 from casewise.api.jobs import Runner
-from tests.workspace.tasks import FAULT, add, crash, die, refuse, until
+from tests.workspace.tasks import FAULT, add, crash, die, in_a_destructor, refuse, until
 
-TASKS = (add, until, refuse, crash, die)
+TASKS = (add, until, in_a_destructor, refuse, crash, die)
 
 
 @pytest.fixture
@@ -57,6 +57,15 @@ def test_cancelling_lets_a_task_tidy_up_and_spares_the_next(runner, tmp_path):
     runner.cancel("slow")
     assert [runner.wait(key).state for key in ("slow", "dropped", "kept")] == [*["cancelled"] * 2, "done"]
     assert (tmp_path / "go.tidied").exists()
+
+
+def test_cancelling_is_not_lost_in_a_destructor(runner, tmp_path, capfd):
+    runner.start("slow", in_a_destructor, file=str(tmp_path / "go"))
+    under_way(runner, "slow")
+    runner.cancel("slow")
+    assert runner.wait("slow").state == "cancelled"
+    assert (tmp_path / "go.tidied").exists()
+    assert capfd.readouterr().err == ""
 
 
 def test_an_unfinished_run_resumes_after_a_restart(tmp_path):

@@ -4,13 +4,14 @@ import _thread
 import json
 import os
 import signal
+import sys
 import time
 import traceback
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import astuple
 from importlib import import_module
-from queue import SimpleQueue
+from queue import Empty, SimpleQueue
 from threading import Thread
 from typing import Any
 
@@ -50,9 +51,16 @@ def _outcome(request: bytes, send: Callable[[dict[str, Any]], None]) -> dict[str
 def _listen(lines: Iterable[bytes], requests: SimpleQueue[bytes]) -> None:
     for line in lines:
         requests.put(line)
+    # Python drops an interrupt that lands in a destructor, as it may while numba compiles. Send another.
+    dropped: SimpleQueue[sys.UnraisableHookArgs] = SimpleQueue()
+    sys.unraisablehook = dropped.put
     _thread.interrupt_main()
     requests.put(b"")
-    time.sleep(GRACE_SECONDS)
+    deadline = time.monotonic() + GRACE_SECONDS
+    with suppress(Empty):
+        while (left := deadline - time.monotonic()) > 0:
+            if dropped.get(timeout=left).exc_type is KeyboardInterrupt:
+                _thread.interrupt_main()
     os._exit(1)
 
 
