@@ -30,12 +30,7 @@ def in_a_destructor(file, progress):
         def __del__(self):
             until(f"{file}.inner", progress)
 
-    try:
-        Slow()
-        while True:
-            time.sleep(0.01)
-    finally:
-        Path(f"{file}.tidied").touch()
+    until(file, lambda *steps: Slow())  # as its progress, so that `until` is ready to tidy up by then
 
 
 def refuse(progress):
