@@ -1,7 +1,7 @@
 """Every fault, warning and caution is a `Notice`: data, which each `Front` words for its own readers."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import lru_cache
 from numbers import Integral, Real
@@ -11,6 +11,7 @@ from typing import Any, Self
 from casewise.catalogue import CATALOGUE, Message, Reader
 
 PLURAL = re.compile(r"\{([^{}|]*)\|([^{}|]*)\}")
+CONTEXT = re.compile(r"\{#([^{}]*)\}$")
 MOST_LISTED, LONGEST_QUOTED = 12, 80
 _SEPARATORS = {"+": " + ", ";": "; ", "sentences": " ", "lines": "\n  "}
 _fields = lru_cache(maxsize=1024)(lambda template: tuple(Formatter().parse(template)))
@@ -36,6 +37,8 @@ class Notice:
     {case|cases}        singular or plural, as the part `count` asks
     {words!r}           a list, cut short after 12; {words!r:3} after 3
     {words:and}         a whole list; also `all`, `or`, `nor`, `+`, `;`, `sentences` and `lines`
+    {day:date}          a date, which a page writes as its reader does
+    Close{#a consult}   at the end, which meaning is meant; only translators see it
 
     `remedy` is for whoever can pass arguments or edit the study file, and only it may name them: {--port} or
     {--replace=True} is an argument, and {casewise refit} a command. Pages say `on_page` instead.
@@ -149,6 +152,8 @@ def _plain(part: Any) -> Any:
     match part:
         case None | bool() | Notice() | Setting():
             return part
+        case str() if hasattr(part, "__html__"):  # a page's own markup, which is never stored
+            return part
         case Integral():
             return int(part)
         case Real():
@@ -178,8 +183,11 @@ class Front:
     def word(self, notice: Notice) -> str:
         text, parts = notice.message.text, notice.parts
         said = [self.filled(text, parts) if parts else self.translated(text, None)]
-        told = " ".join(filter(None, [*said, self.filled(self.remedy(notice.message), parts)]))
-        return f"{self.word(notice.place)}: {told}" if notice.place else told
+        told = self.joined(" ", filter(None, [*said, self.filled(self.remedy(notice.message), parts)]))
+        return self.joined(": ", [self.word(notice.place), told]) if notice.place else told
+
+    def joined(self, separator: str, pieces: Iterable[str]) -> str:
+        return separator.join(pieces)
 
     def remedy(self, message: Message) -> str:
         return message.remedy
@@ -191,20 +199,25 @@ class Front:
         return f"`{name}`"
 
     def translated(self, template: str, count: float | None) -> str:
+        template = CONTEXT.sub("", template)
         return template if count is None else PLURAL.sub(r"\1" if count == 1 else r"\2", template)
 
     def number(self, number: float, style: str) -> str:
         return format(number, style) if style else repr(number).removesuffix(".0")
 
-    def filled(self, template: str, parts: Mapping[str, Any]) -> str:
+    def date(self, day: str) -> str:
+        return day
+
+    def filled(self, template: str, parts: Mapping[str, Any], own: Callable[[str], str] = str) -> str:
+        """`own` is applied to the template's own text."""
         pieces = []
         for literal, name, style, conversion in _fields(self.translated(template, parts.get("count"))):
-            pieces.append(literal)
+            pieces.append(own(literal))
             if name and name in parts:
                 pieces.append(self._part(parts[name], style or "," * (name == "count"), conversion == "r"))
             elif name:
                 pieces.append(self._pointer(name))
-        return "".join(pieces).rstrip(" ")
+        return self.joined("", pieces).rstrip(" ")
 
     def _pointer(self, field: str) -> str:
         if not field.startswith("--"):
@@ -222,18 +235,23 @@ class Front:
                 return self._listed(part, style, quote)
             case int() | float() if not isinstance(part, bool):
                 return self.number(part, style)
+            case str() if style == "date":
+                return self.date(part)
             case str() if quote:
                 return repr(part if len(part) <= LONGEST_QUOTED else part[: LONGEST_QUOTED - 3] + "...")
+            case str():
+                return part
         return "" if part is None and not quote else str(part)
 
     def _listed(self, parts: tuple[Any, ...], style: str, quote: bool) -> str:
         most = int(style) if style.isdigit() else len(parts) if style else MOST_LISTED
         words = [self._part(part, "", quote) for part in parts[:most]]
         if len(parts) > most:
-            return self.word(Notice("{words} and {count} more", ", ".join(words), len(parts) - most))
+            return self.word(Notice("{words} and {count} more", self.joined(", ", words), len(parts) - most))
         if style in _LAST_JOINED and len(words) > 1:
-            return self.word(_LAST_JOINED[style].with_parts(words=", ".join(words[:-1]), last=words[-1]))
-        return _SEPARATORS.get(style, ", ").join(words)
+            first = self.joined(", ", words[:-1])
+            return self.word(_LAST_JOINED[style].with_parts(words=first, last=words[-1]))
+        return self.joined(_SEPARATORS.get(style, ", "), words)
 
 
 class Page(Front):

@@ -1,32 +1,79 @@
 """HTML from templates, with everything escaped unless a template says otherwise."""
 
+import re
+from collections.abc import Callable, Iterable
+from functools import cache
 from pathlib import Path
 from typing import Any
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, pass_context
+from jinja2.filters import do_capitalize
+from markupsafe import Markup
 
 from casewise.errors import CasewiseError
-from casewise.notices import PAGE, Notice
+from casewise.notices import Notice
+from casewise.output.languages import ENGLISH, Language
 
-NOTICE = "casewise supports a clinician's decision and is not a certified medical device."
-
-
-def in_words(shown: Any) -> Any:
-    """All that a template prints passes through here, so that no page shows a Python caller's remedy."""
-    return shown.worded(PAGE) if isinstance(shown, Notice | CasewiseError) else shown
-
-
+_NOT_A_DEVICE = Notice("casewise supports a clinician's decision and is not a certified medical device.")
+NOTICE = str(_NOT_A_DEVICE)
+TAG = re.compile(r"</?[a-z][^<>]*>")
 _PACKAGE = Path(__file__).parents[1]
-_ENVIRONMENT = Environment(
-    loader=FileSystemLoader(_PACKAGE),
-    autoescape=True,
-    undefined=StrictUndefined,
-    finalize=in_words,
-    trim_blocks=True,
-    lstrip_blocks=True,
-)
-_ENVIRONMENT.globals["notice"] = NOTICE
-_ENVIRONMENT.filters["worded"] = in_words
+
+
+def speak(environment: Environment, reader: Callable[[], Language]) -> None:
+    """Give templates `_` and filters for words, numbers and dates, in the language that `reader` gives."""
+
+    def worded(shown: Any) -> Any:
+        """All that a template prints passes through here, so that no page shows a Python caller's remedy."""
+        return shown.worded(reader()) if isinstance(shown, Notice | CasewiseError) else shown
+
+    def sentence(template: str, /, **parts: Any) -> str:
+        has_tags, parts = TAG.search(template), Notice(template).with_parts(**parts).parts
+        if has_tags or any(map(_has_markup, parts.values())):
+            return reader().in_html.filled(template, parts, Markup if has_tags else str)
+        return reader().filled(template, parts)
+
+    def joined(pieces: Iterable[Any], separator: str = "", attribute: str | None = None) -> str:
+        pieces = [worded(environment.getitem(piece, attribute) if attribute else piece) for piece in pieces]
+        return (
+            Markup.escape(separator).join(pieces)
+            if _has_markup((*pieces, separator))
+            else (separator.join(map(str, pieces)))
+        )
+
+    filters: dict[str, Callable[..., Any]] = {
+        "worded": worded,
+        "join": joined,
+        "capitalize": lambda shown: do_capitalize(worded(shown)),
+        "number": lambda number, style=",": reader().number(number, style),
+        "percent": lambda share, decimals=0: reader().number(share, f".{decimals}%"),
+        "date": lambda day: reader().date(str(day)),
+    }
+    environment.finalize = worded
+    environment.filters.update({name: _at_each_render(function) for name, function in filters.items()})
+    environment.globals.update(_=sentence, reader=reader, notice=_NOT_A_DEVICE)
+
+
+def _at_each_render(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Jinja would otherwise filter a constant once, in the language of the first reader."""
+    return pass_context(lambda _, *values, **options: function(*values, **options))
+
+
+def _has_markup(part: Any) -> bool:
+    return any(map(_has_markup, part)) if isinstance(part, tuple) else isinstance(part, Markup)
+
+
+@cache
+def _environment(language: Language) -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(_PACKAGE),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    speak(environment, lambda: language)
+    return environment
 
 
 def source_of(file: str) -> str:
@@ -34,6 +81,6 @@ def source_of(file: str) -> str:
     return (_PACKAGE / file).read_text(encoding="utf-8")
 
 
-def render(template: str, **values: Any) -> str:
+def render(template: str, language: Language = ENGLISH, /, **values: Any) -> str:
     """Fill a template, named by its path within the package."""
-    return _ENVIRONMENT.get_template(template).render(values)
+    return _environment(language).get_template(template).render(values)

@@ -27,9 +27,10 @@ from werkzeug.exceptions import HTTPException, RequestEntityTooLarge, SecurityEr
 from casewise.casebook.records.record import NoRecord
 from casewise.cases.text import counted
 from casewise.errors import InputError, MachineError
-from casewise.notices import PAGE, Notice
-from casewise.output.pages import NOTICE, in_words, render
+from casewise.notices import Notice
+from casewise.output.pages import render, speak
 from casewise.web.guards import guard
+from casewise.web.language import in_words, reader
 
 MESSAGE_CHARACTERS, MOST_WARNINGS = 400, 4
 
@@ -60,8 +61,8 @@ def base_app(home: Path, hosts: Collection[str] = (), admit: BeforeRequestCallab
     """
     app = Application("casewise.web")
     app.jinja_options = {"undefined": StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
-    app.jinja_env.finalize = app.jinja_env.filters["worded"] = in_words
-    app.jinja_env.globals.update(notice=NOTICE, counted=counted)
+    speak(app.jinja_env, reader)
+    app.jinja_env.globals.update(counted=counted)
     app.config["REFUSAL_TEMPLATE"] = "refused.html"
     if admit:
         app.before_request(admit)
@@ -78,13 +79,13 @@ def go_to(endpoint: str, /, **values: Any) -> ResponseReturnValue:
 
 def done(told: Notice | str, /, *values: object) -> None:
     """Say on the next page what was done, with any warnings. They must fit in a cookie."""
-    flash(Notice.of(told, *values).worded(PAGE)[:MESSAGE_CHARACTERS])
+    flash(in_words(Notice.of(told, *values))[:MESSAGE_CHARACTERS])
     flash_warnings(g.warnings)
 
 
 def flash_warnings(warnings: Iterable[Notice]) -> None:
     for warning in [*dict.fromkeys(warnings)][:MOST_WARNINGS]:
-        flash(warning.worded(PAGE)[:MESSAGE_CHARACTERS], "warning")
+        flash(in_words(warning)[:MESSAGE_CHARACTERS], "warning")
 
 
 def wants_json() -> bool:
@@ -101,7 +102,7 @@ def _explain(fault: Exception) -> ResponseReturnValue:
         return Response(told, 400, mimetype="text/plain")
     status, message = _status_and_message(fault)
     if wants_json():
-        return {"error": message.worded(PAGE)}, status
+        return {"error": in_words(message)}, status
     return render_template(current_app.config["REFUSAL_TEMPLATE"], refusal=message), status
 
 

@@ -19,11 +19,11 @@ from casewise.diagnosis import wording
 from casewise.errors import InputError
 from casewise.methods.registry import COLLECT
 from casewise.notices import Notice, Place
-from casewise.output.pages import in_words
 from casewise.stopping import Stopped, stopping_when
 from casewise.web.access import acting_casebook, acting_name
 from casewise.web.base import done, go_to, wants_json
 from casewise.web.guards import csrf
+from casewise.web.language import in_words
 from casewise.web.layout import NUMBER, current_casebook, currently_served
 
 routes = Blueprint("consult", __name__)
