@@ -91,7 +91,7 @@ def test_a_condition_in_the_pages_words_finds_the_cases_that_meet_it(original, p
     names = Names({"veil": "Veil that is blue"}, labels, {"diameter": "mm"})
     cohort, condition = original.cohort(), Condition(*parts)
     found = find_cases(cohort, names, names.condition(condition))
-    assert (found.refusal, found.readings) == (None, [names.condition(condition)])
+    assert (found.refusal, [*map(str, found.readings)]) == (None, [str(names.condition(condition))])
     assert found.positions.tolist() == condition.holds(cohort.cases.table).nonzero()[0].tolist() != []
 
 

@@ -17,10 +17,10 @@ from casewise.rules.conditions import Condition, spelled
 from casewise.rules.points import Item
 
 KINDS = {
-    "symbol": "One of several values",
-    "set": "Several values at once",
-    "order": "A grade, from lowest to highest",
-    "number": "A measurement",
+    "symbol": Notice("One of several values"),
+    "set": Notice("Several values at once"),
+    "order": Notice("A grade, from lowest to highest"),
+    "number": Notice("A measurement"),
 }
 MOST_FINDINGS, MOST_VALUES, LONGEST = 60, 150, 200
 ID, PATIENT, OUTCOME, CHECKLIST = "case", "patient", "diagnosis", "checklist"

@@ -10,8 +10,10 @@ from flask_wtf.csrf import CSRFError, generate_csrf
 from casewise.api.clinic.sessions import TooManyTries
 from casewise.casebook.accounts import User
 from casewise.errors import InputError
+from casewise.notices import Notice
 from casewise.web.access import SignedIn, acting_casebook, acting_name, for_anyone
-from casewise.web.base import go_to, wants_json
+from casewise.web.base import done, go_to, wants_json
+from casewise.web.language import in_words
 from casewise.web.layout import current_casebook, currently_served
 
 routes = Blueprint("account", __name__)
@@ -40,8 +42,8 @@ def sign_in() -> ResponseReturnValue:
 def out_of_date(_: CSRFError) -> ResponseReturnValue:
     """As after a restart, with the sign-in page left open."""
     if wants_json():
-        return {"error": "The page is out of date."}, 403
-    flash("Nothing was changed: the page was out of date. Try again.", "fault")
+        return {"error": in_words(Notice("The page is out of date."))}, 403
+    flash(in_words(Notice("Nothing was changed: the page was out of date. Try again.")), "fault")
     return go_to("account.sign_in")
 
 
@@ -49,7 +51,7 @@ def out_of_date(_: CSRFError) -> ResponseReturnValue:
 def sign_out() -> ResponseReturnValue:
     _end()
     session["left"] = True  # so that the sign-in page drops the drafts of every tab
-    flash("You are signed out.")
+    done("You are signed out.")
     return go_to("account.sign_in")
 
 
@@ -70,7 +72,7 @@ def password() -> ResponseReturnValue:
     sessions.check(g.user.name, request.form.get("old", ""))
     acting_casebook().accounts.set_password(g.user.name, new_password())
     _begin(sessions.check(g.user.name, new_password()))
-    flash("Your password is changed, and you are signed out everywhere else.")
+    done("Your password is changed, and you are signed out everywhere else.")
     return go_to("consult.consult")
 
 
@@ -84,7 +86,7 @@ def first_admin() -> ResponseReturnValue:
     name = request.form.get("name", "")
     acting_casebook().accounts.add(name, "admin", new_password())
     _begin(currently_served().sessions.check(name, new_password()))
-    flash("Sign-in is on, and you are the admin. Add your colleagues here.")
+    done("Sign-in is on, and you are the admin. Add your colleagues here.")
     return go_to("admin.users")
 
 

@@ -1,6 +1,6 @@
 """What only an admin does: users and tokens, the audit trail, exports, and following an erasure."""
 
-from flask import Blueprint, Response, abort, flash, g, render_template, request, send_file
+from flask import Blueprint, Response, abort, g, render_template, request, send_file
 from flask.typing import ResponseReturnValue
 
 from casewise.casebook.accounts import Accounts
@@ -20,6 +20,7 @@ from casewise.web.browse_routes import searched_words, to_results
 from casewise.web.layout import NUMBER, current_casebook, currently_served, paged
 
 MOST_EVENTS = 5000  # on the page; an export has them all
+ROLES = {"clinician": Notice("clinician"), "admin": Notice("admin")}
 
 routes = Blueprint("admin", __name__)
 
@@ -31,7 +32,7 @@ def users(new_token: str | None = None) -> ResponseReturnValue:
         return go_to("account.first_admin")
     accounts = current_casebook().accounts
     return render_template(
-        "users.html", users=accounts.users(), tokens=accounts.tokens(), new_token=new_token
+        "users.html", users=accounts.users(), tokens=accounts.tokens(), new_token=new_token, roles=ROLES
     )
 
 
@@ -40,7 +41,7 @@ def users(new_token: str | None = None) -> ResponseReturnValue:
 def add_user() -> ResponseReturnValue:
     name, role = request.form.get("name", ""), request.form.get("role", "")
     _accounts().add(name, role, new_password() if "password" in request.form else None)
-    return _changed(Notice("Added {name} as {role}.", name, role))
+    return _changed(Notice("Added {name} as {role}.", name, ROLES[role]))
 
 
 @routes.post("/change-user")
@@ -54,7 +55,7 @@ def change_user() -> ResponseReturnValue:
         return _changed(Notice("Removed {name}, who is now signed out.", name))
     if "role" in request.form:
         accounts.set_role(name, request.form["role"])
-        return _changed(Notice("The role of {name} is now {role}.", name, request.form["role"]))
+        return _changed(Notice("The role of {name} is now {role}.", name, ROLES[request.form["role"]]))
     accounts.set_password(name, new_password())
     return _changed(Notice("Changed the password of {name}.", name))
 
@@ -121,7 +122,7 @@ def erasing(number: int) -> ResponseReturnValue:
     runner.forget(run.key)  # its arguments name the patient
     flash_warnings(run.warnings)
     if run.state == "done":
-        flash(run.result)
+        done(run.result)
         return go_to("admin.events")
     return abort(409, Notice("Not erased. {faults:sentences}", run.faults))
 

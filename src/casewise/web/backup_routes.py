@@ -1,6 +1,6 @@
 """Making, downloading and restoring backups."""
 
-from flask import Blueprint, Response, abort, flash, render_template, request, send_file
+from flask import Blueprint, Response, abort, render_template, request, send_file
 from flask.typing import ResponseReturnValue
 
 from casewise.api.clinic import tasks
@@ -76,7 +76,7 @@ def restoring() -> ResponseReturnValue:
         runner.forget(run.key)
         if run.state != "done":
             abort(409, Notice("Not restored. {faults:sentences}", run.faults))
-        flash(run.result)
+        done(run.result)
     return go_to("backups.backups")
 
 

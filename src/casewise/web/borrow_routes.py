@@ -14,7 +14,10 @@ from casewise.reading.files import decoded
 from casewise.web.access import acting_name, for_admins
 from casewise.web.base import go_to
 from casewise.web.guards import accepts
+from casewise.web.language import in_words
 from casewise.web.layout import current_casebook, currently_served, record_words
+
+_UNNAMED = Notice("The file")
 
 routes = Blueprint("borrow", __name__)
 
@@ -39,7 +42,7 @@ def borrow() -> ResponseReturnValue:
         name, text = _named_file()
     else:
         file = request.files.get("model") or abort(400, "Choose a file.")
-        name, text = file.filename or "The file", None
+        name, text = file.filename or in_words(_UNNAMED), None
     try:
         matching = _matching(name, text or decoded(file.read(), name).read())
     except InputError as fault:
@@ -51,7 +54,9 @@ def borrow() -> ResponseReturnValue:
 @for_admins
 def match() -> ResponseReturnValue:
     text = currently_served().lent.get(acting_name(), request.args.get("file", ""))
-    matching = _matching("The file", text or abort(404, "That file is no longer kept. Choose it again."))
+    matching = _matching(
+        in_words(_UNNAMED), text or abort(404, "That file is no longer kept. Choose it again.")
+    )
     pairs, refusal, form = matching.stored_pairs(), None, request.form
     if request.method == "POST":
         try:

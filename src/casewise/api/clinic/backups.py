@@ -9,8 +9,8 @@ from typing import IO
 from casewise.casebook.backups import Restoration, backup_folder, dated_name, restore
 from casewise.casebook.casebook import SUFFIX, Casebook
 from casewise.casebook.records.record import NoRecord
-from casewise.cases.text import counted
 from casewise.errors import InputError
+from casewise.notices import Notice, together
 from casewise.output.files import staged
 from casewise.validation.run import Progress
 
@@ -64,10 +64,13 @@ class Backups:
     def preview(self, name: str) -> Restoration:
         return Casebook.restore(self.path(name), self.casebook, dry_run=True)
 
-    def restore(self, name: str, user: str, jobs: int | None = None, progress: Progress | None = None) -> str:
+    def restore(
+        self, name: str, user: str, jobs: int | None = None, progress: Progress | None = None
+    ) -> Notice:
         """Returns what to tell the user."""
         done = restore(self.path(name), self.casebook, user, self.folder, jobs, progress)
-        erased = f" Erased again: {counted(done.erased, 'record')}." if done.erased else ""
-        return (
-            f"Restored {self.casebook.name} from {name}.{erased} The replaced file is kept among the backups."
+        return together(
+            Notice("Restored {casebook} from {backup}.", self.casebook.name, name),
+            Notice("Erased again: {count} {record|records}.", done.erased) if done.erased else None,
+            Notice("The replaced file is kept among the backups."),
         )

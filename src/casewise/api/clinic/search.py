@@ -14,7 +14,7 @@ from lark import Lark
 
 from casewise.cases.cases import Cases, Label
 from casewise.cases.findings import Column, Finding, FindingTable
-from casewise.cases.text import find, quoted, spelling_key, suggestion
+from casewise.cases.text import find, spelling_key, suggestion
 from casewise.diagnosis.names import Names
 from casewise.errors import InputError
 from casewise.notices import Notice
@@ -41,7 +41,7 @@ Terms = ParamSpec("Terms")
 @dataclass(frozen=True)
 class Found:
     positions: np.ndarray
-    readings: Sequence[str]  # how each term was understood
+    readings: Sequence[Notice]  # how each term was understood
     refusal: Notice | None = None
 
 
@@ -70,7 +70,12 @@ def find_cases(cohort: Cohort, names: Names, words: str) -> Found:
             counts = SIGNS.get(sign, sign) == "="
             met &= (cases.outcomes == cases.classes.index(label)) == counts
             readings.append(
-                f"the outcome {'counts' if counts else 'does not count'} as {names.outcome(label)}"
+                Notice(
+                    "the outcome counts as {outcome}"
+                    if counts
+                    else "the outcome does not count as {outcome}",
+                    names.outcome(label),
+                )
             )
         elif name is None:
             starts = reader.word(term)
@@ -80,13 +85,13 @@ def find_cases(cohort: Cohort, names: Names, words: str) -> Found:
             if not columns:
                 raise InputError("No case has a word that starts with {term!r}. {advice}", term, _ADVICE)
             met &= np.any(list(hits.values()), axis=0)
-            readings.append(f"a word starts with {quoted(term)} in {' or '.join(columns)}")
+            readings.append(Notice("a word starts with {term!r} in {columns:or}", term, columns))
         else:
             column = cases.table[name] if name in cases.table.names else _other_column(cohort, name)
             table = FindingTable((column,), cases.table.ids)
             condition = reader.condition(column, sign, value, _diagnoses(cases) if name == outcome else {})
             met &= condition.holds(table)
-            readings.append(names.condition(condition))
+            readings.append(Notice.of(names.condition(condition)))
     return Found(np.flatnonzero(met), readings)
 
 
@@ -101,17 +106,17 @@ def find_rules(rules: Sequence[Rule], cases: Cases, names: Names, words: str) ->
             tests.append(
                 [any(_asks_for(own, sought, cases.table) for own in rule.conditions) for rule in rules]
             )
-            readings.append(f"it asks that {names.condition(sought)}")
+            readings.append(Notice("it asks that {condition}", names.condition(sought)))
         elif (label := reader.label(term)) is not None:
             tests.append([rule.outcome == label for rule in rules])
-            readings.append(f"it points to {names.outcome(label)}")
+            readings.append(Notice("it points to {outcome}", names.outcome(label)))
         elif name := reader.column(term):
             tests.append([any(own.finding == name for own in rule.conditions) for rule in rules])
-            readings.append(f"it tests {names.finding(name)}")
+            readings.append(Notice("it tests {finding}", names.finding(name)))
         else:
             starts = reader.word(term)
             tests.append([any(starts(names.condition(own)) for own in rule.conditions) for rule in rules])
-            readings.append(f"a word in its conditions starts with {quoted(term)}")
+            readings.append(Notice("a word in its conditions starts with {term!r}", term))
     return Found(np.flatnonzero(np.all(tests, axis=0)), readings)
 
 

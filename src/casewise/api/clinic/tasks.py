@@ -10,8 +10,8 @@ from casewise.casebook.casebook import Casebook
 from casewise.casebook.erasing import erase_everywhere
 from casewise.casebook.erasure.removal import Target, preview_erasure
 from casewise.casebook.records.record import Stale
-from casewise.cases.text import counted
 from casewise.methods.registry import fixed_methods
+from casewise.notices import Notice
 from casewise.validation.run import Progress
 
 JOBS = 1  # the other cores stay free for consults
@@ -46,17 +46,17 @@ def use(path: str, user: str, number: int, progress: Progress) -> None:
 
 def erase(
     path: str, user: str, number: int, patient: str | None, versions: list[int], progress: Progress
-) -> str:
+) -> Notice:
     """`versions` are those of the records that the admin was shown."""
     with Casebook(path).reading() as ledger:
         shown = preview_erasure(ledger, Target([number], patient))
     if sorted(record.version for record in shown.records) != sorted(versions):
         raise Stale("The records changed since you saw them, and nothing was erased. Look at them again.")
     erase_everywhere(Path(path), user, Target([number], patient, shown), jobs=JOBS, progress=progress)
-    return f"Erased {counted(len(versions), 'record')} for good."
+    return Notice("Erased {count} {record|records} for good.", len(versions))
 
 
-def restore(path: str, user: str, name: str, progress: Progress) -> str:
+def restore(path: str, user: str, name: str, progress: Progress) -> Notice:
     return Backups(Path(path)).restore(name, user, JOBS, progress)
 
 

@@ -1,12 +1,13 @@
 // What every page of a casebook does: it checks that its user is still there, and sends forms safely.
 // The server writes all the HTML, and without scripts the forms still work.
 import { drafts } from "./drafts.js";
+import { _, locale } from "./words.js";
 
 const page = document.querySelector("meta[name=casewise]").dataset;
 const PULSE_MS = 20_000;
 const PATIENCE_MS = 8_000;
-const SILENT = "The server is not answering.";
-const PROXY_REFUSED = "The hospital's sign-in has expired. Sign in again in another tab, then come back to this one.";
+const SILENT = _("The server is not answering.");
+const PROXY_REFUSED = _("The hospital's sign-in has expired. Sign in again in another tab, then come back to this one.");
 
 const here = "posted" in page ? page.home : location.pathname + location.search;
 
@@ -25,7 +26,7 @@ export async function ask(address, { unattended, ...options } = {}) {
   if (reply?.sign_in) leave(here);
   if (reply?.error) throw new Refusal(reply.error);
   if (reply) return reply;
-  if (response.status === 413) throw new Refusal("That is larger than the server accepts.");
+  if (response.status === 413) throw new Refusal(_("That is larger than the server accepts."));
   throw new Refusal(response.status >= 500 ? SILENT : PROXY_REFUSED);
 }
 
@@ -41,7 +42,7 @@ export async function pulse({ unattended = false } = {}) {
   const state = await ask(page.pulse, { unattended, signal: AbortSignal.timeout(PATIENCE_MS) });
   if (state.user !== page.user) {
     leave(page.home);
-    throw new Refusal("Someone else has signed in.");
+    throw new Refusal(_("Someone else has signed in."));
   }
   for (const input of document.querySelectorAll("[name=csrf_token]")) input.value = state.token;
   document.dispatchEvent(new CustomEvent("pulse", { detail: state }));
@@ -71,7 +72,7 @@ async function sendOnce(event) {
     await pulse();
   } catch (refusal) {
     form.ariaBusy = null;
-    const note = message(`Nothing was sent. ${refusal.message}`);
+    const note = message(_("Nothing was sent. {why}", { why: refusal.message }));
     document.querySelector("main").prepend(note);
     return note.scrollIntoView({ block: "center" });
   }
@@ -84,7 +85,7 @@ async function sendOnce(event) {
 }
 
 export function localTime(date) {
-  return date.toLocaleString("en-GB", { day: "numeric", month: "short", year: "numeric", hour: "2-digit", minute: "2-digit", timeZoneName: "short" });
+  return date.toLocaleString(locale, { day: "numeric", month: "short", year: "numeric", hour: "2-digit", minute: "2-digit", timeZoneName: "short" });
 }
 
 export function showLocalTimes(part) {

@@ -1,4 +1,6 @@
 // Enlarges photos side by side: this case's on the left, and the one that was chosen on the right.
+import { _ } from "./words.js";
+
 const viewer = document.getElementById("viewer");
 const panes = Array.from(viewer.querySelectorAll("figure"), (figure) => ({ figure, photos: [], at: 0 }));
 
@@ -7,7 +9,7 @@ function show(pane, photos, at) {
   pane.figure.hidden = !photos.length;
   if (!photos.length) return;
   const { href, dataset } = photos[pane.at];
-  Object.assign(pane.figure.querySelector("img"), { src: href, alt: `Photo of ${dataset.photo}` });
+  Object.assign(pane.figure.querySelector("img"), { src: href, alt: _("Photo of {name}", { name: dataset.photo }) });
   pane.figure.querySelector("b").textContent = dataset.photo;
   for (const button of pane.figure.querySelectorAll("button")) button.hidden = photos.length < 2;
 }
