@@ -13,7 +13,6 @@ from werkzeug.utils import redirect
 from casewise.api.workspace.workspace import CASEBOOK, Workspace
 from casewise.casebook.casebook import Damaged
 from casewise.errors import CasewiseError, collected_notices
-from casewise.notices import Notice
 from casewise.web.app import create_app
 from casewise.web.workspace import table_routes
 from casewise.web.workspace.shared import equip
@@ -54,10 +53,7 @@ class Casebooks:
         if name not in self._apps:
             with self._opening, collected_notices():
                 if name not in self._apps:
-                    links = [
-                        (Notice("Whole tables"), f"/{PREFIX}/{quote(name)}/tables"),
-                        (Notice("All studies"), "/"),
-                    ]
+                    links = [("Whole tables", f"/{PREFIX}/{quote(name)}/tables"), ("All studies", "/")]
                     path = self._workspace.folder.path(name)
                     app = create_app(path, links=links, visitor_is_owner=True, wait=False)
                     equip(app, self._workspace)
