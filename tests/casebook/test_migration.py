@@ -4,6 +4,7 @@ import io
 import json
 import multiprocessing
 import os
+import re
 import shutil
 import signal
 import sqlite3
@@ -16,6 +17,7 @@ import pytest
 
 from casewise import Casebook, InputError, MachineError
 from casewise.casebook import database
+from casewise.casebook.export import CONSULT_ENDING
 from casewise.casebook.format.schema import FORMAT
 from casewise.casebook.records.record import find_records
 from casewise.web.app import create_app
@@ -44,6 +46,14 @@ def everything(casebook):
     return entries, casebook.revisions(), casebook.study
 
 
+def exported(path):
+    """Less the columns that format 4 added, which are as they should be for a consult of before."""
+    text = path.read_text("utf-8-sig")
+    if path.name == "consults.csv":
+        text = re.sub(r",{8}live,,(no)?,\n", "\n", text.replace(f",{','.join(CONSULT_ENDING)}\n", "\n"))
+    return text
+
+
 def migrate(casebook):
     with casebook.writing():
         pass
@@ -58,7 +68,7 @@ def test_exports_as_the_first_release_did(tmp_path, name, migrated):
     casebook.export(tmp_path / "out")
     assert query(casebook.path, "PRAGMA user_version") == [(FORMAT if migrated else 1,)]
     for file, text in then["export"].items():
-        assert (tmp_path / "out" / file).read_text("utf-8-sig") == text, file
+        assert exported(tmp_path / "out" / file) == text, file
 
 
 @pytest.mark.parametrize("name", ["clinic", "numbered"])
@@ -75,7 +85,7 @@ def test_its_revisions_are_refitted_and_its_consults_keep_their_answers(tmp_path
             assert risks == pytest.approx([risk for _, risk in answers])
     casebook.export(tmp_path / "out")
     for file, text in then["export"].items():
-        assert (tmp_path / "out" / file).read_text("utf-8-sig") == text, file
+        assert exported(tmp_path / "out" / file) == text, file
 
 
 def test_a_consult_and_its_case_become_one_record(tmp_path):

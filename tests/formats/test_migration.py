@@ -11,7 +11,7 @@ from casewise.casebook.format import migration, schema
 from tests.formats.make import FOLDER
 
 
-@pytest.fixture(params=[1, 2])
+@pytest.fixture(params=[1, 2, 3])
 def old(request, tmp_path):
     return tmp_path / shutil.copy(FOLDER / f"format-{request.param}.casewise", tmp_path)
 
@@ -46,8 +46,9 @@ def test_it_reads_the_same_before_and_after_it_is_migrated(old):
         assert migrated.execute("PRAGMA user_version").fetchone() == (schema.FORMAT,)
 
 
-def test_every_value_and_counter_of_format_2_stays(tmp_path):
-    path = tmp_path / shutil.copy(FOLDER / "format-2.casewise", tmp_path)
+@pytest.mark.parametrize("format", [2, 3])
+def test_every_value_and_counter_stays(tmp_path, format):
+    path = tmp_path / shutil.copy(FOLDER / f"format-{format}.casewise", tmp_path)
     with closing(sqlite3.connect(path)) as database:
         before = contents(database, [*migration._definitions(database, "table"), "sqlite_sequence"])
     with transaction(path, write=True) as database:

@@ -124,6 +124,11 @@ def list_users(database: sqlite3.Connection) -> list[User]:
     return [User(*row) for row in database.execute("SELECT name, role, added, stamp FROM users ORDER BY key")]
 
 
+def as_of_today(tokens: list[tuple]) -> list[tuple]:
+    """Rows of `tokens` from a file of any format. Those of formats 2 and 3 could only diagnose."""
+    return [(*row, 0)[:5] for row in tokens]
+
+
 def write_accounts(database: sqlite3.Connection, tables: dict[str, list[tuple]]) -> None:
     """Another file's rows of `ACCOUNT_TABLES`, in place of this one's."""
     for name, rows in tables.items():

@@ -10,7 +10,7 @@ from datetime import datetime
 from itertools import count
 from pathlib import Path
 
-from casewise.casebook.accounts import ACCOUNT_TABLES, write_accounts
+from casewise.casebook.accounts import ACCOUNT_TABLES, as_of_today, write_accounts
 from casewise.casebook.database import (
     SUFFIX,
     CasebookFault,
@@ -31,6 +31,7 @@ from casewise.casebook.erasure.removal import enforce
 from casewise.casebook.records.erased import Erased, Mark
 from casewise.casebook.records.events import BACKED_UP, list_events
 from casewise.casebook.records.ledger import Ledger, open_ledger
+from casewise.casebook.records.modes import choose_mode
 from casewise.casebook.revisions.revision import list_revisions, stored_models
 from casewise.cases.text import counted
 from casewise.errors import InputError, warn
@@ -87,6 +88,7 @@ class _Lasting:
     accounts: dict[str, list[tuple]] | None = None
     last_numbers: dict[str, int] | None = None
     trail: list[tuple[str, str, str]] | None = None  # of erasures and backups
+    mode: str | None = None
 
 
 def back_up(path: Path, user: str | None, out: Path, overwrite: bool) -> CasebookSummary:
@@ -198,7 +200,7 @@ def _checked(path: Path, shown_as: Path) -> CasebookSummary:
 
 
 def _contents(ledger: Ledger) -> CasebookSummary:
-    query = "SELECT total(confirmed), count(*) FROM entries WHERE current"
+    query = "SELECT total(confirmed), count(*) FROM entries WHERE current AND closed IS NULL"
     cases, records = ledger.database.execute(query).fetchone()
     changed = next(event.time for event in list_events(ledger.database) if event.action != BACKED_UP)
     return CasebookSummary(int(cases), records - int(cases), changed)
@@ -228,9 +230,12 @@ def _lasting(database: sqlite3.Connection) -> _Lasting:
     except sqlite3.DatabaseError:
         erased = None
     accounts = {name: rows(f"SELECT * FROM {name}") or [] for name in ACCOUNT_TABLES}
+    accounts["tokens"] = as_of_today(accounts["tokens"])
     last_numbers = dict(rows("SELECT name, seq FROM main.sqlite_sequence") or ())
     trail = rows(f"SELECT time, user, action FROM events WHERE action IN ('erased', '{BACKED_UP}')")
-    return _Lasting(erased, accounts if accounts["users"] else None, last_numbers, trail)
+    modes = rows("SELECT mode FROM modes ORDER BY number")
+    mode = None if modes is None else modes[-1][0] if modes else "live"
+    return _Lasting(erased, accounts if accounts["users"] else None, last_numbers, trail, mode)
 
 
 def _hand_on(lasting: _Lasting, draft: Path, user: str | None) -> None:
@@ -242,6 +247,8 @@ def _hand_on(lasting: _Lasting, draft: Path, user: str | None) -> None:
         # Never give a number twice: a page that is still open could then act on another patient's record.
         for name, last in (lasting.last_numbers or {}).items():
             database.execute("UPDATE sqlite_sequence SET seq = max(seq, ?) WHERE name = ?", [last, name])
+        if lasting.mode:  # or a backup from before a silent trial would end it
+            choose_mode(database, user, lasting.mode)
         known = {(event.time, event.user, event.action) for event in list_events(database)}
         for time, by, action in lasting.trail or ():
             if action == BACKED_UP and (time, by, action) not in known:

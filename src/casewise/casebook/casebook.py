@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from copy import copy
 from dataclasses import dataclass, field, replace
+from datetime import date
 from pathlib import Path
 from threading import Lock
 from typing import Any, Literal
@@ -20,9 +21,12 @@ from casewise.casebook.export import export_files
 from casewise.casebook.intake import confirming, consults
 from casewise.casebook.intake.adding import add_table, preview_table
 from casewise.casebook.intake.table import Choices
+from casewise.casebook.records.basis import read_basis
 from casewise.casebook.records.ledger import Ledger, open_ledger, read_cases
+from casewise.casebook.records.modes import Mode, choose_mode
 from casewise.casebook.records.photos import attach
 from casewise.casebook.records.pictures import Picture, read_photo
+from casewise.casebook.records.plans import NO_PLAN, Plan, read_plan
 from casewise.casebook.records.record import Changes, Record, Stale, find_records, only, the_record
 from casewise.casebook.records.study_change import adopt_study, changed_study
 from casewise.casebook.records.wordings import Choice, Under, Wording, Wordings, reclass_wordings
@@ -83,8 +87,8 @@ class Casebook:
 
     Attributes
     ----------
-    path, study, method
-        The file, the study that its cases are read by, and the name of the method in use.
+    path, study, method, mode
+        The file, the study that its cases are read by, the name of the method in use, and how it runs.
 
     Examples
     --------
@@ -191,6 +195,16 @@ class Casebook:
         with self.reading() as ledger:
             return revision_in_use(ledger.database).method
 
+    @property
+    def mode(self) -> Mode:
+        with self.reading() as ledger:
+            return ledger.mode
+
+    def set_mode(self, mode: str) -> None:
+        """Run "live", "call first" or "silent" from now on. Going live shows every answer that was hidden."""
+        with self.writing() as ledger:
+            choose_mode(ledger.database, self.user, cell_text(mode))
+
     def cohort(self) -> Cohort:
         """The cases as they stand now, which may be more than the model has learned from."""
         with self.reading() as ledger:
@@ -232,19 +246,51 @@ class Casebook:
         *,
         photos: Iterable[str | Path] = (),
         new_visit: bool = False,
-    ) -> Diagnosis:
+        action: str | None = None,
+        recall: date | str | None = None,
+        note: str | None = None,
+    ) -> Diagnosis | None:
         """Answer a case, and keep it until its outcome is known.
 
         `cells` maps the study's columns to values, and `own_call` is the class that the clinician chose. An
-        id that already awaits its outcome is refused, unless this is a `new_visit` of that lesion.
+        id that already awaits its outcome is refused, unless this is a `new_visit` of that lesion. `action`
+        is "biopsy", "follow up", "discharge" or "refer", and a follow-up can have a `recall` date.
+
+        Returns None if the casebook's mode hides the answer.
         """
-        cells, paths = dict(cells), [*photos]
+        cells, paths, plan = dict(cells), [*photos], read_plan(action, recall, note)
         if (image := self.study.photo_column) and (column := find(image, cells)):
             paths += photo_names(cell_text(cells.pop(column)))
         pictures, in_use = [read_photo(Path(path)) for path in paths], self.in_use()
         model = in_use.revision.checksum
-        record = self.save(id, cells, own_call, photos=pictures, model=model, new_visit=new_visit)
-        return replace(in_use.answer(record.last.cells), id=record.id)
+        record = self.save(id, cells, own_call, photos=pictures, model=model, new_visit=new_visit, plan=plan)
+        return None if record.hidden else replace(in_use.answer(record.answered[-1].cells), id=record.id)
+
+    def plan(
+        self,
+        id: str,
+        *,
+        action: str | None = None,
+        recall: date | str | None = None,
+        note: str | None = None,
+        decision: str | None = None,
+    ) -> None:
+        """Change what a waiting consult ends in, without answering it anew. None keeps a value, "" clears it.
+
+        `decision` is the class that the clinician settled on after seeing the answer.
+        """
+        given = {"action": action, "recall": recall, "note": note, "decision": decision}
+        with self.reading() as ledger:
+            number = confirming.record_to_confirm(ledger, cell_text(id), None).number
+        self.change_plan(number, None, **{name: value for name, value in given.items() if value is not None})
+
+    def close(self, id: str, reason: str) -> None:
+        """Stop waiting for a consult's outcome. It teaches nothing, and is neither right nor wrong.
+
+        It can still be confirmed, or have a later visit.
+        """
+        with self.writing() as ledger:
+            consults.close(ledger, confirming.record_to_confirm(ledger, cell_text(id), None).number, reason)
 
     def confirm(
         self,
@@ -252,6 +298,8 @@ class Casebook:
         outcome: str,
         counts_as: str | None = None,
         *,
+        basis: str | None = None,
+        months: int | None = None,
         visit: int | None = None,
         number: int | None = None,
     ) -> None:
@@ -259,10 +307,18 @@ class Casebook:
 
         An outcome that no case has had is refused, unless `counts_as` gives its class, a diagnosis on file to
         file it under, or "none" for no result. `visit` led to the biopsy, and is by default the last.
+        `basis` is "histology", or "stable" over so many `months` of follow-up.
         """
         with self.writing() as ledger:
             record = confirming.record_to_confirm(ledger, cell_text(id), number)
-            confirming.confirm(ledger, record.number, outcome, visit=visit, counts_as=_said(counts_as))
+            confirming.confirm(
+                ledger,
+                record.number,
+                outcome,
+                visit=visit,
+                counts_as=_said(counts_as),
+                basis=read_basis(basis, months),
+            )
 
     def add(
         self,
@@ -303,17 +359,21 @@ class Casebook:
         *,
         number: int | None = None,
         counts_as: str | None = None,
+        basis: str | None = None,
+        months: int | None = None,
     ) -> Changes:
         """Change cells of one record, and return the old and new text of each. `refit` learns from it.
 
-        `number` tells apart records that share an id, and `counts_as` is as for `confirm`. A consult that
+        `number` tells apart records that share an id, and the rest is as for `confirm`. A consult that
         still waits is answered anew.
         """
-        record = self.find(id, number)
+        record, stated = self.find(id, number), read_basis(basis, months)
         if record.confirmed:
             with self.writing() as ledger:
-                return confirming.correct(ledger, record.number, changes, counts_as=_said(counts_as))
-        if find(self.study.outcome.column, changes) is not None:
+                return confirming.correct(
+                    ledger, record.number, changes, counts_as=_said(counts_as), basis=stated
+                )
+        if stated or find(self.study.outcome.column, changes) is not None:
             raise InputError(
                 "{id!r} is a consult that awaits its outcome.",
                 record.id,
@@ -465,7 +525,7 @@ class Casebook:
     ) -> Restoration:
         """Check a backup and put it in the place of a casebook, which may be damaged or gone.
 
-        The replaced file is kept beside it. Its erasures, users and tokens stay in force.
+        The replaced file is kept beside it. Its erasures, users, tokens and mode stay in force.
         """
         require_jobs(jobs)
         if dry_run:
@@ -524,13 +584,18 @@ class Casebook:
         photos: Sequence[Picture] = (),
         model: str | None = None,
         new_visit: bool = False,
+        plan: Plan = NO_PLAN,
+        aided: bool = False,
     ) -> Record:
-        """Answer a consult and save it. `model` is the checksum of the revision that the user read."""
+        """Answer a consult and save it.
+
+        `model` is the checksum of the revision that the user read, and `aided` says that they saw it.
+        """
         in_use, id = self.in_use(), cell_text(id)
         stored = consults.consult_cells(in_use, id, in_use.typed(cells))
         answer = consults.answered(in_use, stored, own_call)
         with self._writing_answer_of(in_use, model) as ledger:
-            entry = consults.save(ledger, id, stored, answer, new_visit)
+            entry = consults.save(ledger, id, stored, answer, new_visit, plan, aided)
             attach(ledger, entry, photos)
             return the_record(ledger, entry.record)
 
@@ -544,6 +609,8 @@ class Casebook:
         photos: Sequence[Picture] = (),
         model: str | None = None,
         seen: int | None = None,
+        plan: Plan | None = None,
+        aided: bool = False,
     ) -> Record:
         """As `save`, for a waiting record's latest visit. `seen` is the version of it that the user had."""
         in_use, before = self.in_use(), self.record(number)
@@ -555,8 +622,22 @@ class Casebook:
         answer = consults.answered(in_use, stored, own_call)
         with self._writing_answer_of(in_use, model) as ledger:
             version = before.version if seen is None else seen
-            entry = consults.edit(ledger, number, id, stored, answer, version)
+            entry = consults.edit(ledger, number, id, stored, answer, version, plan, aided)
             attach(ledger, entry, photos)
+            return the_record(ledger, number)
+
+    def commit_call(self, number: int, own_call: str | None, seen: int | None = None) -> Record:
+        call = consults.read_call(own_call, self.in_use().models.cases.classes)
+        with self.writing() as ledger:
+            consults.commit_call(ledger, number, call, seen)
+            return the_record(ledger, number)
+
+    def change_plan(self, number: int, seen: int | None = None, **changes: object) -> Record:
+        """Any of `action`, `recall`, `note` and `decision`, as they were typed. A blank clears one."""
+        if decision := changes.get("decision"):
+            changes["decision"] = consults.read_call(decision, self.in_use().models.cases.classes)
+        with self.writing() as ledger:
+            consults.change_plan(ledger, number, changes, seen)
             return the_record(ledger, number)
 
     @contextmanager

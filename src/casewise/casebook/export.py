@@ -6,10 +6,12 @@ from pathlib import Path, PurePath
 from typing import IO
 from zipfile import ZipFile
 
+from casewise.casebook.records.basis import Basis
 from casewise.casebook.records.events import Event, list_events
 from casewise.casebook.records.ledger import Entry, Ledger, case_sheet
 from casewise.casebook.records.photos import Photo, jpeg_of, photos_of
-from casewise.casebook.records.record import Record, own_calls, read_records
+from casewise.casebook.records.plans import Plan
+from casewise.casebook.records.record import Record, read_records
 from casewise.casebook.records.stored_study import (
     CONSULTS_NAME,
     EVENTS_NAME,
@@ -20,6 +22,7 @@ from casewise.casebook.records.stored_study import (
     StoredStudy,
     cell_in,
 )
+from casewise.casebook.records.visits import Visit
 from casewise.errors import InputError
 from casewise.output.files import make_folder, staged
 from casewise.output.spreadsheet import csv_bytes
@@ -28,8 +31,12 @@ from casewise.reading.study_text import study_text
 
 MARK = "# Exported from a casebook. Exporting to this folder again replaces these files.\n"
 ANSWER_COLUMNS = ("revision", "status", "answer", "risk", "own_call")
+# After the study's own columns, so that a program which reads by position finds those where they were.
+_PLAN = ("recall", "note", "decision", "closed_because", "basis", "stable_months", "mode")
 CONSULT_COLUMNS = ("consult", "saved", *ANSWER_COLUMNS, "truth", "case")
+CONSULT_ENDING = ("action", *_PLAN, "first_call", "unaided", "first_action")
 HISTORY_COLUMNS = ("record", "reference", "time", "user", "action", "visit", *ANSWER_COLUMNS)
+HISTORY_ENDING = ("planned", *_PLAN)
 
 
 def export_files(ledger: Ledger, folder: Path) -> list[Path]:
@@ -40,7 +47,7 @@ def export_files(ledger: Ledger, folder: Path) -> list[Path]:
     stale = [f"{IMAGES_NAME}/{path.name}" for path in (folder / IMAGES_NAME).glob("record-*-photo-*.jpg")]
     with staged(folder, stale) as scratch:
         (scratch / IMAGES_NAME).mkdir()
-        for name, content in _contents(ledger):
+        for name, content in _contents(ledger, read_records(ledger, "revision IS NOT NULL")):
             (scratch / name).write_bytes(content)
         has_photos = any((scratch / IMAGES_NAME).iterdir())
     make_folder(folder / IMAGES_NAME)
@@ -48,9 +55,10 @@ def export_files(ledger: Ledger, folder: Path) -> list[Path]:
 
 
 def export_archive(ledger: Ledger, file: IO[bytes]) -> None:
-    """As a zip, with no file of its own on the way that a killed server could leave behind."""
+    """For the pages, so without hidden answers. No file is made that a killed server could leave behind."""
+    consults = [record.as_shown() for record in read_records(ledger, "revision IS NOT NULL")]
     with ZipFile(file, "w") as archive:
-        for name, content in _contents(ledger):
+        for name, content in _contents(ledger, consults):
             archive.writestr(name, content)
 
 
@@ -58,8 +66,9 @@ def is_export(folder: Path) -> bool:
     return (folder / STUDY_NAME).is_file() and (folder / STUDY_NAME).read_bytes().startswith(MARK.encode())
 
 
-def _contents(ledger: Ledger) -> Iterator[tuple[str, bytes]]:
-    stored, entries = ledger.stored, ledger.select("1")
+def _contents(ledger: Ledger, consults: Sequence[Record]) -> Iterator[tuple[str, bytes]]:
+    stored, given = ledger.stored, {entry.version: entry for record in consults for entry in record.entries}
+    entries = [given.get(entry.version, entry) for entry in ledger.select("1")]
     photos = photos_of(ledger.database, {entry.record for entry in entries})
     # The column of photos comes last, and only if there is need of it.
     image = stored.unused_name(stored.study.image or "photo") if stored.study.image or photos else None
@@ -74,14 +83,24 @@ def _contents(ledger: Ledger) -> Iterator[tuple[str, bytes]]:
     case_rows = (
         (*row, *named_photos(case.record, case.visit)) for row, case in zip(sheet.rows(), cases, strict=True)
     )
-    visits = _consult_rows(stored, read_records(ledger, "revision IS NOT NULL"))
-    consult_rows = ((*row, *named_photos(entry.record, entry.visit)) for entry, row in visits)
+    visits = [(record, visit) for record in consults for visit in record.course]
+    visits.sort(key=lambda pair: (pair[1].time, abs(pair[1].entries[0].version)))
+    consult_rows = (
+        (
+            *_consult(stored, record, visit),
+            *named_photos(record.number, visit.number),
+            *_ending(record, visit),
+        )
+        for record, visit in visits
+    )
     study = stored.own_study.model_copy(update={"image": image})
     events, slots = map(astuple, reversed(list_events(ledger.database))), ledger.studies.slots
+    consult_header = _header((*CONSULT_COLUMNS, *stored.columns, *last), CONSULT_ENDING)
+    history_header = _header((*HISTORY_COLUMNS, *slots), HISTORY_ENDING)
     yield TABLE_NAME, csv_bytes((*sheet.names, *last), case_rows)
-    yield CONSULTS_NAME, csv_bytes((*CONSULT_COLUMNS, *stored.columns, *last), consult_rows)
+    yield CONSULTS_NAME, csv_bytes(consult_header, consult_rows)
     yield EVENTS_NAME, csv_bytes([column.name for column in fields(Event)], events)
-    yield HISTORY_NAME, csv_bytes((*HISTORY_COLUMNS, *slots), (_history_row(e, slots) for e in entries))
+    yield HISTORY_NAME, csv_bytes(history_header, (_history_row(entry, slots) for entry in entries))
     for name, text in {STUDY_NAME: MARK + study_text(study, remarks={}), **stored.files}.items():
         yield PurePath(name).name, text.encode()
     for record, own in photos.items():
@@ -93,26 +112,36 @@ def _image_name(record: int, photo: Photo) -> str:
     return f"{IMAGES_NAME}/record-{record}-photo-{photo.number}.jpg"
 
 
-def _consult_rows(
-    stored: StoredStudy, records: Sequence[Record]
-) -> Iterator[tuple[Entry, tuple[object, ...]]]:
-    """Each visit as it was last answered, in the order in which they were first saved."""
-    visits: dict[tuple[int, int], tuple[Record, Entry, Entry]] = {}
-    for record in records:
-        for entry in filter(lambda entry: entry.seen, record.entries):
-            first = visits.get((record.number, entry.visit), (record, entry))[1]
-            visits[record.number, entry.visit] = record, first, entry
-    for record, first, entry in sorted(visits.values(), key=lambda own: (own[1].time, abs(own[1].version))):
-        became = record.confirmed and record.last.visit == entry.visit
-        case = (record.truth, record.last.case_id(stored)) if became else (None, None)
-        calls = own_calls([own for own in record.entries if own.visit == entry.visit])
-        answer = *[*_answer(entry)][:-1], next(reversed(calls.values()), None)
-        yield entry, (entry.id, first.time, *answer, *case, *stored.texts(entry.cells))
+def _header(start: Sequence[str], ending: Sequence[str]) -> list[str]:
+    """A study's own column keeps its name, so a unit's `note` is never mixed up with the consult's."""
+    return [*start, *(f"consult_{name}" if name in start else name for name in ending)]
+
+
+def _consult(stored: StoredStudy, record: Record, visit: Visit) -> tuple[object, ...]:
+    """A visit as it was last answered."""
+    entry, seen = visit.answered[-1], visit.seen
+    became = record.confirmed and record.last.visit == visit.number
+    case = (record.truth, record.last.case_id(stored)) if became else (None, None)
+    status, call = "closed" if record.closed else seen.status, next(reversed(visit.calls.values()), None)
+    answer = seen.revision, status, seen.answer, seen.risk, call
+    return entry.id, visit.time, *answer, *case, *stored.texts(entry.cells)
+
+
+def _ending(record: Record, visit: Visit) -> tuple[object, ...]:
+    basis = record.basis if record.last.visit == visit.number else None
+    unaided = None if not visit.calls and not visit.first_calls else "yes" if visit.unaided else "no"
+    return *_plan(visit.plan, record.closed, basis), visit.mode, visit.first_call, unaided, visit.first_action
+
+
+def _plan(plan: Plan, closed: str | None, basis: Basis | None) -> tuple[object, ...]:
+    stated = (basis.kind, basis.months) if basis else (None, None)
+    return plan.action, plan.recall, plan.note, plan.decision, closed, *stated
 
 
 def _history_row(entry: Entry, slots: Mapping[str, int]) -> tuple[object, ...]:
     step = entry.record, entry.id, entry.time, entry.user, entry.action, entry.visit or None
-    return *step, *_answer(entry), *(cell_in(entry.cells, slot) for slot in slots.values())
+    ending = *_plan(entry.plan, entry.closed, entry.basis), entry.seen and entry.seen.mode
+    return *step, *_answer(entry), *(cell_in(entry.cells, slot) for slot in slots.values()), *ending
 
 
 def _answer(entry: Entry) -> Iterator[object]:

@@ -17,8 +17,8 @@ from casewise.casebook.format import first_file
 from casewise.casebook.format.codec import versions_in
 from casewise.casebook.format.schema import FORMAT, statements
 
-# For "table.column", an SQL expression over that table's row in format 2, which is called `old`. For a new
-# "table", a query that gives all its columns. Either may read format 2's tables as `old_entries` and so on.
+# What a file gets where it lacks something: for "table.column", an SQL expression over that table's row,
+# which is called `old`; for "table", a query for all its columns. Either may read `old_entries` and so on.
 FILLED = {"revisions.method_versions": "versions_in(old.models)"}
 
 
@@ -38,15 +38,14 @@ def view_as_current(database: sqlite3.Connection, format: int) -> list[str]:
     old = {name: f"SELECT * FROM main.{name}" for name in stored} | described
     for name, query in old.items():
         database.execute(f"CREATE TEMP VIEW old_{name} AS {query}")
-    filled = {key.partition(".")[0] for key in FILLED}
     tables = _today().tables
-    changed = [name for name in tables if name in (*described, *filled) or tables[name] != stored.get(name)]
+    changed = [name for name in tables if name in described or tables[name] != stored.get(name)]
     for name in changed:
         had = [column.name for column in _columns(database, f"old_{name}")]
         values = ", ".join(_value(name, column, had) for column in tables[name])
         query = f"SELECT {values} FROM old_{name} AS old" if had else f"SELECT {values} WHERE 0"
         names = ", ".join(column.name for column in tables[name])
-        database.execute(f"CREATE TEMP VIEW {name} ({names}) AS {FILLED.get(name, query)}")
+        database.execute(f"CREATE TEMP VIEW {name} ({names}) AS {query if had else FILLED.get(name, query)}")
     return changed
 
 
@@ -76,7 +75,9 @@ def migrate(database: sqlite3.Connection, format: int) -> None:
 
 
 def _value(table: str, column: _Column, had: list[str]) -> str:
-    usual = column.name if column.name in had else column.default or "NULL"
+    if column.name in had:
+        return column.name
+    usual = column.default or "NULL"
     return FILLED.get(f"{table}.{column.name}", usual) if had else usual
 
 

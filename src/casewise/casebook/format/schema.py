@@ -4,7 +4,7 @@ import sqlite3
 from functools import cache
 from importlib.resources import files
 
-FORMAT = 3
+FORMAT = 4
 
 
 @cache

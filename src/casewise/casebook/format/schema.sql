@@ -1,4 +1,4 @@
--- Format 3. Times are ISO 8601, in UTC.
+-- Format 4. Times are ISO 8601, in UTC.
 -- In a file of an earlier format, a new table is empty and a new column has its DEFAULT, unless migration.py fills them.
 
 CREATE TABLE casebook (  -- one row
@@ -27,12 +27,16 @@ CREATE TABLE entries (
     action TEXT NOT NULL,
     time TEXT NOT NULL,
     user TEXT,
-    revision INTEGER,  -- from here on, only where a consult was answered
+    revision INTEGER,  -- from here to `shown`, only where a consult was answered
     status TEXT,
     answer TEXT,
     risk REAL,
     own_call TEXT,
-    shown TEXT  -- JSON: the rest of the answer, with notices as in `revisions.cautions`
+    shown TEXT,  -- JSON: the rest of the answer, with notices as in `revisions.cautions`
+    plan TEXT,  -- JSON: the visit's action, recall date, note and decision, if it has any
+    closed TEXT,  -- the reason, if the record is closed without an outcome
+    basis TEXT,  -- of a case's outcome: 'histology', 'stable', or NULL if it is not stated
+    months INTEGER  -- for which it was stable
 );
 CREATE INDEX entries_by_record ON entries (record);
 CREATE INDEX entries_by_key ON entries (key);
@@ -49,6 +53,14 @@ CREATE TABLE events (
     detail TEXT NOT NULL,
     id TEXT,  -- of a discarded consult
     patient TEXT  -- a digest of its patient, by which an erasure finds this line
+);
+
+-- Each change of how the casebook runs. Before the first, it is live.
+CREATE TABLE modes (
+    number INTEGER PRIMARY KEY,
+    after INTEGER NOT NULL,  -- the last entry before it
+    time TEXT NOT NULL,
+    mode TEXT NOT NULL  -- 'live', 'call first' or 'silent'
 );
 
 -- Keyed digests of who was erased, by which later imports hold them back. See erased.py.
@@ -121,5 +133,6 @@ CREATE TABLE tokens (
     key TEXT PRIMARY KEY,
     name TEXT NOT NULL,
     digest TEXT NOT NULL,  -- SHA-256
-    added TEXT NOT NULL
+    added TEXT NOT NULL,
+    keeps_consults INTEGER NOT NULL DEFAULT 0  -- whether it may save, read and confirm them, or only diagnose
 );

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from casewise.casebook.intake.consults import visit_of
+from casewise.casebook.records.basis import Basis
 from casewise.casebook.records.checks import check_cases, findings_of, require_free_id
 from casewise.casebook.records.ledger import Entry, Ledger, id_key
 from casewise.casebook.records.record import (
@@ -20,7 +21,7 @@ from casewise.casebook.records.record import (
     require_unchanged,
     the_record,
 )
-from casewise.casebook.records.stored_study import with_cells
+from casewise.casebook.records.stored_study import Slots, StoredStudy, with_cells
 from casewise.casebook.records.wordings import Choice, Unclassed, Wording, Wordings, class_in_words
 from casewise.casebook.revisions.in_use import by_column
 from casewise.cases.text import spelling_key
@@ -61,9 +62,10 @@ def confirm(
     *,
     visit: int | None = None,
     counts_as: Choice = None,
+    basis: Basis | None = None,
     seen: int | None = None,
 ) -> None:
-    """Make one visit a case. Confirming the same outcome again changes nothing.
+    """Make one visit a case, also of a closed record. The same outcome again can only add its basis.
 
     If `counts_as` says that the outcome is no result, the consult goes on waiting.
     """
@@ -78,12 +80,17 @@ def confirm(
             raise Disagreement("{problem}", problem, remedy=remedy, record=record)
         if visit not in (None, record.last.visit):
             raise Disagreement("{id!r} was confirmed for visit {visit}.", record.last.visit, record=record)
+        if basis and basis != record.basis:
+            if record.basis:
+                remedy = "If the record is wrong, use {casewise correct}."
+                raise Disagreement("{id!r} was confirmed on another basis.", remedy=remedy, record=record)
+            _write(ledger, replace(record.last, action="corrected", basis=basis))
         return
     require_unchanged(record, seen)
     before = visit_of(record, ledger.stored, visit)
     if (wording := _admitted(ledger, outcome, counts_as)).counts_as is not None:
         cells = with_cells(before.cells, {ledger.stored.outcome_slot: wording.text})
-        _write(ledger, replace(before, action="confirmed", confirmed=True, cells=cells))
+        _write(ledger, replace(before, action="confirmed", confirmed=True, cells=cells, basis=basis))
 
 
 def _admitted(ledger: Ledger, outcome: str, counts_as: Choice) -> Wording:
@@ -109,8 +116,10 @@ def correct(
     *,
     id: str | None = None,
     counts_as: Choice = None,
+    basis: Basis | None = None,
     seen: int | None = None,
 ) -> Changes:
+    """Without a `basis`, the case keeps its own, unless it was "stable" and turns out positive."""
     record, id = the_record(ledger, number), None if id is None else cell_text(id)
     stored, before = ledger.stored, record.last
     if not record.confirmed:
@@ -124,7 +133,7 @@ def correct(
     outcome = stored.outcome_of(entry.cells)
     if counts_as and outcome == record.outcome:
         _admitted(ledger, outcome, counts_as)
-    if not changes_between(before, entry, ledger.studies):
+    if not changes_between(before, entry, ledger.studies) and basis in (None, record.basis):
         return {}
     require_unchanged(record, seen)
     require_free_id(ledger, record, entry.id)
@@ -140,23 +149,38 @@ def correct(
                 class_in_words(record.truth),
             )
     findings_of(ledger.stored, entry.cells)
+    entry = replace(entry, basis=basis or basis_after(record, ledger.stored, entry.cells))
     _write(ledger, replace(entry, action="corrected"))
     return changes_between(before, entry, ledger.studies)
 
 
 def reopen(ledger: Ledger, number: int, seen: int | None = None) -> None:
-    """Let a consult await its outcome again, as when the result was another lesion's."""
+    """Let a consult await its outcome again, as when it was closed, or the result was another lesion's."""
     record = the_record(ledger, number)
     if not record.visits:
         raise RecordFault("{id!r} was never a consult. Correct its outcome, or erase it.", record=record)
-    if record.confirmed:
+    if not record.waiting:
         require_unchanged(record, seen)
         cells = with_cells(record.last.cells, {ledger.stored.outcome_slot: None})
         entry = replace(record.last, version=ledger.next_version, action="reopened", confirmed=False)
-        ledger.append([replace(entry, cells=cells)])
+        ledger.append([replace(entry, cells=cells, closed=None, basis=None)])
+
+
+def basis_after(record: Record, stored: StoredStudy, cells: Slots) -> Basis | None:
+    """What is left of a case's basis once it has these cells."""
+    return None if basis_fault(record.basis, stored, cells) else record.basis
+
+
+def basis_fault(basis: Basis | None, stored: StoredStudy, cells: Slots) -> Notice | None:
+    outcome, positive = stored.outcome_of(cells), stored.study.outcome.positive_class
+    if basis and basis.kind == "stable" and positive and stored.open.class_of(outcome) == positive:
+        return Notice("A stable follow-up cannot show {outcome!r}. Check the outcome and its basis.", outcome)
+    return None
 
 
 def _write(ledger: Ledger, case: Entry) -> None:
-    case = replace(case, version=ledger.next_version, seen=None)
+    if fault := basis_fault(case.basis, ledger.stored, case.cells):
+        raise InputError(fault)
+    case = replace(case, version=ledger.next_version, seen=None, closed=None)
     check_cases(ledger, [case], lambda _: Place("{id!r}", case.id))
     ledger.append([case])

@@ -1,13 +1,14 @@
-"""A record before its outcome is known: saving a visit, editing it, and discarding it."""
+"""A record before its outcome is known: saving a visit, changing it, and closing or discarding it."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from casewise.casebook.database import now
 from casewise.casebook.erasure.removal import delete_records
 from casewise.casebook.records.checks import findings_of, require_free_id
-from casewise.casebook.records.discarded import log_discard
-from casewise.casebook.records.ledger import Entry, Ledger, SavedAnswer, id_key
+from casewise.casebook.records.discarded import discarded_consults, log_discard
+from casewise.casebook.records.ledger import Entry, Ledger, SavedAnswer, ShownBefore, id_key
+from casewise.casebook.records.plans import NO_PLAN, Plan, read_note, read_plan
 from casewise.casebook.records.record import (
     Record,
     RecordFault,
@@ -20,6 +21,7 @@ from casewise.casebook.records.record import (
 from casewise.casebook.records.stored_study import Slots, StoredStudy, with_cells
 from casewise.casebook.revisions.in_use import InUse
 from casewise.cases.text import find
+from casewise.cells.cells import cell_text
 from casewise.diagnosis.wording import headline
 from casewise.errors import InputError, warn
 
@@ -39,14 +41,19 @@ def consult_cells(in_use: InUse, id: str, typed: Mapping[int, str], over: Slots 
     return with_cells(over, own)
 
 
+def read_call(call: object, classes: Sequence[str]) -> str | None:
+    if call in (None, ""):
+        return None
+    if (found := find(str(call), classes)) is None:
+        raise InputError("Choose your own call from the list: {classes!r}.", classes)
+    return found
+
+
 def answered(in_use: InUse, cells: Slots, own_call: object) -> SavedAnswer:
     findings, diagnosis = findings_of(in_use.stored, cells), in_use.verdict(cells)
     if not diagnosis.assessed and not any(column.known[0] for column in findings):
         raise InputError("No finding is assessed yet.")
-    classes = in_use.models.cases.classes
-    call = None if own_call in (None, "") else find(str(own_call), classes)
-    if call is None and own_call not in (None, ""):
-        raise InputError("Choose your own call from the list: {classes!r}.", classes)
+    call = read_call(own_call, in_use.models.cases.classes)
     return SavedAnswer(
         *(in_use.revision.number, diagnosis.status, diagnosis.answer, diagnosis.risk, call),
         headline=headline(diagnosis),
@@ -58,29 +65,49 @@ def answered(in_use: InUse, cells: Slots, own_call: object) -> SavedAnswer:
     )
 
 
-def save(ledger: Ledger, id: str, cells: Slots, seen: SavedAnswer, new_visit: bool) -> Entry:
-    """Start a record, or add a visit to the one that has the id. The very same again changes nothing."""
+def save(
+    ledger: Ledger,
+    id: str,
+    cells: Slots,
+    seen: SavedAnswer,
+    new_visit: bool,
+    plan: Plan = NO_PLAN,
+    aided: bool = False,
+) -> Entry:
+    """Start a record, or add a visit to the one that has the id. The very same again changes nothing.
+
+    `aided` says that the answer was on screen, whatever the mode has become since.
+    """
     stored, version = ledger.stored, ledger.next_version
-    entry = Entry(version, version, "saved", False, 1, id, cells, seen)
     found = holders(ledger, [id]).get(id_key(id), [])
-    if not found:
+    record = min(found, key=lambda record: record.confirmed, default=None)
+    shown = "this visit" if aided or ledger.mode == "live" else _shown_before_visit(ledger, id, record)
+    seen = replace(seen, mode=ledger.mode, shown_before=shown)
+    plan = replace(plan, decided=shown == "this visit" and bool(plan.action))
+    entry = Entry(version, version, "saved", False, 1, id, cells, seen, plan=plan)
+    if record is None:
         if find_records(ledger, id):
             warn("{id!r} is also the number of another case. To correct or erase either, say which.", id)
         ledger.append([entry])
         return entry
-    record = min(found, key=lambda record: record.confirmed)
     if record.confirmed:
         raise Taken(
             "The id {id!r} is already a confirmed case. Give this one an id of its own.", record=record
         )
-    last = record.last
     if new_visit:
         entry = _of_same_patient(stored, entry, record)
-    if _is_repeat(ledger, entry, last):
+    last = record.answered[-1]
+    if (
+        record.waiting
+        and _is_repeat(ledger, entry, last)
+        and replace(last.plan, decided=plan.decided) == plan
+    ):
         return last
     if not new_visit:
         raise Taken(
-            "A consult with the id {id!r} already awaits its outcome.",
+            "A consult with the id {id!r} is on file, and was closed."
+            if record.closed
+            else "A consult with the id {id!r} already awaits its outcome.",
             remedy="Use another id, or save this as a later visit of that lesion with {--new_visit=True}.",
             record=record,
         )
@@ -89,9 +116,22 @@ def save(ledger: Ledger, id: str, cells: Slots, seen: SavedAnswer, new_visit: bo
     return entry
 
 
+def _shown_before_visit(ledger: Ledger, id: str, record: Record | None) -> ShownBefore:
+    if record is None:  # or a call could be made anew by discarding the consult, once its answer is known
+        was_discarded = any(id_key(line.id) == id_key(id) for line in discarded_consults(ledger))
+        return "this visit" if was_discarded else "nothing"
+    return "nothing" if _shown_so_far(record) == "nothing" else "earlier visit"
+
+
+def _shown_so_far(record: Record) -> ShownBefore:
+    return record.course[-1].seen.shown_before if record.hidden else "this visit"
+
+
 def latest_visit(record: Record, stored: StoredStudy) -> Entry:
     if record.confirmed:
         raise RecordFault("{id!r} is confirmed already. Correct the case instead.", record=record)
+    if record.closed:
+        raise RecordFault("{id!r} is closed. Reopen it, or save a later visit.", record=record)
     return visit_of(record, stored, None)
 
 
@@ -106,17 +146,84 @@ def visit_of(record: Record, stored: StoredStudy, visit: int | None) -> Entry:
     return entries[-1].with_id_of(record.last, stored).with_patient_of(record.last, stored)
 
 
-def edit(ledger: Ledger, number: int, id: str, cells: Slots, seen: SavedAnswer, version: int) -> Entry:
-    """Change the latest visit, which the user saw as `version` of the record."""
+def edit(
+    ledger: Ledger,
+    number: int,
+    id: str,
+    cells: Slots,
+    seen: SavedAnswer,
+    version: int,
+    plan: Plan | None = None,
+    aided: bool = False,
+) -> Entry:
+    """Change the latest visit, which the user saw as `version` of the record. No `plan` keeps its own."""
     record = the_record(ledger, number)
     before = latest_visit(record, ledger.stored)
-    entry = replace(before, version=ledger.next_version, action="edited", id=id, cells=cells, seen=seen)
-    if _is_repeat(ledger, entry, record.last):
-        return record.last
+    shown = "this visit" if aided else _shown_so_far(record)
+    seen = replace(seen, mode=ledger.mode, shown_before=shown)
+    old, plan = before.plan, plan or before.plan
+    decided = old.decided or (shown == "this visit" and plan.action != old.action)
+    plan = replace(plan, decision=old.decision, decided=decided)
+    entry = replace(
+        before, version=ledger.next_version, action="edited", id=id, cells=cells, seen=seen, plan=plan
+    )
+    if plan == old and _is_repeat(ledger, entry, record.answered[-1]):
+        return before
     require_unchanged(record, version)
     require_free_id(ledger, record, id)
     ledger.append([entry])
     return entry
+
+
+def commit_call(ledger: Ledger, number: int, call: str | None, seen: int | None = None) -> None:
+    """Give this user's call on a consult whose answer is hidden. That answer stays as it was stored."""
+    record = the_record(ledger, number)
+    before = latest_visit(record, ledger.stored)
+    if call is None:
+        raise InputError("Make your own call first.")
+    if record.calls.get(ledger.user) == call:
+        return
+    if not record.hidden:
+        raise RecordFault(
+            "The answer on {id!r} has been shown, so it is too late for a first call.", record=record
+        )
+    require_unchanged(record, seen)
+    answer = replace(record.course[-1].seen, own_call=call, call_is_own=True)
+    ledger.append([replace(before, version=ledger.next_version, action="called", seen=answer)])
+
+
+def change_plan(ledger: Ledger, number: int, changes: Mapping[str, object], seen: int | None = None) -> None:
+    """Change any of the latest visit's `action`, `recall`, `note` and `decision`, and answer nothing anew.
+
+    A blank clears one. The decision is a class, as `read_call` gives it.
+    """
+    record = the_record(ledger, number)
+    before = latest_visit(record, ledger.stored)
+    old, decision = before.plan, cell_text(changes.get("decision", before.plan.decision)) or None
+    if record.hidden and decision not in (None, old.decision):
+        raise RecordFault("The answer on {id!r} is not shown, so no decision can follow it.", record=record)
+    # A new date is enough to make it a follow-up, and another action is enough to drop the date.
+    action = changes.get("action", None if changes.get("recall") else old.action)
+    recall = changes.get("recall", old.recall if read_plan(action).action == "follow up" else None)
+    plan = read_plan(action, recall, changes.get("note", old.note))
+    is_choice = plan.action != old.action or any(changes.get(name) for name in ("action", "decision"))
+    decided = old.decided or (is_choice and _shown_so_far(record) == "this visit")
+    if (plan := replace(plan, decision=decision, decided=decided)) != old:
+        require_unchanged(record, seen)
+        ledger.append([replace(before, version=ledger.next_version, action="planned", seen=None, plan=plan)])
+
+
+def close(ledger: Ledger, number: int, reason: object, seen: int | None = None) -> None:
+    """Stop waiting for an outcome. Closing it again changes only the reason."""
+    record, text = the_record(ledger, number), read_note(reason)
+    if text is None:
+        raise InputError("Give the reason for closing it, such as that the patient has moved away.")
+    if record.confirmed:
+        raise RecordFault("{id!r} no longer awaits an outcome: it was confirmed.", record=record)
+    if text != record.closed:
+        require_unchanged(record, seen)
+        before = visit_of(record, ledger.stored, None)
+        ledger.append([replace(before, version=ledger.next_version, action="closed", seen=None, closed=text)])
 
 
 def discard(ledger: Ledger, number: int, seen: int | None = None) -> None:

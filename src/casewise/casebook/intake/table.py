@@ -1,11 +1,12 @@
 """A table of confirmed cases or of biopsy results: what each row would do, and doing it all or not at all."""
 
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Literal, get_args
 from zlib import crc32
 
+from casewise.casebook.records.basis import Basis
 from casewise.casebook.records.checks import check_cases
 from casewise.casebook.records.ledger import Entry, Ledger
 from casewise.casebook.records.record import Changes, Record
@@ -59,6 +60,7 @@ class PlannedRow:
     subjects: Collection[str] = ()  # the erasures that hold it back
     position: int = field(default=0, repr=False)  # in the table
     cells: Slots = field(default=(), repr=False)  # of the case that it makes
+    basis: Basis | None = None  # of that case's outcome
 
 
 @dataclass(frozen=True)
@@ -160,13 +162,13 @@ def take_in(ledger: Ledger, intake: Intake) -> list[Entry]:
     for version, row in zip(count(ledger.next_version), rows):
         if (record := row.record) is None:
             id = row.id if ledger.stored.study.id else str(version)
-            entries.append(Entry(version, version, "added", True, 0, id, row.cells))
+            entry = Entry(version, version, "added", True, 0, id, row.cells)
         elif row.position in first_outcomes:
-            visit = len(record.visits)
-            entries.append(Entry(version, record.number, "confirmed", True, visit, record.id, row.cells))
+            visit, plan = len(record.visits), record.course[-1].plan if record.course else record.plan
+            entry = Entry(version, record.number, "confirmed", True, visit, record.id, row.cells, plan=plan)
         else:
-            visit = record.last.visit
-            entries.append(Entry(version, record.number, "corrected", True, visit, record.id, row.cells))
+            entry = replace(record.last, version=version, action="corrected", cells=row.cells)
+        entries.append(replace(entry, basis=row.basis or entry.basis))
     for note in intake.notes:
         warn(note)
     check_cases(ledger, entries, lambda at: intake.sheet.line_place(rows[at].line))

@@ -10,12 +10,15 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 from casewise.casebook.database import now, transaction
+from casewise.casebook.records.basis import Basis
 from casewise.casebook.records.comparing import id_key
 from casewise.casebook.records.erased import Erased, Kind
 from casewise.casebook.records.events import log
+from casewise.casebook.records.modes import Mode, Modes
+from casewise.casebook.records.plans import NO_PLAN, Plan
 from casewise.casebook.records.stored_study import Slots, StoredStudy, Studies, cell_in, with_cells
 from casewise.cases.opinions import Status
 from casewise.errors import InputError
@@ -23,14 +26,37 @@ from casewise.notices import Notice
 from casewise.reading.cohort import Cohort
 from casewise.reading.sheet import Sheet
 
-Action = Literal["added", "saved", "edited", "visited", "confirmed", "corrected", "reclassed", "reopened"]
+Action = Literal[
+    "added",
+    "saved",
+    "edited",
+    "visited",
+    "called",
+    "planned",
+    "closed",
+    "confirmed",
+    "corrected",
+    "reclassed",
+    "reopened",
+]
+ShownBefore = Literal["nothing", "earlier visit", "this visit"]
 
 AMONG = "IN (SELECT value FROM json_each(?))"
 TO_READMIT = Notice(
     "If that no longer holds, an admin can readmit them.", remedy="The command is {casewise readmit}."
 )
 _NO_ID = re.compile(r"row \d+")  # what a first table's row is called if its id is blank
-_SHOWN = ("headline", "interval", "prevalence", "little_known", "cautions", "study", "call_is_own")
+_SHOWN = (
+    "headline",
+    "interval",
+    "prevalence",
+    "little_known",
+    "cautions",
+    "study",
+    "call_is_own",
+    "mode",
+    "shown_before",
+)
 
 
 @dataclass(frozen=True)
@@ -38,7 +64,7 @@ class SavedAnswer:
     """What a consult was answered. The precedents are not kept: they are other patients, who may withdraw."""
 
     revision: int
-    status: Status
+    status: Status  # or "hidden", once it is `blanked`
     answer: str | None
     risk: float | None
     own_call: str | None
@@ -49,6 +75,14 @@ class SavedAnswer:
     cautions: Sequence[Notice] = field(default_factory=list)
     study: int = 1  # whose classes the answer and the own call are of
     call_is_own: bool = True  # up to 0.2.0, an edit carried on the call of whoever had saved the consult
+    mode: Mode = field(default="live", compare=False)
+    # Which answers on this lesion anyone could have seen by then. Up to 0.3.0, each was on screen at once.
+    shown_before: ShownBefore = field(default="this visit", compare=False)
+
+    def blanked(self) -> "SavedAnswer":
+        """Without all that casewise said. A field that is added later is left out unless it is named here."""
+        kept = {name: getattr(self, name) for name in ("study", "call_is_own", "mode", "shown_before")}
+        return SavedAnswer(self.revision, cast(Status, "hidden"), None, None, self.own_call, **kept)
 
 
 @dataclass(frozen=True, slots=True)
@@ -65,6 +99,9 @@ class Entry:
     seen: SavedAnswer | None = None
     time: str = field(default="", compare=False)
     user: str | None = field(default=None, compare=False)
+    plan: Plan = NO_PLAN  # of this visit
+    closed: str | None = None  # the reason
+    basis: Basis | None = None
 
     def case_id(self, stored: StoredStudy) -> str:
         """Where the unit has no ids, a case's number is its id, whatever reference its consult had."""
@@ -125,6 +162,14 @@ class Ledger:
         return self.studies.current
 
     @cached_property
+    def modes(self) -> Modes:
+        return Modes.read(self.database)
+
+    @property
+    def mode(self) -> Mode:
+        return self.modes.current
+
+    @cached_property
     def erased(self) -> Erased:
         return Erased.read(self.database)
 
@@ -157,8 +202,8 @@ class Ledger:
         """By record, then oldest first. `where` is SQL of our own, never a user's text."""
         rows = self.database.execute(
             "SELECT version, record, action, confirmed, visit, id, cells, time, user, "
-            f"revision, status, answer, risk, own_call, shown FROM entries WHERE {where} "
-            "ORDER BY record, version",
+            "plan, closed, basis, months, revision, status, answer, risk, own_call, shown "
+            f"FROM entries WHERE {where} ORDER BY record, version",
             values,
         )
         return [*map(_entry, rows)]
@@ -201,17 +246,19 @@ class Ledger:
         records = json.dumps([entry.record for entry in entries])
         self.database.execute(f"UPDATE entries SET current = 0 WHERE record {AMONG}", [records])
         rows = (
-            (e.version, e.record, e.confirmed, e.visit, *_identity(e), e.action, *stamp, *_answer(e.seen))
+            (e.version, e.record, e.confirmed, e.visit, *_identity(e), e.action, *stamp, *_rest(e))
             for e in entries
         )
-        self.database.executemany(f"INSERT INTO entries VALUES (?, ?, 1{', ?' * 14})", rows)
+        self.database.executemany(f"INSERT INTO entries VALUES (?, ?, 1{', ?' * 18})", rows)
         if any(entry.confirmed or entry.action == "reopened" for entry in entries):
             self.renew_stamp()
 
     def overwrite(self, entries: Iterable[Entry]) -> None:
         """Only an erasure changes what was written."""
-        rows = ((*_identity(entry), _answer(entry.seen)[-1], entry.version) for entry in entries)
-        query = "UPDATE entries SET id = ?, key = ?, cells = ?, shown = ? WHERE version = ?"
+        rows = ((*_identity(e), _answer(e.seen)[-1], e.plan.to_json(), e.closed, e.version) for e in entries)
+        query = (
+            "UPDATE entries SET (id, key, cells, shown, plan, closed) = (?, ?, ?, ?, ?, ?) WHERE version = ?"
+        )
         self.database.executemany(query, rows)
 
     def adopt(self, stored: StoredStudy) -> None:
@@ -234,9 +281,28 @@ def open_ledger(path: Path, user: str | None = None, write: bool = False) -> Ite
 
 
 def _entry(row: Sequence) -> Entry:
-    version, record, action, confirmed, visit, id, cells, time, user, *answer, shown = row
+    (
+        version,
+        record,
+        action,
+        confirmed,
+        visit,
+        id,
+        cells,
+        time,
+        user,
+        plan,
+        closed,
+        basis,
+        months,
+        *answer,
+        shown,
+    ) = row
     seen = None if shown is None else _saved_answer(answer, json.loads(shown))
-    return Entry(version, record, action, bool(confirmed), visit, id, json.loads(cells), seen, time, user)
+    ending = Plan.from_json(plan), closed, basis and Basis(basis, months)
+    return Entry(
+        version, record, action, bool(confirmed), visit, id, json.loads(cells), seen, time, user, *ending
+    )
 
 
 def _saved_answer(columns: Sequence, shown: dict[str, Any]) -> SavedAnswer:
@@ -248,6 +314,11 @@ def _saved_answer(columns: Sequence, shown: dict[str, Any]) -> SavedAnswer:
 
 def _identity(entry: Entry) -> tuple[str, str, str]:
     return entry.id, id_key(entry.id), json.dumps(entry.cells, ensure_ascii=False)
+
+
+def _rest(entry: Entry) -> tuple[object, ...]:
+    basis = (entry.basis.kind, entry.basis.months) if entry.basis else (None, None)
+    return *_answer(entry.seen), entry.plan.to_json(), entry.closed, *basis
 
 
 def _answer(seen: SavedAnswer | None) -> tuple[object, ...]:

@@ -3,14 +3,17 @@
 import json
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import groupby, pairwise
 from typing import Any, Literal
 
+from casewise.casebook.records.basis import Basis
 from casewise.casebook.records.ledger import AMONG, Action, Entry, Ledger, SavedAnswer, id_key
 from casewise.casebook.records.photos import Photo, photos_of
+from casewise.casebook.records.plans import CLEARING, NO_PLAN, Due, Plan
 from casewise.casebook.records.stored_study import Studies, cell_in
+from casewise.casebook.records.visits import Visit, is_hidden
 from casewise.cases.text import counted, quoted, spelling_key
 from casewise.errors import InputError
 from casewise.notices import Notice, Setting
@@ -43,11 +46,14 @@ class Step:
     cells: Mapping[str, str]
     changes: Changes
     answer: SavedAnswer | None
+    plan: Plan
+    closed: str | None
+    basis: Basis | None
 
 
 @dataclass(frozen=True)
 class Record:
-    """One lesion: a consult that awaits its outcome, a case, or the one become the other.
+    """One lesion: a consult that awaits its outcome or is closed, a case, or the one become the other.
 
     Attributes
     ----------
@@ -61,6 +67,7 @@ class Record:
     photos: tuple[Photo, ...] = field(repr=False)
     _studies: Studies = field(repr=False, compare=False)
     _spellings: Mapping[str, str] = field(repr=False, compare=False)  # of the outcomes, by key
+    hidden: bool = field(default=False, compare=False)  # whether its answers may be shown to nobody yet
 
     def __repr__(self) -> str:
         return f"<Record {self.number}: {self}>"
@@ -69,9 +76,10 @@ class Record:
         """Enough for a person to recognise it."""
         study = self._studies.current.study
         findings = [f"{f.name} {text}" for f in study.finding_list if (text := self.cells.get(f.name))]
+        state = "closed" if self.closed else "awaits its outcome"
         parts = [
             f"patient {quoted(self.patient)}" if self.patient else "",
-            f"{study.outcome.column} {quoted(self.outcome)}" if self.confirmed else "awaits its outcome",
+            f"{study.outcome.column} {quoted(self.outcome)}" if self.confirmed else state,
             f"{'consult of' if self.consult else 'on file since'} {self.entries[0].time[:10]}",
             counted(len(self.visits), "visit") if len(self.visits) > 1 else "",
             counted(len(self.photos), "photo") if self.photos else "",
@@ -99,6 +107,29 @@ class Record:
     def confirmed(self) -> bool:
         return self.last.confirmed
 
+    @property
+    def closed(self) -> str | None:
+        """The reason, if it is closed without an outcome."""
+        return self.last.closed
+
+    @property
+    def waiting(self) -> bool:
+        return not self.confirmed and not self.closed
+
+    @property
+    def basis(self) -> Basis | None:
+        """None if it is not stated. "Stable" lapses if the outcome has come to count as positive."""
+        basis = self.last.basis if self.confirmed else None
+        is_stable = basis and basis.kind == "stable"
+        return None if is_stable and self.positive and self.truth == self.positive else basis
+
+    def as_shown(self) -> "Record":
+        """What a page or a reply may be given: with every answer blank, for as long as they are hidden."""
+        if not self.hidden:
+            return self
+        blank = (replace(entry, seen=entry.seen and entry.seen.blanked()) for entry in self.entries)
+        return replace(self, entries=tuple(blank))
+
     @cached_property
     def cells(self) -> dict[str, str]:
         return self._studies.named(self.last.cells)
@@ -116,11 +147,33 @@ class Record:
         return any(entry.confirmed for entry in self.entries)
 
     @cached_property
+    def course(self) -> tuple[Visit, ...]:
+        """Its visits, oldest first. A case that came in a table has none."""
+        numbers = sorted({entry.visit for entry in self.entries if entry.seen})
+        return tuple(Visit(tuple(e for e in self.entries if e.visit == number)) for number in numbers)
+
+    @property
+    def visit(self) -> Visit | None:
+        """The one that became the case, or else the latest."""
+        return self.course[self.last.visit - 1 if self.confirmed else -1] if self.course else None
+
+    @cached_property
     def answered(self) -> tuple[Entry, ...]:
-        """Each answering of the visit that became the case, or else of the latest."""
-        entries = [entry for entry in self.entries if entry.seen]
-        visit = self.last.visit if self.confirmed or not entries else entries[-1].visit
-        return tuple(entry for entry in entries if entry.visit == visit)
+        """Each answering of that visit."""
+        return self.visit.answered if self.visit else ()
+
+    @property
+    def plan(self) -> Plan:
+        return self.visit.plan if self.visit else NO_PLAN
+
+    @property
+    def due(self) -> Due | None:
+        return self.visit.due if self.visit and self.waiting else None
+
+    @property
+    def was_cleared(self) -> bool:
+        """Whether any visit ended in a discharge or a follow-up."""
+        return any(visit.plan.action in CLEARING for visit in self.course)
 
     @property
     def seen(self) -> SavedAnswer | None:
@@ -130,7 +183,7 @@ class Record:
     @cached_property
     def calls(self) -> dict[str | None, str]:
         """Each clinician's own call on that visit, the latest last."""
-        return own_calls(self.answered)
+        return self.visit.calls if self.visit else {}
 
     @property
     def positive(self) -> str | None:
@@ -172,8 +225,8 @@ class Record:
         named = [self._studies.named(entry.cells) for entry in self.entries]
         changes = [{}, *(changes_between(*pair, self._studies) for pair in pairwise(self.entries))]
         return tuple(
-            Step(entry.action, entry.time, entry.user, entry.visit, cells, changed, entry.seen)
-            for entry, cells, changed in zip(self.entries, named, changes, strict=True)
+            Step(e.action, e.time, e.user, e.visit, cells, changed, e.seen, e.plan, e.closed, e.basis)
+            for e, cells, changed in zip(self.entries, named, changes, strict=True)
         )
 
     @cached_property
@@ -187,19 +240,6 @@ class Record:
         if not self.visits:
             return None
         return self.visits[self.last.visit - 1 if self.confirmed else -1]
-
-
-def own_calls(entries: Sequence[Entry]) -> dict[str | None, str]:
-    """From the entries of one visit. An edit gives, changes or withdraws only its own author's call."""
-    calls: dict[str | None, str] = {}
-    before = None
-    for entry in entries:
-        if seen := entry.seen:
-            if seen.call_is_own or seen.own_call != before:
-                calls.pop(entry.user, None)
-                calls |= {entry.user: seen.own_call} if seen.own_call else {}
-            before = seen.own_call
-    return calls
 
 
 def changes_between(before: Entry, after: Entry, studies: Studies) -> Changes:
@@ -233,8 +273,11 @@ def read_records(ledger: Ledger, where: str, *values: object) -> list[Record]:
     photos = photos_of(ledger.database, {entry.record for entry in entries})
     own_classes = not ledger.stored.study.outcome.positive and any(entry.confirmed for entry in entries)
     spellings = commonest_spellings(ledger.outcomes("current AND confirmed")) if own_classes else {}
-    histories = groupby(entries, lambda entry: entry.record)
-    return [Record((*own,), photos.get(number, ()), ledger.studies, spellings) for number, own in histories]
+    histories = ((number, (*own,)) for number, own in groupby(entries, lambda entry: entry.record))
+    return [
+        Record(own, photos.get(number, ()), ledger.studies, spellings, is_hidden(own, ledger.modes))
+        for number, own in histories
+    ]
 
 
 def numbered(ledger: Ledger, numbers: Collection[int]) -> list[Record]:

@@ -1,0 +1,40 @@
+"""How an outcome is known: from histology, or because the lesion stayed as it was."""
+
+from dataclasses import dataclass
+
+from casewise.cases.text import find, spelling_key
+from casewise.cells.cells import cell_text
+from casewise.errors import InputError
+
+BASES = ("histology", "stable")
+MOST_MONTHS = 600
+
+
+@dataclass(frozen=True, slots=True)
+class Basis:
+    kind: str
+    months: int | None = None  # of follow-up, if it is "stable"
+
+
+def read_basis(kind: object, months: object = None) -> Basis | None:
+    """From what a user gave. None means that it is not stated, and months by themselves mean "stable".
+
+    >>> read_basis("Stable", "12"), read_basis("")
+    (Basis(kind='stable', months=12), None)
+    """
+    word, length = cell_text(kind), spelling_key(cell_text(months))
+    if not word and not length:
+        return None
+    if (found := find(word or "stable", BASES)) is None:
+        raise InputError("There is no basis {basis!r}. Choose from {bases!r}.", word, BASES)
+    if found == "histology":
+        if length:
+            raise InputError("Months of follow-up go with a stable lesion, and not with histology.")
+        return Basis(found)
+    if not (length.isdecimal() and len(length) < 4 and 1 <= int(length) <= MOST_MONTHS):
+        raise InputError(
+            "Say for how many months the lesion was stable, as a whole number from 1 to {most}.",
+            MOST_MONTHS,
+            remedy="Give it with {--months}.",
+        )
+    return Basis(found, int(length))
