@@ -13,6 +13,7 @@ from sklearn.metrics import roc_auc_score
 from benchmarks.borrowing import trials
 from benchmarks.safety import truths
 from casewise.casebook.format.codec import pack, unpack
+from casewise.cases.opinions import are_cleared
 from casewise.errors import CasewiseWarning, InputError
 from casewise.methods.precedent import PrecedentClassifier
 from casewise.methods.precedent.borrowing.loan import read_lender
@@ -141,6 +142,43 @@ def test_a_value_without_a_match_is_a_caution_until_own_cases_have_taught_it(siz
     assert [told in warning for warning in diagnosis.warnings if "'irregular'" in warning] == [True] * bool(
         told
     )
+
+
+def cleared(model, table):
+    return are_cleared(model.advise(table).answers, TESTED.positive)
+
+
+@pytest.mark.parametrize("size", [0, 12])
+def test_a_value_that_the_lender_withheld_clears_no_case_that_the_lender_would_not(size):
+    renamed = {"streaks": {"irregular": "starburst"}}
+    model, lender = borrower(OWN[:size].replace(renamed), shared_text()), read_lender(shared_text(), "").model
+    rare, blank = (cohort_of(NEW.assign(streaks=value)).cases.table for value in ("starburst", None))
+    assert (cleared(model, blank) & ~cleared(lender, rare)).sum() > 20
+    assert cleared(model, rare).any() and not (cleared(model, rare) & ~cleared(lender, rare)).any()
+
+
+def test_an_unmatched_value_that_the_study_calls_harmless_holds_no_case_back():
+    findings = FINDINGS | {"streaks": {"kind": "symbol", "lowers": ["faint"]}}
+    model = borrower(NONE, shared_text(), findings=findings)
+    faint, blank = (cohort_of(NEW.assign(streaks=value)).cases.table for value in ("faint", None))
+    assert list(cleared(model, faint)) == list(cleared(model, blank))
+
+
+def test_an_unmatched_member_of_a_set_does_not_pass_for_absent():
+    model = borrower(NONE, shared_text())
+    usual = TESTED.table.with_value("cell form", ("roundish",))
+    odd = TESTED.table.with_value("cell form", ("roundish", "starry"))
+    assert cleared(model, odd).sum() < cleared(model, usual).sum() / 2
+
+
+def test_an_unmatched_grade_clears_no_case_that_the_lenders_most_alarming_grade_would_not():
+    name = next(finding.name for finding in TESTED.table.findings if finding.kind == "order")
+    grades = TESTED.table[name].words
+    model = borrower(
+        NONE, shared_text(), settings={"matches": {"0.json": {"values": {name: {grades[-1]: ""}}}}}
+    )
+    worst = TESTED.table.with_value(name, grades[-1])
+    assert not (cleared(model, worst) & ~cleared(read_lender(shared_text(), "").model, worst)).any()
 
 
 def test_a_set_that_lacks_one_of_the_lenders_members_is_left_out():

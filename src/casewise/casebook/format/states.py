@@ -47,7 +47,7 @@ _STATES = (
     State("cbr", 2, "methods.neighbours.voting:CBRClassifier"),
     State("ibk", 2, "methods.neighbours.voting:IBkClassifier"),
     State("precedent", 3, "methods.precedent.classifier:PrecedentClassifier"),
-    State("borrowing", 1, "methods.precedent.borrowing.classifier:BorrowingClassifier"),
+    State("borrowing", 2, "methods.precedent.borrowing.classifier:BorrowingClassifier"),
     State("c45", 1, "methods.trees.c45:C45Classifier"),
     State("id3", 1, "methods.trees.c45:ID3Classifier"),
     State("part", 1, "methods.trees.part:PARTClassifier"),

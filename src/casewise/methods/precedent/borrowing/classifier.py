@@ -2,14 +2,16 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from casewise.cases.cases import Cases
-from casewise.cases.findings import FindingTable, level_key
+from casewise.cases.findings import Column, Finding, FindingTable
 from casewise.cases.folds import shuffled_rows
 from casewise.cases.opinions import Opinions
+from casewise.cases.text import find, spelling_key
 from casewise.diagnosis.account import Evidence, Explanation
 from casewise.errors import InputError, warn
 from casewise.methods.core.aim import Aim
@@ -93,8 +95,8 @@ class BorrowingClassifier(PrecedentClassifier):
         self.declared_ = tuple(one for one in symbols if one.raises or one.lowers)[:MOST_DECLARED]
 
         self.belief_ = self._first_belief(cases.table)
-        self.belief_ = tuned(self._solver())
-        solver = self._solver()
+        self.belief_ = tuned(self._solver(loans))
+        solver = self._solver(loans)
         self.cutoffs_ = solver.cutoffs(solver.layout.complete, self.aim)
         self._judge_the_loans(cases, loans)
         if len(cases):
@@ -152,9 +154,9 @@ class BorrowingClassifier(PrecedentClassifier):
         )
         return Belief(USUAL_SPREAD, USUAL_SPREAD, FOCUSES[0], signs, np.zeros(len(signs), dtype=bool))
 
-    def _solver(self) -> PooledSolver:
+    def _solver(self, loans: tuple[Loan, ...]) -> PooledSolver:
         assert self.training_.positive is not None
-        return PooledSolver(self._loans(), self._risk_model(self.training_.positive), self.belief_)
+        return PooledSolver(loans, self._risk_model(self.training_.positive), self.belief_)
 
     def _judge_the_loans(self, cases: Cases, loans: tuple[Loan, ...]) -> None:
         assert self.sensitivity is not None
@@ -179,35 +181,52 @@ class BorrowingClassifier(PrecedentClassifier):
             self._clearing = self._scorer
             return
         assert self.training_.positive is not None
-        self._aim, self._pooled, positive = self.aim, self._solver(), self.training_.positive
+        self._aim, self._pooled, positive = self.aim, self._solver(self._loans()), self.training_.positive
         self._scorer = Scorer(self.training_, self._pooled.layout, {positive: self._pooled}, self.declared_)
         self._clearing = replace(self._scorer, risks={positive: ClearingSolver(self._pooled)})
         if self.has_cases:
             self._space = EvidenceSpace(self.axes_, self.cases_, self.stand_ins_)
 
     def _trust(self, queries: FindingTable, risks: np.ndarray, aim: Aim) -> tuple[np.ndarray, np.ndarray]:
-        return self._clearing.trust(queries, risks, aim)
+        """A value that nobody can weigh may be the alarming one, so each lender must clear it as that."""
+        trusted, upper = self._clearing.trust(queries, risks, aim)
+        unweighed = [
+            (finding.name, word, has_it)
+            for finding, word, has_it in self._unweighed(queries)
+            if find(word, finding.lowers) is None
+        ]
+        for loan in self._pooled.loans if unweighed else ():
+            theirs = {match.ours for match in loan.matches}
+            showing = [has_it for name, _, has_it in unweighed if name in theirs]
+            if len(rows := np.flatnonzero(np.any(showing, axis=0))):
+                trusted[rows] &= loan.clears(queries.take(rows), [own[:2] for own in unweighed])
+        return trusted, upper
+
+    def _unweighed(self, queries: FindingTable) -> Iterator[tuple[Finding, str, np.ndarray]]:
+        """Each value that no lender matches and too few own cases have, with the queries that show it."""
+        matched: dict[str, list[str]] = {}
+        for match in chain.from_iterable(self.matched_.values()):
+            if match.values:
+                matched.setdefault(match.ours, []).extend(match.values)
+        for name, words in matched.items():
+            for word in queries[name].words:
+                if find(word, words) is None and _showing(self.compared_[name], word).sum() < TO_LEARN:
+                    yield self.compared_[name].finding, word, _showing(queries[name], word)
 
     def _explain(self, queries: FindingTable, opinions: Opinions) -> Iterator[Explanation]:
         borrowed, patterns = self._borrowed(), self._scorer.layout.encode(queries)[1].T
+        # A value that no past case has gets the usual caution.
+        unmatched = [
+            (Notice("unmatched-value", word, finding.name), has_it)
+            for finding, word, has_it in self._unweighed(queries)
+            if find(word, self.compared_[finding.name].words)
+        ]
         for row, fields in enumerate(super()._explain(queries, opinions)):
             if self.matched_:
                 fields["evidence"] = _by_finding(fields["evidence"], queries, row)
                 fields["grounds"] = (*self._weighing(patterns[row]), *fields["grounds"][1:])
-                fields["cautions"] = tuple(self._unmatched(queries, row, patterns[row]))
+                fields["cautions"] = tuple(caution for caution, has_it in unmatched if has_it[row])
             yield fields | {"borrowed": borrowed}
-
-    def _unmatched(self, queries: FindingTable, row: int, pattern: np.ndarray) -> Iterator[Notice]:
-        """Values that no lender weighs, and that too few own cases have. They may be the alarming ones."""
-        lent = self._pooled.layout.terms[: sum(map(len, self.matched_.values()))]
-        weighed = {term.finding for term, is_known in zip(lent, pattern, strict=False) if is_known}
-        for name in sorted({term.finding for term in lent} - weighed):
-            value, own = queries[name].value(row), self.compared_[name]
-            if (
-                isinstance(value, str)
-                and 0 < np.count_nonzero(own.codes_in([level_key(value)]) == 0) < TO_LEARN
-            ):
-                yield Notice("unmatched-value", value, name)
 
     def _weighing(self, pattern: np.ndarray) -> Iterator[Notice]:
         fit = self._pooled.weights(pattern)
@@ -230,7 +249,8 @@ class BorrowingClassifier(PrecedentClassifier):
             "{count} {case|cases}."
             if len(self.sample_)
             else "The model is borrowed from {lenders:and} ({lent:,} cases). No case of this unit has "
-            "corrected it yet, so the risk may be too high or too low here.",
+            "corrected it yet, so the risk may be too high or too low here. The interval is wide because it "
+            "allows for the disease being rarer or commoner here. The verdict does not depend on that.",
             [lender.name for lender in lenders],
             sum(lender.file.about.cases for lender in lenders),
             count=len(self.sample_),
@@ -249,6 +269,14 @@ class BorrowingClassifier(PrecedentClassifier):
         if self.matched_:
             raise InputError("A model that borrows has no table of weights: they are partly its lenders'.")
         return super().weights()
+
+
+def _showing(column: Column, word: str) -> np.ndarray:
+    """Which cases have this value, or in a set this member."""
+    key = spelling_key(word)
+    return column.spread(
+        [own == key if isinstance(own, str) else key in own for own in column.keys], False, bool
+    )
 
 
 def _by_finding(evidence: tuple[Evidence, ...], queries: FindingTable, row: int) -> tuple[Evidence, ...]:

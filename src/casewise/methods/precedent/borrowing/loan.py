@@ -1,13 +1,14 @@
 """A lender's model, as it answers for the unit's findings."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 
 import numpy as np
 from scipy.special import logit, ndtri
 
-from casewise.cases.findings import Column, FindingTable, Value
+from casewise.cases.findings import UNKNOWN, Column, Finding, FindingTable, Value
+from casewise.cases.opinions import are_cleared
 from casewise.methods.precedent.borrowing.matching import Match
 from casewise.methods.precedent.design import DesignLayout
 from casewise.methods.precedent.patterns import by_pattern
@@ -18,6 +19,7 @@ from casewise.rules.conditions import Condition
 
 AMPLE = 50  # cases of its rarer outcome. More add ever less to a lender's weight, since units differ.
 LOGISTIC_DEVIATION = np.pi / np.sqrt(3)
+NAMELESS = "\0"  # a value that no shared model has
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,6 +136,28 @@ class Loan:
             worth=lender.worth * float(np.clip(deviation, 0.1, 1.5)),  # scores that hardly vary tell little
             scores=scores - lender.log_odds,
         )
+
+    def clears(self, queries: FindingTable, strange: Sequence[tuple[str, str]]) -> np.ndarray:
+        """The lender's own verdicts, if it takes these values of the unit's findings as its most alarming."""
+        model, blanks = self.lender.model, np.full(len(queries), UNKNOWN, dtype=np.int32)
+        columns = {
+            own.name: replace(own, data=np.full(len(queries), np.nan) if own.kind == "number" else blanks)
+            for own in model.training_.table
+        }
+        for match in self.matches:
+            theirs = columns[match.theirs].finding
+            stand_ins = {word: self._most_alarming(theirs) for name, word in strange if name == match.ours}
+            widened = replace(match, values={**match.values, **stand_ins}) if match.values else match
+            columns[match.theirs] = widened.translated(queries[match.ours], theirs)
+        answers = model.advise(FindingTable(tuple(columns.values()), queries.ids)).answers
+        return are_cleared(answers, model.training_.positive)
+
+    def _most_alarming(self, theirs: Finding) -> str:
+        """A shared model has a weight for any value that it does not name, except on a scale."""
+        if theirs.kind != "order":
+            return NAMELESS
+        usual = self.lender.model.alternatives_
+        return str(usual.values[usual.alarming[usual.positions[theirs.name]]])
 
     def margins(self, pattern: np.ndarray, matrix: np.ndarray) -> np.ndarray:
         theirs = np.zeros((len(self.lender.model.layout_.centres), matrix.shape[1]))

@@ -9,12 +9,13 @@ from casewise.errors import InputError, warn
 from casewise.limits import MAX_SHARED_BYTES
 from casewise.methods.precedent.borrowing.loan import Lender, read_lender
 from casewise.methods.precedent.borrowing.matching import NO_MATCH, Pairs
+from casewise.methods.precedent.classifier import PrecedentClassifier
 from casewise.reading.files import read_text
 from casewise.reading.study import Study
 from casewise.reading.study_files import OpenStudy, StudyFiles
 
 METHOD = "precedent"
-USUAL_NAME, USUAL_SENSITIVITY = "model.json", 0.95
+USUAL_NAME = "model.json"
 
 
 def borrowed_files(parameters: Mapping[str, Any]) -> list[str]:
@@ -86,7 +87,8 @@ def form_borrowing(text: str, name: str) -> OpenStudy:
     naming = {
         key: column for key, column in (("id", "case"), ("patient", "patient")) if not find(column, taken)
     }
-    aim = {"sensitivity": file.aim.sensitivity} if file.aim.sensitivity > USUAL_SENSITIVITY else {}
+    is_stricter = file.aim.sensitivity > (PrecedentClassifier.sensitivity or 0)
+    aim = {"sensitivity": file.aim.sensitivity} if is_stricter else {}
     study = Study.model_validate(file.form | naming | {"methods": {METHOD: {"borrows": [name], **aim}}})
     return OpenStudy(study, StudyFiles(texts={name: text}))
 
