@@ -1,5 +1,4 @@
 import ast
-import io
 import json
 import pickle
 import re
@@ -7,15 +6,14 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from babel.messages.extract import extract as babel_extract
 
 from casewise.catalogue import CATALOGUE, Message
 from casewise.cli.console import TERMINAL
 from casewise.errors import CasewiseWarning, Faults, InputError, MachineError, noted, refuse, warn
 from casewise.notices import PAGE, PLURAL, Notice, Place, Setting, part_names, together
-from tests.notices_in_source import calls_in, extract, literals
 from tests.plain_words import jargon_in, text_of
 from tests.support import REPOSITORY
+from tools.messages import calls_in, literals
 
 SOURCE = REPOSITORY / "src" / "casewise"
 PLACE = Place("{source}, line {line}", Path("t.csv"), np.int64(3), column="size")
@@ -96,15 +94,9 @@ def test_a_failing_machine_is_not_collected_as_input():
         raise MachineError("The disk is full.")
 
 
-def test_babel_extracts_whole_sentences_with_their_plurals():
-    source = b'warn("{count} {row is|rows are} blank.", 2, remedy="Use {--skip}.", on_page="Press Skip.")'
-    messages = [message for _, message, _, _ in babel_extract(extract, io.BytesIO(source))]
-    assert messages == [("{count} row is blank.", "{count} rows are blank."), "Press Skip."]
-
-
 def sites():
     for path in sorted(SOURCE.rglob("*.py")):
-        for call in calls_in(path.read_text(encoding="utf-8")):
+        for call in calls_in(ast.parse(path.read_bytes())):
             yield f"{path.relative_to(SOURCE)}:{call.lineno}", call
 
 

@@ -136,7 +136,27 @@ class Place(Notice):
         return self.parts.get("column")
 
 
-def together(*notices: Notice | None) -> Notice:
+class Phrase(str):
+    """English text that keeps the notice it was made of, so that a page can say it in another language.
+
+    To a program, a file or a casebook it is plain text.
+    """
+
+    notice: Notice
+
+    def worded(self, front: "Front") -> str:
+        return front.phrase(self)
+
+
+def phrase(told: Notice | str, /, *values: object, **parts: Any) -> Phrase:
+    """Takes a notice, or the arguments of one."""
+    notice = Notice.of(told, *values, **parts)
+    text = Phrase(notice)
+    text.notice = notice
+    return text
+
+
+def together(*notices: Notice | Phrase | None) -> Notice:
     """Several as one, each with its own remedy."""
     return Notice("together", filter(None, notices))
 
@@ -150,7 +170,7 @@ def part_names(message: Message) -> list[str]:
 def _plain(part: Any) -> Any:
     """Parts are plain data, so that a notice can be compared, sent to another process and stored."""
     match part:
-        case None | bool() | Notice() | Setting():
+        case None | bool() | Notice() | Phrase() | Setting():
             return part
         case str() if hasattr(part, "__html__"):  # a page's own markup, which is never stored
             return part
@@ -205,6 +225,9 @@ class Front:
     def number(self, number: float, style: str) -> str:
         return format(number, style) if style else repr(number).removesuffix(".0")
 
+    def phrase(self, text: Phrase) -> str:
+        return str(text)
+
     def date(self, day: str) -> str:
         return day
 
@@ -212,12 +235,16 @@ class Front:
         """`own` is applied to the template's own text."""
         pieces = []
         for literal, name, style, conversion in _fields(self.translated(template, parts.get("count"))):
-            pieces.append(own(literal))
             if name and name in parts:
-                pieces.append(self._part(parts[name], style or "," * (name == "count"), conversion == "r"))
-            elif name:
-                pieces.append(self._pointer(name))
+                part = self._part(parts[name], style or "," * (name == "count"), conversion == "r")
+            else:
+                part = self._pointer(name) if name else ""
+            pieces += [own(self.before(part, literal)), part]
         return self.joined("", pieces).rstrip(" ")
+
+    def before(self, part: str, literal: str) -> str:
+        """A template's own text, as it is written before this part."""
+        return literal
 
     def _pointer(self, field: str) -> str:
         if not field.startswith("--"):
@@ -229,6 +256,8 @@ class Front:
         match part:
             case Notice():
                 return self.word(part)
+            case Phrase():
+                return self._part(self.phrase(part), style, quote)
             case Setting():
                 return self.setting(part)
             case tuple():

@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from casewise.cases.cases import Label
-from casewise.cases.findings import Value, value_text
+from casewise.cases.findings import Value
 from casewise.cases.text import find
-from casewise.notices import Notice
+from casewise.notices import Notice, Phrase, phrase
 from casewise.rules.conditions import Condition
 
 
@@ -24,24 +24,43 @@ class Names:
         return self.findings.get(name, name)
 
     def value(self, finding: str, value: Value) -> str:
+        if value is None:
+            return phrase("unknown{#the value of a finding}")
         if isinstance(value, tuple):
-            return value_text(tuple(self.value(finding, member) for member in value))
+            members = [self.value(finding, member) for member in value]
+            return phrase("all-members", members) if members else phrase("no-members")
+        if isinstance(value, Phrase):  # such as "without ...", which holds a value
+            return phrase(self.labelled(value.notice.with_parts(finding=finding)))
         if isinstance(value, str):
             return _labelled(value, self.values.get(finding, {}))
-        unit = self.units.get(finding)
-        return f"{value_text(value)} {unit}" if unit and value is not None else value_text(value)
+        number = value + 0.0  # never -0
+        return phrase("with-unit", number, self.units.get(finding))
 
     def outcome(self, label: Label) -> str:
         return _labelled(str(label), self.outcomes)
 
     def condition(self, condition: Condition) -> str:
-        return str(self.labelled(condition.notice))
+        return phrase(self.labelled(condition.notice))
 
     def labelled(self, notice: Notice) -> Notice:
         """With labels and units in the parts that are named for findings, values and outcomes."""
         finding = notice.parts.get("finding", "")
         parts = {key: self._part(key, part, finding) for key, part in notice.parts.items()}
         return notice.with_parts(**parts)
+
+    def translatable(self, saved: Notice, finding: str = "") -> Notice:
+        """A saved notice has its labels as plain English. This gives back those that are phrases."""
+        finding = saved.parts.get("finding", finding)
+        values = (labels for name, labels in self.values.items() if self.finding(name) == finding)
+        every = (self.findings, self.units, self.outcomes, *values)
+        phrases = {text: text for labels in every for text in labels.values() if isinstance(text, Phrase)}
+
+        def restored(part: Any) -> Any:
+            if isinstance(part, Notice):
+                return self.translatable(part, finding)
+            return [*map(restored, part)] if isinstance(part, tuple) else phrases.get(part, part)
+
+        return saved.with_parts(**{key: restored(part) for key, part in saved.parts.items()})
 
     def _part(self, key: str, part: Any, finding: str) -> Any:
         match key, part:

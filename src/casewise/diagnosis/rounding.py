@@ -2,20 +2,22 @@
 
 import math
 
+from casewise.notices import phrase
+
 MOST_DECIMALS = 4
 
 
 def in_hundred(share: float, decimals: int = 0) -> str:
     least, most = _shown_range(share, decimals)
     if least == most:
-        return f"{_plain(least)} in 100"
-    return f"under {_plain(most)} in 100" if least == 0 else f"over {_plain(least)} in 100"
+        return phrase("{number:g} in 100", least)
+    return phrase("under {number:g} in 100", most) if least == 0 else phrase("over {number:g} in 100", least)
 
 
 def interval_in_hundred(low: float, high: float) -> str:
     """Rounded outwards, so that it has a width and holds the risk however that is rounded."""
     least = min(math.floor(round(low * 100, 9)), 99)
-    return f"{least} to {max(math.ceil(round(high * 100, 9)), least + 1)} in 100"
+    return phrase("{low} to {high} in 100", least, max(math.ceil(round(high * 100, 9)), least + 1))
 
 
 def against_threshold(risk: float, threshold: float, is_below: bool) -> tuple[str, float] | None:
@@ -50,7 +52,3 @@ def _shown_range(share: float, decimals: int) -> tuple[float, float]:
     if shown == 0 and share > 0:
         return 0, step
     return (round(100 - step, decimals), 100) if shown == 100 and share < 1 else (shown, shown)
-
-
-def _plain(number: float) -> str:
-    return f"{number:g}"

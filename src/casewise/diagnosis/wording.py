@@ -1,6 +1,10 @@
-"""A diagnosis in plain words. The terminal, the pages and the JSON all speak through this."""
+"""A diagnosis in plain words. The terminal, the pages and the JSON all speak through this.
+
+What a clinic's page shows is a notice or a phrase, so that it can be translated.
+"""
 
 from collections.abc import Mapping
+from functools import reduce
 
 from casewise.cases.cases import Label
 from casewise.cases.opinions import Status
@@ -9,7 +13,7 @@ from casewise.diagnosis.account import Account, Change, Evidence
 from casewise.diagnosis.names import AS_WRITTEN, Names, in_a_row
 from casewise.diagnosis.precedents import Precedent, Precedents
 from casewise.diagnosis.rounding import against_threshold, in_hundred, interval_in_hundred, on_its_side
-from casewise.notices import PAGE, Notice
+from casewise.notices import PAGE, Notice, phrase
 
 SHOWN = 5  # precedents, differences, findings and changes in a short account
 TO_ASSESS = 3
@@ -18,7 +22,7 @@ WORTH_LISTING = 0.02  # the least share of an outcome in a differential
 
 def disease(label: Label | None, names: Names = AS_WRITTEN) -> str:
     """A class as it reads after "of". Breast tables name theirs by an adjective."""
-    return str(_disease(label, names))
+    return phrase("{disease}", _disease(label, names))
 
 
 def _disease(label: Label | None, names: Names) -> Notice | str:
@@ -72,48 +76,56 @@ def risk_figure(diagnosis: Account) -> str:
 def risk_sentence(diagnosis: Account) -> str | None:
     if diagnosis.status == "no opinion" or not diagnosis.probabilities:
         return None
-    return " ".join(filter(None, risk_parts(diagnosis)))
+    return _in_turn(*risk_parts(diagnosis))
 
 
 def risk_parts(diagnosis: Account) -> tuple[str, str, str]:
     """The risk's sentence in three, so that a page can set the figure in the middle apart."""
     risk, threshold = _figures(diagnosis)
-    label = "Chance" if diagnosis.positive is None else "Risk"
-    label += f" of {disease(_subject(diagnosis), diagnosis.names)}:"
-    rest = "" if threshold is None else f"Suspicion is low below {threshold:g} in 100."
+    subject = _disease(_subject(diagnosis), diagnosis.names)
+    label = phrase("Chance of {disease}:" if diagnosis.positive is None else "Risk of {disease}:", subject)
+    rest = "" if threshold is None else phrase("Suspicion is low below {number:g} in 100.", threshold)
     if not diagnosis.interval:
-        return label, f"{risk}.", rest
-    return label, risk, f"(95% interval {interval_in_hundred(*diagnosis.interval)}). {rest}".rstrip()
+        return label, phrase("{risk}.", risk), rest
+    interval = phrase("(95% interval {shares}).", interval_in_hundred(*diagnosis.interval))
+    return label, risk, _in_turn(interval, rest)
 
 
 def basis(diagnosis: Account) -> list[str]:
     """How much of the case is known, and why that is too little, if it is."""
     if diagnosis.status == "no opinion" or not diagnosis.assessed:
         return []
-    total = diagnosis.assessed + len(diagnosis.unassessed)
-    sentences = [f"The answer rests on {diagnosis.assessed:,} of {counted(total, 'finding')}."]
+    known, total = diagnosis.assessed, diagnosis.assessed + len(diagnosis.unassessed)
+    sentences = [phrase("The answer rests on {known:,} of {count} {finding|findings}.", known, total)]
     if diagnosis.objection == "warning sign":
-        sentences.append("The risk is low, but too few findings are known to outweigh a warning sign.")
+        sentences.append(
+            phrase("The risk is low, but too few findings are known to outweigh a warning sign.")
+        )
     elif diagnosis.objection == "wide interval":
-        sentences.append("Too few past cases are like this one to be sure that its risk is low.")
+        sentences.append(phrase("Too few past cases are like this one to be sure that its risk is low."))
     elif diagnosis.little_known:
-        sentences.append("What is known neither raises the alarm nor clears it.")
-    return [*sentences, *map(str, diagnosis.borrowed)]
+        sentences.append(phrase("What is known neither raises the alarm nor clears it."))
+    return [*sentences, *map(phrase, diagnosis.borrowed)]
 
 
 def setting(diagnosis: Account) -> str | None:
     """Which clinic the risk is for."""
     if diagnosis.risk is None or diagnosis.prevalence is None or diagnosis.past_prevalence is None:
         return None
+    outcome, past = diagnosis.names.outcome(diagnosis.positive), in_hundred(diagnosis.past_prevalence)
     if diagnosis.borrowed:  # the usual risk is then not the plain share of the cases on file
-        disease = diagnosis.names.outcome(diagnosis.positive)
-        return f"The risk is for a clinic in which {in_hundred(diagnosis.prevalence)} are {disease}."
-    past = f"{in_hundred(diagnosis.past_prevalence)} were {diagnosis.names.outcome(diagnosis.positive)}"
+        share = in_hundred(diagnosis.prevalence)
+        return phrase("The risk is for a clinic in which {share} are {outcome}.", share, outcome)
     if diagnosis.prevalence == diagnosis.past_prevalence:
-        return f"The risk is for cases like those on file, of which {past}."
-    return (
-        f"The risk is restated for a clinic with a prevalence of {diagnosis.prevalence * 100:.3g} in 100. "
-        f"Counts are of the cases on file, of which {past}."
+        return phrase(
+            "The risk is for cases like those on file, of which {share} were {outcome}.", past, outcome
+        )
+    return phrase(
+        "The risk is restated for a clinic with a prevalence of {number:.3g} in 100. "
+        "Counts are of the cases on file, of which {share} were {outcome}.",
+        diagnosis.prevalence * 100,
+        past,
+        outcome,
     )
 
 
@@ -132,18 +144,23 @@ def aim(asked: Mapping[str, float], positive: Label | None, names: Names) -> str
     """What a model was asked for, given as `Aim.asked`."""
     if positive is None:
         return None
+    sought = _disease(positive, names)
     if "sensitivity" not in asked:
-        return f"It aims at no set share of the cases of {disease(positive, names)}."
-    told = (
-        f"It aims to find at least {asked['sensitivity'] * 100:g} in 100 cases of {disease(positive, names)}"
-    )
+        return phrase("It aims at no set share of the cases of {disease}.", sought)
+    found = asked["sensitivity"] * 100
     if "confidence" in asked:
-        told += f", with {asked['confidence'] * 100:g}% confidence"
-    if "review" in asked:
-        told += (
-            f". “Review” keeps false alarms to {round(100 - asked['review'] * 100, 6):g} in 100 other cases"
+        told = phrase(
+            "It aims to find at least {number:g} in 100 cases of {disease}, with {percent:g}% confidence.",
+            found,
+            sought,
+            asked["confidence"] * 100,
         )
-    return f"{told}."
+    else:
+        told = phrase("It aims to find at least {number:g} in 100 cases of {disease}.", found, sought)
+    if "review" not in asked:
+        return told
+    alarms = round(100 - asked["review"] * 100, 6)
+    return _in_turn(told, phrase("“Review” keeps false alarms to {number:g} in 100 other cases.", alarms))
 
 
 def members(diagnosis: Account) -> tuple[Account, ...]:
@@ -159,18 +176,20 @@ def to_assess(diagnosis: Account) -> str:
 def reasons(diagnosis: Account) -> list[str]:
     """Why this answer, a sentence each. A count names its group, and is never given as a second risk."""
     names, label = diagnosis.names, _subject(diagnosis)
-    sentences = [str(names.labelled(ground)) for ground in diagnosis.grounds]
-    precedents = diagnosis.precedents
+    sentences: list[str] = [phrase(names.labelled(ground)) for ground in diagnosis.grounds]
+    precedents, met = diagnosis.precedents, [*map(names.condition, diagnosis.conditions)]
     if isinstance(precedents, Precedents) and precedents and not diagnosis.illustrative:
         counts = precedents.counts()
         if counts != diagnosis.support:
-            sentences.append(_tally(counts, label, names, "closest past case"))
-    met = " and ".join(map(names.condition, diagnosis.conditions))
-    if diagnosis.support:
-        group = f" in which {met}, as here" if met else " that were answered the same way"
-        sentences.append(_tally(diagnosis.support, label, names, "past case", group))
+            sentences.append(_tally(counts, label, names, Notice("{count} closest past {case|cases}")))
+    if diagnosis.support and met:
+        group = Notice("{count} past {case|cases} in which {conditions}, as here", conditions=_all_of(met))
+        sentences.append(_tally(diagnosis.support, label, names, group))
+    elif diagnosis.support:
+        group = Notice("{count} past {case|cases} that were answered the same way")
+        sentences.append(_tally(diagnosis.support, label, names, group))
     elif met:
-        sentences.append(f"In this case {met}.")
+        sentences.append(phrase("In this case {conditions}.", _all_of(met)))
     return sentences
 
 
@@ -192,9 +211,15 @@ def share_figure(share: float, diagnosis: Account) -> str:
 
 
 def evidence_phrase(evidence: Evidence, names: Names = AS_WRITTEN) -> str:
-    found = f"{names.finding(evidence.finding)} {names.value(evidence.finding, evidence.value)}"
-    side = "for" if evidence.weight > 0 else "against"
-    return f"{found}: {evidence.weight:+.2f}, {side} {names.outcome(evidence.towards)}"
+    return phrase(
+        "{finding} {value}: {weight:+.2f}, for {outcome}"
+        if evidence.weight > 0
+        else "{finding} {value}: {weight:+.2f}, against {outcome}",
+        names.finding(evidence.finding),
+        names.value(evidence.finding, evidence.value),
+        evidence.weight,
+        names.outcome(evidence.towards),
+    )
 
 
 def strongest_evidence(diagnosis: Account) -> list[Evidence]:
@@ -215,22 +240,24 @@ def change_phrase(change: Change, diagnosis: Account) -> str:
     names, risk = diagnosis.names, change_risk(change, diagnosis)
     finding = names.finding(change.finding) + (", not assessed," if change.unassessed else "")
     outcome = str(verdict(change.answer, change.status, diagnosis.positive, names, change.little_known))
-    phrase = (
-        f"if {finding} were {names.value(change.finding, change.value)}: {outcome[0].lower()}{outcome[1:]}"
-    )
-    return f"{phrase} ({risk})" if risk else phrase
+    told = f"if {finding} were {names.value(change.finding, change.value)}: {outcome[0].lower()}{outcome[1:]}"
+    return f"{told} ({risk})" if risk else told
 
 
 def no_change(diagnosis: Account) -> str:
     """For when `diagnose` found no reversal. It claims nothing about changes that were not tried."""
     if diagnosis.untried:
-        return (
+        return phrase(
             "None of the findings that were tried would change the answer alone. Others, or several, might."
         )
-    which = ", assessed or not," if diagnosis.unassessed else ""
-    return (
-        f"No single finding{which} would change the answer by having another of its usual values. "
-        "Several together, or an unusual value, might."
+    return _in_turn(
+        phrase(
+            "No single finding, assessed or not, would change the answer by having another of its usual "
+            "values."
+            if diagnosis.unassessed
+            else "No single finding would change the answer by having another of its usual values."
+        ),
+        phrase("Several together, or an unusual value, might."),
     )
 
 
@@ -304,11 +331,18 @@ def _figures(diagnosis: Account) -> tuple[str, float | None]:
     return shown or (in_hundred(risk), None)
 
 
-def _tally(counts: Mapping[Label, float], label: Label, names: Names, noun: str, group: str = "") -> str:
-    hits, total = round(counts[label]), round(sum(counts.values()))
-    return (
-        f"Of {counted(total, noun)}{group}, {hits:,} {'was' if hits == 1 else 'were'} {names.outcome(label)}."
-    )
+def _tally(counts: Mapping[Label, float], label: Label, names: Names, group: Notice) -> str:
+    """The `group` is given its count. It is a notice of its own, because a template has only one plural."""
+    hits, cases = round(counts[label]), group.with_parts(count=round(sum(counts.values())))
+    return phrase("Of {cases}, {count} {was|were} {outcome}.", cases, hits, names.outcome(label))
+
+
+def _all_of(conditions: list[str]) -> str:
+    return reduce(lambda first, last: phrase("{conditions:and}", [first, last]), conditions)
+
+
+def _in_turn(*sentences: str) -> str:
+    return phrase("together", filter(None, sentences))
 
 
 def _precedent_line(precedent: Precedent, names: Names) -> str:

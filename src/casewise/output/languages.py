@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from copy import copy
 from datetime import date
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from gettext import c2py
 from pathlib import Path
 from typing import Any
@@ -16,18 +16,28 @@ from babel.messages.pofile import read_po
 from babel.numbers import get_decimal_symbol, get_group_symbol
 from markupsafe import Markup
 
-from casewise.errors import InputError
-from casewise.notices import CONTEXT, PLURAL, Page
+from casewise.errors import CasewiseError, InputError
+from casewise.notices import CONTEXT, PLURAL, Notice, Page, Phrase
 
 FOLDER = Path(__file__).parents[1] / "translations"
+# In place of this text, a catalogue lists rules such as: de -> d' before [aeiou]; y -> e before i
+SOUND_RULES = Notice("none{#words that change before certain letters}").code
 _COUNTS = (*range(200), 1_000_000)  # they take every plural form that a whole number can
 
 
+@lru_cache(maxsize=4096)
 def message_id(template: str) -> tuple[str | tuple[str, str], str | None]:
     """A template as gettext knows it: its text, or its singular and plural; and its context."""
     context, text = CONTEXT.search(template), CONTEXT.sub("", template)
-    forms = (PLURAL.sub(r"\1", text), PLURAL.sub(r"\2", text)) if PLURAL.search(text) else text
+    is_counted = PLURAL.search(text) or "{count}" in text  # another language may need a plural
+    forms = (PLURAL.sub(r"\1", text), PLURAL.sub(r"\2", text)) if is_counted else text
     return forms, context and context[1]
+
+
+def sound_rules(text: str) -> list[tuple[str, str, re.Pattern[str]]]:
+    """Each word, what it becomes, and the beginnings before which it does."""
+    rules = re.findall(r"([^\s;]+) -> (\S+) before ([^\s;]+)", text)
+    return [(word, changed, re.compile(letters, re.IGNORECASE)) for word, changed, letters in rules]
 
 
 class Language(Page):
@@ -48,6 +58,8 @@ class Language(Page):
         self._marks = str.maketrans(
             {".": get_decimal_symbol(self.locale), ",": get_group_symbol(self.locale)}
         )
+        self._sound_rules = sound_rules(self.translated(SOUND_RULES, None))
+        self._in_text = self
 
     @property
     def name(self) -> str:
@@ -61,8 +73,22 @@ class Language(Page):
         twin.is_html = True
         return twin
 
+    def shown(self, told: Any) -> Any:
+        """A notice, a phrase or an error in words, and anything else as it is."""
+        return told.worded(self) if isinstance(told, Notice | Phrase | CasewiseError) else told
+
     def joined(self, separator: str, pieces: Iterable[str]) -> str:
         return (Markup.escape(separator) if self.is_html else separator).join(pieces)
+
+    def phrase(self, text: Phrase) -> str:
+        return self._in_text.word(text.notice)
+
+    def before(self, part: str, literal: str) -> str:
+        for word, changed, letters in self._sound_rules:
+            if letters.match(part):
+                joined = changed if changed.endswith(("'", "’")) else f"{changed} "
+                literal = re.sub(rf"(?<!\w){re.escape(word)} $", joined, literal)
+        return literal
 
     def translated(self, template: str, count: float | None) -> str:
         forms = self._forms(template)

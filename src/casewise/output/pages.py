@@ -10,7 +10,6 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined, pass_context
 from jinja2.filters import do_capitalize
 from markupsafe import Markup
 
-from casewise.errors import CasewiseError
 from casewise.notices import Notice
 from casewise.output.languages import ENGLISH, Language
 
@@ -25,7 +24,7 @@ def speak(environment: Environment, reader: Callable[[], Language]) -> None:
 
     def worded(shown: Any) -> Any:
         """All that a template prints passes through here, so that no page shows a Python caller's remedy."""
-        return shown.worded(reader()) if isinstance(shown, Notice | CasewiseError) else shown
+        return reader().shown(shown)
 
     def sentence(template: str, /, **parts: Any) -> str:
         has_tags, parts = TAG.search(template), Notice(template).with_parts(**parts).parts

@@ -8,6 +8,7 @@ import numpy as np
 
 from casewise.cases.findings import Column, Finding, FindingTable
 from casewise.cases.text import number_text
+from casewise.notices import phrase
 from casewise.rules.conditions import Condition
 
 DECIMALS = 9  # so that 0.1 + 0.2 points reach a cutoff of 0.3
@@ -39,7 +40,7 @@ class Item:
 
 
 def score_text(low: float, high: float) -> str:
-    return number_text(low) if low == high else f"{number_text(low)} to {number_text(high)}"
+    return phrase("{score}", low + 0.0) if low == high else phrase("{low} to {high}", low + 0.0, high + 0.0)
 
 
 def items_met(items: Sequence[Item], table: FindingTable) -> np.ndarray:

@@ -4,8 +4,6 @@ from typing import Any
 
 from flask import current_app, g, has_request_context, request
 
-from casewise.errors import CasewiseError
-from casewise.notices import Notice
 from casewise.output.languages import ENGLISH, Language, codes, language
 
 COOKIE = "casewise-language"
@@ -25,6 +23,5 @@ def reader() -> Language:
     return g.reader
 
 
-def in_words(shown: Any) -> Any:
-    """A notice or an error in the reader's words, and anything else as it is."""
-    return shown.worded(reader()) if isinstance(shown, Notice | CasewiseError) else shown
+def in_words(told: Any) -> Any:
+    return reader().shown(told)

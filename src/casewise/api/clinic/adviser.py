@@ -21,7 +21,7 @@ from casewise.diagnosis.diagnosis import Diagnosis
 from casewise.diagnosis.names import Names
 from casewise.methods.core.base import Learner
 from casewise.methods.discovery.card.classifier import PointsClassifier
-from casewise.notices import Notice, together
+from casewise.notices import Notice, phrase, together
 from casewise.rules.points import score_text
 from casewise.stopping import Stopped, checkpoint, stopping_when
 
@@ -29,10 +29,10 @@ SHOWN = 3  # reversals, and findings to assess
 PATIENCE = 0.3  # seconds that a verdict may wait for what would change it
 _OPEN = Verdict("none", Notice("Open until more is assessed"))
 _METHODS = {
-    "knn": "Nearest cases' vote",
-    "lid": "Cases with its telling findings",
-    "either": "Suspicious if either method is",
-    "points": "Learned score card",
+    "knn": phrase("Nearest cases' vote"),
+    "lid": phrase("Cases with its telling findings"),
+    "either": phrase("Suspicious if either method is"),
+    "points": phrase("Learned score card"),
 }
 
 
@@ -131,10 +131,10 @@ class Adviser:
             sure = bool(score and not book.rules) or bool(book.classes_met(query).any())
             awaits = (score and judged.answers[0] == UNDECIDED) or (judged.answers[0] >= 0 and not sure)
             verdict = _OPEN if partly_assessed and awaits else verdict
-            yield Opinion(name.replace("_", " "), None, verdict, figures, score)
+            yield Opinion(self.names.finding(name), None, verdict, figures, score)
         for name, model in self.in_use.models.others.items():
             card = model if isinstance(model, PointsClassifier) and model.items_ else None
-            score = f"{_score(*card.scores(query))}, cut-off {card.cutoffs_in_words}" if card else ""
+            score = _card_score(card, query) if card else ""
             figures = self.revision.figures_of("methods", name)
             verdict = self._verdict_of(model, query, partly_assessed)
             yield Opinion(_METHODS.get(name, name), name, verdict, figures, score)
@@ -161,11 +161,15 @@ def _score(low: np.ndarray, high: np.ndarray) -> str:
     return score_text(low[0], high[0])
 
 
+def _card_score(card: PointsClassifier, query: FindingTable) -> str:
+    return phrase("{score}, cut-off {cutoff}", _score(*card.scores(query)), card.cutoffs_in_words)
+
+
 def _for_model(names: Names, column_of: Mapping[str, str]) -> Names:
     """Today's labels, under the names that the findings had when the revision was made."""
     return replace(
         names,
-        findings={old: names.finding(new) for old, new in column_of.items()},
+        findings={**names.findings, **{old: names.finding(new) for old, new in column_of.items()}},
         values={old: names.values.get(new, {}) for old, new in column_of.items()},
         units={old: names.units[new] for old, new in column_of.items() if new in names.units},
     )

@@ -3,7 +3,7 @@
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
 import numpy as np
 
@@ -11,11 +11,13 @@ from casewise.casebook.revisions.in_use import InUse
 from casewise.cases.findings import Column, Finding
 from casewise.cases.text import find, number_text, says_none, spelling_key, suggestion
 from casewise.cells.cells import NO_MEMBERS, members_of, unknown_keys
-from casewise.notices import Notice
+from casewise.notices import Notice, phrase
+from casewise.reading.forms.words import help_of
 from casewise.reading.study import Study
 
 MOST_BUTTONS = 12  # for one value; more make a menu
 MOST_GROUPS = 500
+TICK_ALL = phrase("tick all that apply")
 
 Filled = Mapping[str, Sequence[str]]  # what each control holds, by its key
 
@@ -75,7 +77,9 @@ class Form:
     @classmethod
     def of(cls, in_use: InUse) -> "Form":
         study = in_use.study
-        findings = tuple(replace(_field(column, study), help=_help(column, study)) for column in in_use.asked)
+        findings = tuple(
+            replace(_field(column, study), help=help_of(study, column.name)) for column in in_use.asked
+        )
         return cls(study, findings, tuple(_detail(name, in_use) for name in in_use.details))
 
     @property
@@ -123,16 +127,11 @@ def _digest(text: str) -> str:
 def _detail(name: str, in_use: InUse) -> Field:
     study, usual = in_use.study, in_use.usual(name)
     if name == study.date:
-        return Field(Finding(name), "text", hint="as 2024-03-25")
+        return Field(Finding(name), "text", hint=phrase("as 2024-03-25{#how to write a date}"))
     if not usual and find(name, [*study.subgroups, study.centre or ""]):
         groups = in_use.usual(name, MOST_GROUPS)
         usual = groups if any(map(str.isalpha, "".join(groups))) else ()  # many numbers are a measurement
     return Field(Finding(name), "text", usual)
-
-
-def _help(column: Column, study: Study) -> str:
-    entry = study.entry_of(column.name)
-    return (entry and entry.help) or ""
 
 
 def _word_for_none(column: Column, study: Study) -> str:
@@ -148,15 +147,14 @@ def _word_for_none(column: Column, study: Study) -> str:
 def _field(column: Column, study: Study) -> Field:
     finding = column.finding
     if column.kind == "number":
-        ends = (np.nanmin(column.data), np.nanmax(column.data)) if column.known.any() else ()
-        span = " to ".join(number_text(end).replace(".", study.decimal or ".") for end in ends)
-        return Field(finding, "number", hint=span and f"on file: {span}")
+        ends: tuple[Any, ...] = (np.nanmin(column.data), np.nanmax(column.data)) if column.known.any() else ()
+        if study.decimal == ",":
+            ends = tuple(number_text(end).replace(".", ",") for end in ends)
+        return Field(finding, "number", hint=phrase("on file: {low} to {high}", *ends) if ends else "")
     options = column.vocabulary or tuple(study.names.values.get(finding.name, ()))
     if not options:  # the finding is newer than the cases
         return Field(finding, "text")
     if column.kind == "set":
         none = _word_for_none(column, study)
-        return Field(
-            finding, "checkbox", tuple(word for word in options if word != none), "tick all that apply", none
-        )
+        return Field(finding, "checkbox", tuple(word for word in options if word != none), TICK_ALL, none)
     return Field(finding, "radio" if len(options) <= MOST_BUTTONS else "menu", options)

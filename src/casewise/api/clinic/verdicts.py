@@ -50,7 +50,7 @@ class Verdict:
     def of_seen(cls, seen: SavedAnswer, positive: Label | None, names: Names) -> "Verdict":
         """As it was given when the consult was saved."""
         verdict = cls.of(seen.answer, seen.status, positive, names, seen.little_known)
-        return verdict._as_given(seen.headline or verdict.words, bool(seen.cautions))
+        return verdict._as_given(names.translatable(seen.headline or verdict.words), bool(seen.cautions))
 
     def _as_given(self, headline: Notice, cautioned: bool) -> "Verdict":
         """A low answer with a caution is never plain green."""

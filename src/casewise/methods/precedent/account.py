@@ -103,7 +103,7 @@ class _Explainer:
         used = self._scorer.models_of(subject)[0].weights(self._layout.complete).terms
         checklists = zip(self._layout.checklist_terms, self._verdicts, strict=True)
         for at, (term, verdicts) in enumerate(checklists, first):
-            told = f"{term.finding} {verdicts[row]}"
+            told = Notice("{finding} {value}", term.finding, verdicts[row])
             if not used[at]:
                 yield Notice(
                     "{call}. It added nothing to the findings on past cases, so it does not count.", told

@@ -9,6 +9,7 @@ from casewise.cases.cases import Cases, Label
 from casewise.cases.findings import FindingTable
 from casewise.cases.opinions import REVIEW, UNDECIDED
 from casewise.methods.precedent.terms import SLOPE, Landmarks
+from casewise.notices import phrase
 from casewise.rules.conditions import Condition, Rule
 from casewise.rules.points import Item, score_text
 from casewise.rules.rule_book import RuleBook
@@ -70,5 +71,13 @@ class ChecklistTerm:
         """For each case, the score or its range; without points, the call."""
         judged = self.book.judge(table)
         if judged.low is None or judged.high is None:
-            return [f"says {self.classes[at]}" if at >= 0 else "gives no call" for at in judged.answers]
-        return [f"scores {score_text(*ends)}" for ends in zip(judged.low, judged.high, strict=True)]
+            return [
+                phrase("says {outcome}{#a checklist}", str(self.classes[at]))
+                if at >= 0
+                else phrase("gives no call{#a checklist}")
+                for at in judged.answers
+            ]
+        return [
+            phrase("scores {score}{#a checklist}", score_text(*ends))
+            for ends in zip(judged.low, judged.high, strict=True)
+        ]

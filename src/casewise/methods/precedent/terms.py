@@ -12,6 +12,7 @@ import numpy as np
 from casewise.cases.findings import Column, FindingTable, Value
 from casewise.cases.text import spelling_key
 from casewise.methods.encoding.symbols import round_between
+from casewise.notices import phrase
 from casewise.rules.conditions import Condition
 
 KNOTS = (0.01, 0.2, 0.4, 0.6, 0.8, 0.99)  # quantiles; evidence is flat beyond the outer two
@@ -50,7 +51,7 @@ class SymbolTerm:
 
 
 def absence_of(member: str) -> str:
-    return f"without {member}"
+    return phrase("without {value}", member)
 
 
 @dataclass(frozen=True)

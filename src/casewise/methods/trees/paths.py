@@ -13,7 +13,7 @@ from casewise.diagnosis.account import Explanation
 from casewise.diagnosis.precedents import Precedents
 from casewise.diagnosis.rounding import in_hundred
 from casewise.methods.core.base import Learner
-from casewise.notices import Notice
+from casewise.notices import Notice, phrase
 from casewise.rules.conditions import Condition
 
 PATHS_SHOWN = 3
@@ -75,8 +75,8 @@ class PathLearner(Learner):
 
     def _majority(self, end: int) -> str:
         counts = self._counts(end)
-        size, right = (f"{weight:.2f}".rstrip("0").rstrip(".") for weight in (sum(counts), max(counts)))
-        return f"{right} of {size}"
+        size, right = round(float(sum(counts)), 2), round(float(max(counts)), 2)
+        return phrase("{right} of {size}", right, size)
 
     def _tally(self, end: int) -> str:
         is_tied = leaders(self._shares(end)[np.newaxis]).sum() > 1

@@ -30,7 +30,7 @@ from casewise.methods.discovery.card.checklist import item_sentences
 from casewise.methods.discovery.card.risk import ScoreRisk, line_fit
 from casewise.methods.discovery.card.search import CardSearch
 from casewise.methods.discovery.rule_learner import RuleLearner, sample_to_search
-from casewise.notices import Notice
+from casewise.notices import Notice, phrase
 from casewise.output.pages import render
 from casewise.rules.conditions import Condition, Rule
 from casewise.rules.points import Item, items_met, possible_scores, score_range, score_text
@@ -185,8 +185,9 @@ class PointsClassifier(RuleLearner):
 
     @property
     def cutoffs_in_words(self) -> str:
-        band = f", with review below {self.alarm_cutoff_}" if self.alarm_cutoff_ > self.cutoff_ else ""
-        return f"{self.cutoff_}{band}"
+        if self.alarm_cutoff_ > self.cutoff_:
+            return phrase("{cutoff}, with review below {alarm}", self.cutoff_, self.alarm_cutoff_)
+        return str(self.cutoff_)
 
     @property
     def card_(self) -> str:
