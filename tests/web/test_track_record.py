@@ -1,17 +1,24 @@
+import io
 import random
 import re
 import shutil
-from datetime import datetime, timedelta
+from datetime import date, timedelta
 
+import docx
 import numpy as np
+import pandas as pd
 import pytest
 
-from casewise import Casebook
+from benchmarks.verification.clinics import EFFECTS, truths
+from casewise import Casebook, InputError
 from casewise.api.clinic import track_record
 from casewise.api.clinic.consult_index import ConsultIndex
 from casewise.api.clinic.drift import drifts
+from casewise.api.clinic.track_report import track
 from casewise.casebook.intake.confirming import confirm, correct, reopen
 from casewise.casebook.intake.consults import discard
+from casewise.casebook.records.plans import Plan
+from casewise.casebook.records.standing import standing_of
 from casewise.casebook.revisions.changes import changed_since
 from casewise.cells.frames import infer_table
 from casewise.diagnosis.names import AS_WRITTEN
@@ -27,43 +34,180 @@ def counted_by(visitor):
         return track_record.track_record(lists)
 
 
-def test_counts_misses_and_false_alarms_by_clinician_and_follows_corrections(admin, staffed, monkeypatch):
-    ben = admin.colleague("Ben")
+def counts(score):
+    return [score.verified[key] for key in ("missed", "ill", "alarms", "well", "open")]
+
+
+def report_of(file):
+    word = docx.Document(file)
+    rows = (" | ".join(cell.text for cell in row.cells) for table in word.tables for row in table.rows)
+    return "\n".join([*(paragraph.text for paragraph in word.paragraphs), *rows])
+
+
+def downloaded(visitor):
+    return report_of(io.BytesIO(visitor.client.get("/track-record.docx").data))
+
+
+def test_counts_misses_and_false_alarms_by_clinician_and_follows_corrections(admin, staffed):
+    staffed.set_mode("call first")
+    ada, ben = staffed.acting_as("Ada"), staffed.acting_as("Ben")
     story = [
-        (admin, SUSPICIOUS, "melanoma", "melanoma"),
-        (admin, BLAND, "melanoma", "melanoma"),
+        (ada, SUSPICIOUS, "melanoma", "melanoma"),
+        (ada, BLAND, "melanoma", "melanoma"),
         (ben, SUSPICIOUS, "not melanoma", "nevus"),
-        (ben, BLAND, "", "nevus"),
-        (ben, {"site": "back"}, "", "nevus"),
+        (ben, BLAND, None, "nevus"),
+        (ben, {"site": "back"}, None, "nevus"),
     ]
     for number, (who, findings, own_call, outcome) in enumerate(story):
-        admin.confirm(who.save(f"N{number}", findings, own_call=own_call), outcome)
-    ben.save("waiting")
-
-    class Later(datetime):
-        @classmethod
-        def now(cls, zone):
-            return datetime.now(zone) + timedelta(days=43)
-
-    monkeypatch.setattr(track_record, "datetime", Later)
+        who.save(f"N{number}", findings, own_call)
+        who.confirm(f"N{number}", outcome)
     record = counted_by(admin)
-
-    def counts(tally):
-        return [tally[key] for key in ("missed", "ill", "alarms", "well", "open")]
-
-    assert counts(record.overall.casewise) == [1, 2, 1, 3, 1]
-    assert counts(record.overall.own) == [0, 2, 0, 1, 0]
+    assert counts(record.figures.casewise.score) == [1, 2, 1, 3, 1]
+    assert counts(record.figures.beside_calls.score) == [1, 2, 1, 1, 0]
+    assert counts(record.figures.calls.score) == [0, 2, 0, 1, 0]
     assert {name: counts(group.casewise) for name, group in record.clinicians.items()} == {
         "Ada": [1, 2, 0, 0, 0],
         "Ben": [0, 0, 1, 3, 1],
     }
-    assert sum(group.consults for group in record.periods.values()) == 6
+    assert sum(group.casewise.lesions for group in record.periods.values()) == 5
     assert [(sum(b.ill for b in record.calibration), sum(b.cases for b in record.calibration))] == [(2, 5)]
-    assert re.search(
-        "Missed: 1 N1 .* over 42 days: 1 waiting overdue: 43 days", words(ben.get("/track-record"))
-    )
+    assert "Missed at any visit: 1 N1" in words(admin.get("/track-record"))
+    assert not re.search("Ada|Ben|N1", downloaded(admin))
     staffed.correct("N1", {"histology": "nevus"})
-    assert "Missed" not in words(ben.get("/track-record"))
+    assert "Missed" not in words(admin.get("/track-record"))
+
+
+def test_a_call_made_with_the_answer_on_screen_is_not_compared(casebook):
+    casebook.save("live", SUSPICIOUS, "melanoma", plan=Plan("biopsy"))
+    casebook.confirm("live", "melanoma")
+    visitor = Visitor(casebook)
+    figures = counted_by(visitor).figures
+    assert (figures.casewise.score.lesions, figures.calls.score.lesions, figures.changes) == (1, 0, None)
+    assert "nothing to compare" in words(visitor.get("/track-record"))
+
+
+def test_figures_by_basis_and_what_was_never_verified(casebook):
+    for id, findings in {"found": SUSPICIOUS, "stable": BLAND, "unstated": BLAND, "closed": BLAND}.items():
+        casebook.save(id, findings)
+    casebook.confirm("found", "melanoma", basis="histology")
+    casebook.confirm("stable", "nevus", basis="stable", months=12)
+    casebook.confirm("unstated", "nevus")
+    casebook.close("closed", "moved away")
+    casebook.save("home", BLAND, plan=Plan("discharge"))
+    casebook.save("late", BLAND, plan=Plan("follow up", date.today() - timedelta(days=1)))
+    casebook.save("soon", SUSPICIOUS, plan=Plan("follow up", date.today()))
+    visitor = Visitor(casebook)
+    record = counted_by(visitor)
+    assert {ground: score.lesions for ground, score in record.figures.by_ground.items()} == {
+        "histology": 1, "stable": 1, "not stated": 1, "awaited": 2, "discharged": 1, "closed": 1,
+    }  # fmt: skip
+    assert counts(record.figures.casewise.score) == [0, 1, 0, 2, 0]
+    assert (record.figures.casewise.sensitivity.least, record.counts["overdue"]) == (1 / 4, 1)
+    assert "0 of 1 3 cleared lesions never verified 0 of 2 4 to 100%" in words(visitor.get("/track-record"))
+    assert "casewise | 7 | 0 of 1 | 3 | 0 of 2 | 4 to 100%" in downloaded(visitor)
+
+
+def test_a_later_visit_does_not_cover_up_a_miss(casebook):
+    for id, visits in {"first": (BLAND, SUSPICIOUS), "second": (SUSPICIOUS, BLAND)}.items():
+        casebook.save(id, visits[0], plan=Plan("follow up"))
+        casebook.save(id, visits[1], plan=Plan("biopsy"), new_visit=True)
+        casebook.confirm(id, "melanoma")
+    record = counted_by(Visitor(casebook))
+    assert (counts(record.figures.casewise.score)[:2], len(record.misses)) == ([1, 2], 2)
+    assert record.calibration[0].ill == 1
+
+
+@pytest.mark.parametrize(
+    ("findings", "call", "with_call", "afterwards", "decision"),
+    [
+        (SUSPICIOUS, "not melanoma", None, {"action": "refer"}, "to biopsy"),
+        (SUSPICIOUS, "not melanoma", None, {"decision": "melanoma"}, "to biopsy"),
+        (SUSPICIOUS, "not melanoma", None, {"action": "biopsy", "decision": "not melanoma"}, "kept"),
+        (SUSPICIOUS, "not melanoma", "biopsy", {}, "kept"),
+        (SUSPICIOUS, "not melanoma", None, {}, None),
+        (SUSPICIOUS, "melanoma", "biopsy", {"action": "discharge"}, "from biopsy"),
+        (BLAND, "melanoma", None, {"action": "follow up"}, "from biopsy"),
+        (BLAND, "melanoma", None, {"action": "biopsy", "decision": "not melanoma"}, "kept"),
+        (BLAND, "not melanoma", None, {"action": "biopsy"}, "kept"),
+    ],
+)
+def test_what_counts_as_a_changed_decision(casebook, findings, call, with_call, afterwards, decision):
+    casebook.set_mode("call first")
+    number = casebook.save("A", findings, call, plan=Plan(with_call)).number
+    assert standing_of(casebook.change_plan(number, **afterwards)).decision == decision
+
+
+def test_a_simulated_clinic_that_verifies_only_what_worries_it(casebook):
+    """Through a real casebook, against counts that are kept beside it with every truth."""
+    casebook.set_mode("call first")
+    rng, seen = np.random.default_rng(1), []
+    for row in new_cases(120, seed=4).to_dict("records"):
+        id, ill = row["lesion"], row["histology"] == "melanoma"
+        findings = {name: row[name] for name in (*SUSPICIOUS, "patient") if pd.notna(row[name])}
+        call = rng.random() < (0.6 if ill else 0.2)
+        record = casebook.save(id, findings, "melanoma" if call else "not melanoma")
+        flagged = record.seen.answer == "melanoma" and not record.seen.little_known
+        biopsy = flagged if rng.random() < 0.7 else call
+        action = "biopsy" if biopsy else "follow up" if rng.random() < 0.2 else "discharge"
+        casebook.change_plan(record.number, action=action)
+        if action != "discharge":
+            basis = {"basis": "histology"} if biopsy or ill else {"months": 12}
+            casebook.confirm(id, row["histology"], **basis)
+        seen.append(
+            {
+                "ill": ill,
+                "flagged": flagged,
+                "call": call,
+                "biopsy": biopsy,
+                "followed": action == "follow up",
+            }
+        )
+    visitor, truth = Visitor(casebook), truths(pd.DataFrame(seen))
+    figures = counted_by(visitor).figures
+    ours = figures.casewise
+    assert ours.score.verified["found"] / ours.score.verified["ill"] > truth["sensitivity"] + 0.05
+    ranges = {name: getattr(figures.changes if name in EFFECTS else ours, name) for name in truth}
+    assert all(own.least - 1e-9 <= truth[name] <= own.most + 1e-9 for name, own in ranges.items())
+    low, high = ours.sensitivity.in_hundred()
+    fewest, most = figures.changes.counts(figures.changes.cancers_lost)
+    assert fewest < most
+    page, report = words(visitor.get("/track-record")), downloaded(visitor)
+    assert f"{low:.0f} to {high:.0f}%" in page and f"Cancers lost {fewest} to {most}" in page
+    assert f"range {low:.0f} to {high:.0f}%" in report and f"Cancers lost | {fewest} to {most}" in report
+
+
+def test_nothing_on_the_page_moves_with_a_hidden_answer(original, tmp_path):
+    def trial(name, findings):
+        (tmp_path / name).mkdir()
+        casebook = Casebook(shutil.copy(original.path, tmp_path / name))
+        casebook.save("live", BLAND)
+        casebook.set_mode("silent")
+        for id in "ABCDEFGH":
+            casebook.save(id, findings, "melanoma", plan=Plan("discharge"))
+        for id in "ABCDEF":
+            casebook.confirm(id, "melanoma")
+        casebook.close("G", "left")
+        return casebook, Visitor(casebook)
+
+    (casebook, missing), (_, finding) = trial("bland", BLAND), trial("suspicious", SUSPICIOUS)
+    assert words(missing.get("/track-record")) == words(finding.get("/track-record"))
+    assert "8 consults have a hidden answer" in words(missing.get("/track-record"))
+    assert downloaded(missing) == downloaded(finding) == report_of(track(casebook, tmp_path / "blind.docx"))
+    assert "cleared 6 and" in report_of(track(casebook, tmp_path / "open.docx", unblind=True))
+    casebook.set_mode("call first")
+    assert "It has missed 6 of 6" in words(missing.get("/track-record"))
+
+
+def test_a_report_needs_a_shown_answer_and_a_word_files_name(casebook, tmp_path):
+    with pytest.raises(InputError, match="No consult is saved"):
+        track(casebook, tmp_path / "report.docx")
+    casebook.set_mode("silent")
+    casebook.save("A", BLAND)
+    with pytest.raises(InputError, match="still hidden"):
+        track(casebook, tmp_path / "report.docx")
+    assert Visitor(casebook).get("/track-record.docx").status_code == 400
+    with pytest.raises(InputError, match="must end in"):
+        track(casebook, casebook.path, unblind=True)
 
 
 def test_says_when_a_refit_is_due(casebook):
@@ -119,11 +263,11 @@ def test_the_lists_follow_every_change_and_read_only_what_changed(casebook, tmp_
     for number in range(60):
         step(number)
         assert agrees()
-    assert counted_by(visitor).overall.consults == len(consults_in(casebook)) > 10
+    assert counted_by(visitor).consults == len(consults_in(casebook)) > 10
     casebook.erase(consults_in(casebook)[0].id)
     assert agrees()
     bookmark = within(casebook, changed_since, None)[0]
     last = casebook.save("last", BLAND)
     assert within(casebook, changed_since, bookmark)[1] == {last.number}
     shutil.copy(earlier, casebook.path)
-    assert counted_by(visitor).overall.consults == 1
+    assert counted_by(visitor).consults == 1

@@ -23,13 +23,14 @@ def edit(visitor, number, **fields):
 
 def own_misses(visitor):
     groups = counted_by(visitor).clinicians
-    return {name: (group.own["missed"], group.own["ill"]) for name, group in groups.items()}
+    return {name: (own.own.verified["missed"], own.own.verified["ill"]) for name, own in groups.items()}
 
 
 @pytest.mark.parametrize(
     ("second", "of_cleo"), [("not melanoma", {"Cléo": (1, 1)}), ("melanoma", {"Cléo": (0, 1)}), ("", {})]
 )
 def test_each_call_stays_its_authors(admin, staffed, tmp_path, second, of_cleo):
+    staffed.set_mode("silent")
     number = admin.colleague("Ben").save("A1", own_call="melanoma")
     cleo = admin.colleague("Cléo")
     assert (
@@ -39,8 +40,9 @@ def test_each_call_stays_its_authors(admin, staffed, tmp_path, second, of_cleo):
     edit(cleo, number, own_call=second)
     staffed.acting_as("a secretary").correct("A1", {"diameter": 5})
     admin.confirm(number, "melanoma")
+    staffed.set_mode("live")
     assert own_misses(admin) == {"Ben": (0, 1), **of_cleo}
-    assert counted_by(admin).overall.own["ill"] == 1
+    assert counted_by(admin).figures.calls.score.verified["ill"] == 1
     assert "Own call of Ben: Suspicious of melanoma" in words(admin.get(f"/record-{number}"))
     staffed.export(tmp_path / "out")
     assert pd.read_csv(tmp_path / "out/consults.csv").own_call.tolist() == [second or "melanoma"]

@@ -1,13 +1,15 @@
 """The track record, and refitting the model."""
 
 from heapq import merge
+from io import BytesIO
 
-from flask import Blueprint, abort, render_template, request
+from flask import Blueprint, Response, abort, render_template, request, send_file
 from flask.typing import ResponseReturnValue
 
 from casewise.api.clinic import tasks
 from casewise.api.clinic.drift import FEWEST, recent_drifts
-from casewise.api.clinic.track_record import ALL, OVERDUE_DAYS, reasons_to_refit, track_record
+from casewise.api.clinic.track_record import ALL, STATES, reasons_to_refit, track_record
+from casewise.api.clinic.track_report import track_document
 from casewise.api.start import cases_lacking
 from casewise.casebook.revisions.changes import unlearned_by
 from casewise.casebook.revisions.revision import proposed_among, revision_in_use
@@ -27,7 +29,7 @@ def track() -> str:
     with served.casebook.reading() as ledger:
         unlearned = unlearned_by(ledger, revision_in_use(ledger.database))
     with served.index.current() as lists:
-        newest = merge(*(reversed(lists.lines(ALL, mark)) for mark in ("waiting", "confirmed")), reverse=True)
+        newest = merge(*(reversed(lists.lines(ALL, mark)) for mark in STATES), reverse=True)
         drifts, compared = recent_drifts(adviser, served.casebook, (line.number for line in newest))
         track = track_record(lists)
         due = [*reasons_to_refit(adviser.revision, unlearned, lists, bool(drifts))]
@@ -35,16 +37,26 @@ def track() -> str:
         "track_record.html",
         track=track,
         misses=consults_at(track.misses[:PAGE_SIZE]),
-        overdue=consults_at(track.overdue[:PAGE_SIZE]),
         due=due,
         drifts=drifts,
         compared=compared,
         fewest=FEWEST,
         unlearned=unlearned.cases,
         revision=adviser.revision,
-        overdue_days=OVERDUE_DAYS,
         words=words,
     )
+
+
+@routes.get("/track-record.docx")
+def report() -> Response:
+    from casewise.report.document.word import write_word  # python-docx is slow to import
+
+    served, file = currently_served(), BytesIO()
+    with served.index.current() as lists:
+        track = track_record(lists)
+    write_word(track_document(served.casebook, track), file)
+    file.seek(0)
+    return send_file(file, as_attachment=True, download_name=f"{served.casebook.path.stem}-track-record.docx")
 
 
 @routes.get("/model")

@@ -9,7 +9,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from threading import Lock
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from casewise.casebook.casebook import Casebook
 from casewise.casebook.records.record import Record, numbered, read_records
@@ -22,14 +22,14 @@ class Line(NamedTuple):
 
     saved: str  # when the visit that counts was first saved
     number: int
-    risk: float | None
+    risk: float | None  # at the first visit
     id: str  # this and the patient as they are searched
     patient: str
 
     @classmethod
     def of(cls, record: Record) -> "Line":
         keys = map(spelling_key, (record.id, record.patient or ""))
-        return cls(record.answered[0].time, record.number, record.seen.risk if record.seen else None, *keys)
+        return cls(record.answered[0].time, record.number, record.course[0].seen.risk, *keys)
 
 
 class Lists:
@@ -41,6 +41,10 @@ class Lists:
 
     def lines(self, group: Hashable, mark: Hashable) -> Sequence[Line]:
         return self._lists.get(group, {}).get(mark, ())
+
+    def marks(self, group: Hashable) -> dict[Any, Sequence[Line]]:
+        """A group's lists that are not empty."""
+        return {mark: lines for mark, lines in self._lists.get(group, {}).items() if lines}
 
     def groups(self) -> list[Hashable]:
         return [group for group, lists in self._lists.items() if any(lists.values())]

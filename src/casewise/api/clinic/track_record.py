@@ -1,32 +1,35 @@
 """How the answers given so far have turned out, and whether the model is due to be refitted."""
 
 from bisect import bisect_right
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime
 from itertools import pairwise
 from statistics import fmean
+from typing import Any
 
 from casewise.api.clinic.consult_index import Line, Lists, before
+from casewise.api.clinic.track_figures import Sides, TrackFigures, TrackScore, track_figures
 from casewise.casebook.records.ledger import Entry, SavedAnswer
+from casewise.casebook.records.modes import MODES
 from casewise.casebook.records.record import Record
+from casewise.casebook.records.standing import answer_at, side_of, standing_of
 from casewise.casebook.revisions.changes import Unlearned
 from casewise.casebook.revisions.revision import Revision
 from casewise.cases.intervals import share_of
-from casewise.cases.tally import Tally, tally
-from casewise.cases.text import counted
+from casewise.notices import Notice
 
-OVERDUE_DAYS = 42
 RISK_BANDS = (0, 0.05, 0.2, 0.5, 1)
 MOST_PERIODS = 18
 NEW_CASES_DUE = 0.1  # of those that the model learned from
 FEWEST_NEW_CASES = 10
 ALL = ("all", "")  # the group of every consult
+STATES = ("waiting", "confirmed", "closed")  # each consult has one of these marks in that group
 
 
 @dataclass(frozen=True)
 class Consult:
-    """A record, with the visit that counts and what was answered then."""
+    """A record, with the visit that its page opens on and what was answered then."""
 
     record: Record
     first_step: Entry  # a colleague's later edit does not make the consult theirs, nor move its date
@@ -39,128 +42,140 @@ class Consult:
 
     @property
     def days_waiting(self) -> int:
-        waited = datetime.now(UTC) - datetime.fromisoformat(self.first_step.time)
-        return 0 if self.record.confirmed else waited // timedelta(days=1)
+        return (datetime.now(UTC) - datetime.fromisoformat(self.first_step.time)).days
 
     @property
     def overdue(self) -> bool:
-        return self.days_waiting > OVERDUE_DAYS
+        return bool(self.record.due and self.record.due.overdue)
 
     @property
     def result(self) -> str | None:
         """None where no class was named, as for "review" or when too little was known."""
         return None if self.seen.little_known else self.record.result
 
-    def result_of(self, call: str) -> str:
-        truth, positive = self.record.truth, self.record.positive
-        if call == truth:
-            return "right"
-        return "differs" if positive is None else "missed" if truth == positive else "false alarm"
-
 
 def lists_of(record: Record) -> Iterator[tuple[Hashable, Hashable]]:
-    """The register's lists that a consult is in, each as a group and a mark."""
-    consult, truth = Consult.of(record), record.truth
-    time, seen, ill = consult.first_step.time, consult.seen, truth == record.positive
-    shared = [ALL, ("month", time[:7]), ("year", time[:4])]
-    marks: list[Hashable] = ["confirmed" if record.confirmed else "waiting"]
-    if truth is not None:
-        marks.append(("casewise", ill, consult.result))
-        if calls := [("own", ill, consult.result_of(call)) for call in record.calls.values()]:
-            # Each call counts for its author. Elsewhere only the latest does, so no lesion counts twice.
-            yield from zip(map(_clinician, record.calls), calls, strict=True)
-            yield from ((group, calls[-1]) for group in shared)
-        if seen.risk is not None:
-            yield ("risk", bisect_right(RISK_BANDS[1:-1], seen.risk)), ill
-    for group in (*shared, _clinician(consult.first_step.user), ("revision", seen.revision)):
-        yield from ((group, mark) for mark in marks)
+    """The lists that a consult is in, each as a group and a mark."""
+    yield ALL, "waiting" if record.waiting else "confirmed" if record.confirmed else "closed"
+    if record.due:
+        yield "due", record.due
+    # A count that moved with a hidden answer would give it away, so such a consult is in no other list.
+    yield from [(ALL, "hidden")] if record.hidden else judged_lists(record)
 
 
-def _clinician(user: str | None) -> tuple[str, str]:
-    return "clinician", user or "(not recorded)"
+def judged_lists(record: Record) -> Iterator[tuple[Hashable, Hashable]]:
+    first, standing = record.course[0], standing_of(record)
+    truth = standing.truth
+    yield "standing", standing
+    yield "action", first.plan.action
+    shared = [("month", first.time[:7]), ("year", first.time[:4]), ("mode", first.mode)]
+    for group in (*shared, ("clinician", first.user or ""), ("revision", first.seen.revision)):
+        yield group, ("casewise", truth, standing.answer)
+    if standing.call:
+        # Each call counts for its author. Elsewhere only the latest does, so no lesion counts twice.
+        yield from ((group, ("own", truth, standing.call)) for group in shared)
+        for user, call in first.first_calls.items():
+            yield ("clinician", user or ""), ("own", truth, side_of(record, first, call))
+    if first.seen.risk is not None:
+        yield ("risk", bisect_right(RISK_BANDS[1:-1], first.seen.risk)), truth
+    if truth == "ill" and any(answer_at(record, visit) == "cleared" for visit in record.course):
+        yield ALL, "missed"
+    if truth == "ill" and record.was_cleared:
+        yield ALL, "found late"
 
 
-def _tally(lists: Lists, group: Hashable, whose: str, since: str = "") -> Tally:
-    def count(ill: bool, *results: str | None) -> int:
-        own = (lists.lines(group, (whose, ill, result)) for result in results)
-        return sum(len(lines) - before(lines, since) for lines in own)
-
-    wrong = ("missed", "false alarm", "differs")
-    return tally(*((count(ill, "right"), count(ill, *wrong), count(ill, None)) for ill in (True, False)))
+def _score(lists: Lists, group: Hashable, whose: str, since: str = "") -> TrackScore:
+    marks = lists.marks(group).items()
+    counts = {
+        (truth, side): len(own) - before(own, since) for (who, truth, side), own in marks if who == whose
+    }
+    return TrackScore.of(Sides(counts))
 
 
 @dataclass(frozen=True)
 class Group:
-    consults: int
-    confirmed: int
-    overdue: int
-    casewise: Tally
-    own: Tally  # of the consults with an own call
-
-    @classmethod
-    def of(cls, lists: Lists, group: Hashable) -> "Group":
-        waiting, casewise = lists.lines(group, "waiting"), _tally(lists, group, "casewise")
-        consults = len(waiting) + len(lists.lines(group, "confirmed"))
-        confirmed = casewise["ill"] + casewise["well"]
-        return cls(consults, confirmed, _overdue(waiting), casewise, _tally(lists, group, "own"))
+    casewise: TrackScore
+    own: TrackScore  # of the consults with an unaided call
 
 
 @dataclass(frozen=True)
 class Band:
     low: float
     high: float
-    stated: float  # the mean risk
+    stated: float  # the mean risk of the verified
     ill: int
     cases: int
+    unverified: int
 
 
 @dataclass(frozen=True)
 class TrackRecord:
-    overall: Group
+    counts: Mapping[str, int]  # of the `STATES`, and of "hidden", "overdue" and "found late"
+    figures: TrackFigures
+    actions: Mapping[str | None, int]  # at the first visit
     periods: Mapping[str, Group]  # newest first
-    clinicians: Mapping[str, Group]
+    clinicians: Mapping[str, Group]  # "" if none was recorded
+    modes: Mapping[str, Group]
+    revisions: Mapping[int, Group]
     calibration: Sequence[Band]
-    misses: Sequence[Line]  # newest first
-    overdue: Sequence[Line]  # longest waiting first
+    misses: Sequence[Line]  # the cancers that were cleared at any visit, newest first
+
+    @property
+    def consults(self) -> int:
+        return sum(self.counts[state] for state in STATES)
 
 
 def track_record(lists: Lists) -> TrackRecord:
-    def grouped(kind: str) -> dict[str, Group]:
-        names = [group[1] for group in lists.groups() if isinstance(group, tuple) and group[0] == kind]
-        return {name: Group.of(lists, (kind, name)) for name in sorted(names, key=str.casefold)}
+    groups = [group for group in lists.groups() if isinstance(group, tuple)]
 
-    periods, waiting = grouped("month"), lists.lines(ALL, "waiting")
-    misses = (line for ill in (True, False) for line in lists.lines(ALL, ("casewise", ill, "missed")))
+    def grouped(kind: str, order: Callable[[Any], Any]) -> dict[Any, Group]:
+        names = sorted((group[1] for group in groups if group[0] == kind), key=order)
+        return {
+            name: Group(*(_score(lists, (kind, name), who) for who in ("casewise", "own"))) for name in names
+        }
+
+    periods = grouped("month", str)
+    overdue = sum(len(own) for due, own in lists.marks("due").items() if due.overdue)
+    counts = {mark: len(lists.lines(ALL, mark)) for mark in (*STATES, "hidden", "found late")}
     return TrackRecord(
-        overall=Group.of(lists, ALL),
-        periods=dict(reversed((grouped("year") if len(periods) > MOST_PERIODS else periods).items())),
-        clinicians=grouped("clinician"),
+        counts=counts | {"overdue": overdue},
+        figures=track_figures(dict(sorted(lists.marks("standing").items(), key=lambda own: str(own[0])))),
+        actions={action: len(own) for action, own in lists.marks("action").items()},
+        periods=dict(reversed((grouped("year", str) if len(periods) > MOST_PERIODS else periods).items())),
+        clinicians=grouped("clinician", str.casefold),
+        modes=grouped("mode", MODES.index),
+        revisions=grouped("revision", int),
         calibration=[*_calibration(lists)],
-        misses=sorted(misses, reverse=True),
-        overdue=[*waiting[: _overdue(waiting)]],
+        misses=[*reversed(lists.lines(ALL, "missed"))],
     )
 
 
-def reasons_to_refit(revision: Revision, unlearned: Unlearned, lists: Lists, drifted: bool) -> Iterator[str]:
+def reasons_to_refit(
+    revision: Revision, unlearned: Unlearned, lists: Lists, drifted: bool
+) -> Iterator[Notice]:
     if withdrawn := len(unlearned.withdrawn):
-        yield f"The model learned from {counted(withdrawn, 'case')} whose outcome was taken back or changed."
+        yield Notice(
+            "The model learned from {count} {case|cases} whose outcome was taken back or changed.", withdrawn
+        )
     if unlearned.cases >= max(FEWEST_NEW_CASES, NEW_CASES_DUE * revision.cases):
-        yield f"The model has not learned from {counted(unlearned.cases, 'new or corrected case')}."
+        yield Notice("The model has not learned from {count} new or corrected {case|cases}.", unlearned.cases)
     elif unlearned.cases and drifted:
-        yield "Recent consults differ from the model's cases, and there are newer cases to learn from."
+        yield Notice(
+            "Recent consults differ from the model's cases, and there are newer cases to learn from."
+        )
     # Before it was renewed, another method answered under its number.
-    n = _tally(lists, ("revision", revision.number), "casewise", since=revision.renewed or "")
+    n = _score(lists, ("revision", revision.number), "casewise", since=revision.renewed or "").verified
     validated, missed = revision.figures.get("sensitivity"), share_of(n["missed"], n["ill"])
     if validated and missed and missed["low"] > 1 - validated["value"]:
-        yield f"It has missed {n['missed']} of {n['ill']}, clearly more than in its validation."
-
-
-def _overdue(waiting: Sequence[Line]) -> int:
-    return before(waiting, (datetime.now(UTC) - timedelta(days=OVERDUE_DAYS + 1)).isoformat())
+        yield Notice(
+            "It has missed {missed:,} of {ill:,}, clearly more than in its validation.", n["missed"], n["ill"]
+        )
 
 
 def _calibration(lists: Lists) -> Iterator[Band]:
     for band, (low, high) in enumerate(pairwise(RISK_BANDS)):
-        ill, well = (lists.lines(("risk", band), is_ill) for is_ill in (True, False))
+        ill, well, unverified = (
+            lists.lines(("risk", band), truth) for truth in ("ill", "well", "unverified")
+        )
         if risks := [line.risk or 0.0 for line in (*ill, *well)]:
-            yield Band(low, high, fmean(risks), len(ill), len(risks))
+            yield Band(low, high, fmean(risks), len(ill), len(risks), len(unverified))

@@ -199,16 +199,20 @@ class Record:
         key = spelling_key(truth)
         return answer if answer and spelling_key(answer) == key else self._spellings.get(key, truth)
 
+    def classes_at(self, seen: SavedAnswer) -> tuple[str | None, str | None]:
+        """The positive class and this lesion's own, in the study that an answer was given under."""
+        then, today = self._studies[seen.study], self._studies.current
+        positive = then.study.outcome.positive_class
+        classing = today if today.study.outcome.positive_class == positive else then.open
+        return positive, None if self.outcome is None else classing.class_of(self.outcome)
+
     @property
     def result(self) -> Literal["right", "missed", "false alarm", "differs"] | None:
         """How the answer turned out, in the classes of the study that it was given under."""
         seen = self.seen
-        if not seen or seen.answer is None or self.outcome is None:
+        if not seen or seen.answer is None:
             return None
-        then, today = self._studies[seen.study], self._studies.current
-        positive = then.study.outcome.positive_class
-        classing = today if today.study.outcome.positive_class == positive else then.open
-        truth = classing.class_of(self.outcome)
+        positive, truth = self.classes_at(seen)
         if truth is None:
             return None
         if spelling_key(truth) == spelling_key(seen.answer):

@@ -3,7 +3,7 @@
 import io
 import re
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import docx
 from docx.enum.style import WD_STYLE_TYPE
@@ -35,7 +35,7 @@ _MARGIN = '<w:{} w:w="40" w:type="dxa"/>'
 _STYLES = {"note": "Note", "code": "Code", "warning": "List Bullet"}
 
 
-def write_word(document: Document, path: Path) -> None:
+def write_word(document: Document, file: Path | IO[bytes]) -> None:
     word = _blank(document.title)
     word.add_heading(_text(document.title), 0)
     for block in flattened(document.blocks):
@@ -52,7 +52,7 @@ def write_word(document: Document, path: Path) -> None:
                 _fill(word.add_paragraph(style="Note"), block.note + cut)
             case Figure():
                 _figure(word, block)
-    word.save(str(path))
+    word.save(str(file) if isinstance(file, Path) else file)
 
 
 def _blank(title: str) -> Any:
