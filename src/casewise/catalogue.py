@@ -103,6 +103,10 @@ CATALOGUE: dict[str, Message] = {
     "between-thresholds": Message("{verdict}: {disease} is neither likely nor ruled out"),
     # Cautions about a case
     "warning-signs": Message("This case has {a warning sign|warning signs}: {conditions:and}."),
+    "gained-signs": Message(
+        "Since an earlier visit this lesion has gained {a warning sign|warning signs}: {conditions:and}."
+    ),
+    "moved": Message("{finding} went from {low} to {high}"),
     "unseen-value": Message("No past case has {value!r} in {finding!r}, so it matches none of them. {hint}"),
     "not-on-the-form": Message(
         "{value!r} is not a value of {finding!r}, so it counts as not assessed. {hint}"

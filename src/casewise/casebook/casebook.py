@@ -264,7 +264,7 @@ class Casebook:
         pictures, in_use = [read_photo(Path(path)) for path in paths], self.in_use()
         model = in_use.revision.checksum
         record = self.save(id, cells, own_call, photos=pictures, model=model, new_visit=new_visit, plan=plan)
-        return None if record.hidden else replace(in_use.answer(record.answered[-1].cells), id=record.id)
+        return None if record.hidden else in_use.answer_on(record)
 
     def plan(
         self,
@@ -593,7 +593,9 @@ class Casebook:
         """
         in_use, id = self.in_use(), cell_text(id)
         stored = consults.consult_cells(in_use, id, in_use.typed(cells))
-        answer = consults.answered(in_use, stored, own_call)
+        with self.reading() as ledger:
+            earlier = consults.visits_of(ledger, id) if new_visit else ()
+        answer = consults.answered(in_use, stored, own_call, earlier)
         with self._writing_answer_of(in_use, model) as ledger:
             entry = consults.save(ledger, id, stored, answer, new_visit, plan, aided)
             attach(ledger, entry, photos)
@@ -619,7 +621,7 @@ class Casebook:
             id = before.id if id_slot is None else typed.get(id_slot, before.id)
         id, visit = cell_text(id), consults.latest_visit(before, in_use.stored)
         stored = consults.consult_cells(in_use, id, typed, visit.cells)
-        answer = consults.answered(in_use, stored, own_call)
+        answer = consults.answered(in_use, stored, own_call, before.course[:-1])
         with self._writing_answer_of(in_use, model) as ledger:
             version = before.version if seen is None else seen
             entry = consults.edit(ledger, number, id, stored, answer, version, plan, aided)

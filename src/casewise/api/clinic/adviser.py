@@ -11,6 +11,7 @@ from casewise.api.clinic.comparison import Comparer, SideBySide
 from casewise.api.clinic.form import Field, Form
 from casewise.api.clinic.verdicts import Verdict
 from casewise.api.clinic.words import page_names
+from casewise.casebook.records.visits import Visit
 from casewise.casebook.revisions.in_use import InUse
 from casewise.cases.findings import FindingTable
 from casewise.cases.intervals import Estimates
@@ -18,9 +19,11 @@ from casewise.cases.opinions import UNDECIDED
 from casewise.diagnosis import wording
 from casewise.diagnosis.account import Change
 from casewise.diagnosis.diagnosis import Diagnosis
+from casewise.diagnosis.gains import EarlierVisits
 from casewise.diagnosis.names import Names
 from casewise.methods.core.base import Learner
 from casewise.methods.discovery.card.classifier import PointsClassifier
+from casewise.methods.explain.unseen import unusual_values
 from casewise.notices import Notice, phrase, together
 from casewise.rules.points import score_text
 from casewise.stopping import Stopped, checkpoint, stopping_when
@@ -72,24 +75,23 @@ class Adviser:
         fields = self.form.findings
         self.answer({f.name: f.cell(["0"] if f.control == "number" else f.options[:1]) for f in fields})
 
-    def answer(self, cells: Mapping[str, str], hurry: bool = False) -> Answer:
-        """In a hurry, slow reversals are left out. The model keeps its refits for the next call."""
+    def answer(self, cells: Mapping[str, str], hurry: bool = False, visits: Sequence[Visit] = ()) -> Answer:
+        """In a hurry, slow reversals are left out. The model keeps its refits for the next call.
+
+        `visits` are the lesion's earlier ones.
+        """
+        earlier = self.in_use.earlier(visits)
         names, column_of, model = self.model_names, self.in_use.column_of, self.in_use.models.model
         deadline, query = time.monotonic() + PATIENCE, self.in_use.query(cells)
         diagnosis, reversals = model.verdicts(query)[0], None
         with suppress(Stopped), stopping_when(lambda: hurry and time.monotonic() > deadline):
             diagnosis = model.with_changes(query, [diagnosis])[0]
             changes = self._as_shown(diagnosis).reversals[:SHOWN]
-            reversals = [(change, self._verdict_after(change, query)) for change in changes]
+            reversals = [(change, self._verdict_after(change, query, earlier)) for change in changes]
         checkpoint()
-        diagnosis = self._as_shown(diagnosis)
-        assessed = [(names.finding(c.name), names.value(c.name, c.value(0))) for c in query if c.known[0]]
+        diagnosis, assessed = earlier.cautioned(self._as_shown(diagnosis), query), self._assessed(query)
         fields = {field.name: field for field in self.form.findings}
-        cautions = [*map(names.labelled, diagnosis.cautions)]
-        notes: dict[str, Notice] = {}
-        for caution, labelled in zip(diagnosis.cautions, cautions, strict=True):
-            if column := column_of.get(caution.parts.get("finding", "")):
-                notes[column] = together(notes.get(column), labelled)
+        cautions, notes = [*map(names.labelled, diagnosis.cautions)], self._by_field(diagnosis.cautions)
         for name in fields.keys() - column_of.values():
             if cells[name] != fields[name].cell([]):
                 notes[name] = Notice("This is saved, but the model does not use it until it is refitted.")
@@ -108,17 +110,36 @@ class Adviser:
             others=[*self._opinions(query, bool(diagnosis.unassessed))] if assessed else [],
         )
 
+    def check(self, cells: Mapping[str, str]) -> tuple[Sequence[tuple[str, str]], Mapping[str, Notice]]:
+        """What is assessed, and what may be a slip. No answer is worked out, so these cannot hint at one."""
+        query, model = self.in_use.query(cells), self.in_use.models.model
+        read = query.select(model.training_.table.names)
+        unusual = unusual_values(read, model.training_)[0] if model.needs_cases else []
+        return self._assessed(query), self._by_field([*model.unseen_values(read).get(0, ()), *unusual])
+
+    def _assessed(self, query: FindingTable) -> list[tuple[str, str]]:
+        names = self.model_names
+        return [(names.finding(c.name), names.value(c.name, c.value(0))) for c in query if c.known[0]]
+
+    def _by_field(self, cautions: Sequence[Notice]) -> dict[str, Notice]:
+        notes: dict[str, Notice] = {}
+        for caution in cautions:
+            if column := self.in_use.column_of.get(caution.parts.get("finding", "")):
+                notes[column] = together(notes.get(column), self.model_names.labelled(caution))
+        return notes
+
     def _as_shown(self, diagnosis: Diagnosis) -> Diagnosis:
         return self.in_use.as_stated(diagnosis).shown_as(self.model_names)
 
-    def _verdict_after(self, change: Change, query: FindingTable) -> Verdict:
+    def _verdict_after(self, change: Change, query: FindingTable, earlier: EarlierVisits) -> Verdict:
         """The verdict on the changed case. A low one is worked out in full, as a caution turns it amber."""
         positive, names = self.cases.positive_label, self.model_names
         verdict = Verdict.of(change.answer, change.status, positive, names, change.little_known)
         if verdict.tone != "calm":
             return verdict
         changed = query.with_value(change.finding, change.value)
-        return Verdict.of_diagnosis(self._as_shown(self.in_use.models.model.verdicts(changed)[0]))
+        diagnosis = self._as_shown(self.in_use.models.model.verdicts(changed)[0])
+        return Verdict.of_diagnosis(earlier.cautioned(diagnosis, changed))
 
     def _opinions(self, query: FindingTable, partly_assessed: bool) -> Iterator[Opinion]:
         for name, book in self.in_use.checklists.items():

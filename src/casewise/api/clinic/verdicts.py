@@ -49,6 +49,8 @@ class Verdict:
     @classmethod
     def of_seen(cls, seen: SavedAnswer, positive: Label | None, names: Names) -> "Verdict":
         """As it was given when the consult was saved."""
+        if seen.status == "hidden":
+            return cls("none", Notice("Hidden{#an answer}"))
         verdict = cls.of(seen.answer, seen.status, positive, names, seen.little_known)
         return verdict._as_given(names.translatable(seen.headline or verdict.words), bool(seen.cautions))
 

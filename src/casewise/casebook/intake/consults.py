@@ -19,6 +19,7 @@ from casewise.casebook.records.record import (
     the_record,
 )
 from casewise.casebook.records.stored_study import Slots, StoredStudy, with_cells
+from casewise.casebook.records.visits import Visit
 from casewise.casebook.revisions.in_use import InUse
 from casewise.cases.text import find
 from casewise.cells.cells import cell_text
@@ -49,8 +50,8 @@ def read_call(call: object, classes: Sequence[str]) -> str | None:
     return found
 
 
-def answered(in_use: InUse, cells: Slots, own_call: object) -> SavedAnswer:
-    findings, diagnosis = findings_of(in_use.stored, cells), in_use.verdict(cells)
+def answered(in_use: InUse, cells: Slots, own_call: object, earlier: Sequence[Visit] = ()) -> SavedAnswer:
+    findings, diagnosis = findings_of(in_use.stored, cells), in_use.verdict(cells, earlier)
     if not diagnosis.assessed and not any(column.known[0] for column in findings):
         raise InputError("No finding is assessed yet.")
     call = read_call(own_call, in_use.models.cases.classes)
@@ -114,6 +115,12 @@ def save(
     entry = replace(entry, record=record.number, action="visited", visit=len(record.visits) + 1)
     ledger.append([entry])
     return entry
+
+
+def visits_of(ledger: Ledger, id: str) -> Sequence[Visit]:
+    """Those that a later visit under this id would follow."""
+    found = holders(ledger, [id]).get(id_key(id), [])
+    return next((record.course for record in found if not record.confirmed), ())
 
 
 def _shown_before_visit(ledger: Ledger, id: str, record: Record | None) -> ShownBefore:

@@ -1,6 +1,7 @@
 """The revision that answers, and the way from today's columns to those that it learned from."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from casewise.casebook.records.ledger import Ledger, read_cases
 from casewise.casebook.records.photos import photos_of
+from casewise.casebook.records.record import Record
 from casewise.casebook.records.stored_study import (
     Slots,
     StoredStudy,
@@ -16,18 +18,22 @@ from casewise.casebook.records.stored_study import (
     with_cells,
     with_unassessed,
 )
+from casewise.casebook.records.visits import Visit
 from casewise.casebook.revisions.changes import unlearned_by
 from casewise.casebook.revisions.fitting import usable_checklists
 from casewise.casebook.revisions.revision import Revision, load_models, versions_of
 from casewise.cases.findings import UNKNOWN, Column, Finding, FindingTable
 from casewise.cases.text import find, suggestion
 from casewise.diagnosis.diagnosis import Diagnosis
+from casewise.diagnosis.gains import EarlierVisits
 from casewise.diagnosis.names import Names
 from casewise.diagnosis.precedents import Precedents
 from casewise.errors import InputError, collected_notices, warn
+from casewise.methods.explain.warning_signs import declared_signs
 from casewise.reading.cohort import Cohort, Table, sheet_for
 from casewise.reading.sheet import Sheet
 from casewise.reading.study import Study
+from casewise.rules.conditions import Condition
 
 MOST_SUGGESTED = 12
 
@@ -177,9 +183,31 @@ class InUse(Answerer):
     def answer(self, cells: Slots) -> Diagnosis:
         return self.diagnose_all(self.then.findings_in(cells))[0]
 
-    def verdict(self, cells: Slots) -> Diagnosis:
+    def answer_on(self, record: Record) -> Diagnosis:
+        """On the visit that counts, in the light of those before it."""
+        visit = record.answered[-1]
+        earlier, query = self.earlier(record.course[: visit.visit - 1]), self.then.findings_in(visit.cells)
+        return replace(earlier.cautioned(self.answer(visit.cells), query), id=record.id)
+
+    def verdict(self, cells: Slots, earlier: Sequence[Visit] = ()) -> Diagnosis:
         """`answer` without the search for what would change it."""
-        return self.as_stated(self.models.model.verdicts(self.then.findings_in(cells))[0])
+        query = self.then.findings_in(cells)
+        return self.earlier(earlier).cautioned(self.as_stated(self.models.model.verdicts(query)[0]), query)
+
+    def earlier(self, visits: Sequence[Visit]) -> EarlierVisits:
+        tables = []
+        for visit in visits:
+            with suppress(InputError):  # it was stored under a study that read its cells otherwise
+                tables.append(self.then.findings_in(visit.answered[-1].cells))
+        return EarlierVisits(tables, self._signs if tables else ())
+
+    @cached_property
+    def _signs(self) -> list[Condition]:
+        """The model's, the study's, and whatever scores by itself in one of the unit's checklists."""
+        declared = (sign for finding in self.then.study.finding_list for sign in declared_signs(finding))
+        items = (item for book in self.checklists.values() for item in book.items if item.points > 0)
+        scoring = (c for item in items if item.any_of or len(item.conditions) == 1 for c in item.conditions)
+        return [*self.models.model.warning_signs_, *declared, *scoring]
 
     def typed(self, cells: Mapping[str, object]) -> dict[int, str]:
         """By slot. A retired finding is taken only while the revision in use reads it."""
