@@ -1,4 +1,4 @@
-"""A made-up language, and a unit that writes no Latin letter. Any Latin word on its pages is English of ours."""
+"""A made-up language. On the pages of a unit that writes no Latin letter, any Latin word is ours."""
 
 import re
 from string import ascii_lowercase

@@ -117,6 +117,6 @@ def test_the_trail_says_which_consult_was_discarded_and_can_be_searched(admin):
     number, _ = ben.save("A1"), ben.save("B2")
     admin.agree(admin.get(f"/discard-{number}"))
     found = words(admin.post("/audit-trail", words="a1 DISCARD"))
-    assert "Ada discarded saved by Ben" in found and "A1" in found and "B2" not in found
+    assert "Ada consult discarded saved by Ben" in found and "A1" in found and "B2" not in found
     assert "A1" not in words(admin.post(f"/erase-discarded-{number}"))
     assert admin.post("/erase-discarded-1").status_code == 400

@@ -3,6 +3,7 @@
 from flask import Blueprint, Response, abort, g, render_template, request, send_file
 from flask.typing import ResponseReturnValue
 
+from casewise.api.clinic.trail import action_words, mentioning
 from casewise.casebook.accounts import Accounts
 from casewise.casebook.erasing import erase_everywhere
 from casewise.casebook.erasure.removal import Target
@@ -17,6 +18,7 @@ from casewise.web.access import acting_casebook, acting_name, for_admins
 from casewise.web.account_routes import new_password
 from casewise.web.base import done, flash_warnings, go_to
 from casewise.web.browse_routes import searched_words, to_results
+from casewise.web.language import reader
 from casewise.web.layout import NUMBER, current_casebook, currently_served, paged
 
 MOST_EVENTS = 5000  # on the page; an export has them all
@@ -80,8 +82,12 @@ def events() -> ResponseReturnValue:
         return to_results()
     typed = searched_words()
     with current_casebook().reading() as ledger:
-        shown, paging = paged(list_events(ledger.database, most=MOST_EVENTS, words=typed))
-    return render_template("events.html", events=shown, paging=paging, most=MOST_EVENTS, typed=typed)
+        shown, paging = paged(
+            list_events(ledger.database, most=MOST_EVENTS, wanted=mentioning(typed, reader()))
+        )
+    return render_template(
+        "events.html", events=shown, paging=paging, most=MOST_EVENTS, typed=typed, action_words=action_words
+    )
 
 
 @routes.post(f"/erase-discarded-{NUMBER}")

@@ -12,9 +12,8 @@ from casewise.casebook.records.ledger import Entry, Ledger
 from casewise.casebook.records.record import Changes, Record
 from casewise.casebook.records.stored_study import Slots
 from casewise.casebook.records.wordings import Choice, Wording, Wordings
-from casewise.cases.text import counted
 from casewise.errors import Faults, InputError, warn
-from casewise.notices import Notice, Setting
+from casewise.notices import Notice, Setting, phrase
 from casewise.reading.sheet import Sheet
 
 Fate = Literal[
@@ -114,21 +113,21 @@ class Intake:
 
     @property
     def summary(self) -> str:
-        counts = {
-            "matched to a waiting consult": self.matched,
-            "new": self.new,
-            "updating a case": self.updated,
-            "on file already": self.already,
-            "differing from the case on file": self.changed,
-            "held for a new wording": self.held,
-            "held back as erased": self.erased,
-            "unmatched": self.unmatched,
-            "conflicting": self.conflicts,
-            "left out for a blank or excluded outcome": self.left_out,
-            "left out as asked": self.skipped,
-        }
-        told = ", ".join(f"{len(rows):,} {words}" for words, rows in counts.items() if rows)
-        return f"Of {counted(self.rows, 'row')}: {told or 'none'}."
+        counts = [
+            Notice("{count} matched to a waiting consult{#rows}", len(self.matched)),
+            Notice("{count} new{#rows}", len(self.new)),
+            Notice("{count} updating a case{#rows}", len(self.updated)),
+            Notice("{count} on file already{#rows}", len(self.already)),
+            Notice("{count} differing from the case on file{#rows}", len(self.changed)),
+            Notice("{count} held for a new wording{#rows}", len(self.held)),
+            Notice("{count} held back as erased{#rows}", len(self.erased)),
+            Notice("{count} unmatched{#rows}", len(self.unmatched)),
+            Notice("{count} conflicting{#rows}", len(self.conflicts)),
+            Notice("{count} left out for a blank or excluded outcome{#rows}", len(self.left_out)),
+            Notice("{count} left out as asked{#rows}", len(self.skipped)),
+        ]
+        told = [notice for notice in counts if notice.parts["count"]] or [Notice("none{#no rows}")]
+        return phrase("Of {count} {row|rows}: {told:all}.", self.rows, told)
 
     def obstacles(self, choices: Choices) -> list[Notice]:
         """Why the table would be refused."""

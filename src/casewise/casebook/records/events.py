@@ -1,11 +1,11 @@
 """The audit trail: who did what to which record, and when."""
 
 import sqlite3
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import islice
 
 from casewise.casebook.database import now
-from casewise.cases.text import tidy
 
 BACKED_UP = "backed up"
 
@@ -18,10 +18,6 @@ class Event:
     record: int | None
     id: str | None  # the record's, as it stands
     detail: str
-
-    def mentions(self, word: str) -> bool:
-        texts = filter(None, (self.time, self.user, self.action, self.id, self.detail))
-        return any(word in text.casefold() for text in texts)
 
 
 def log(
@@ -36,9 +32,12 @@ def log(
 
 
 def list_events(
-    database: sqlite3.Connection, record: int | None = None, most: int | None = None, words: str = ""
+    database: sqlite3.Connection,
+    record: int | None = None,
+    most: int | None = None,
+    wanted: Callable[[Event], bool] = bool,
 ) -> list[Event]:
-    """Newest first. Each of the `words` must be in an event's time, user, action, id or detail."""
+    """Newest first."""
     rows = database.execute(
         """
         SELECT trail.time, trail.user, trail.action, trail.record, coalesce(entries.id, trail.id), detail
@@ -53,8 +52,7 @@ def list_events(
         """,
         {"record": record},
     )
-    events, wanted = (Event(*row) for row in rows), tidy(words).casefold().split()
-    return [*islice((event for event in events if all(map(event.mentions, wanted))), most)]
+    return [*islice(filter(wanted, (Event(*row) for row in rows)), most)]
 
 
 def last_backup(database: sqlite3.Connection) -> str | None:
