@@ -1,5 +1,6 @@
 """Small casebooks, and consults in them, for the tests of the casebook and of the page."""
 
+import csv
 import io
 import json
 import struct
@@ -90,6 +91,13 @@ def consults_in(casebook):
     with casebook.reading() as ledger:
         records = read_records(ledger, "revision IS NOT NULL")
     return sorted(records, key=lambda record: (record.entries[0].time, record.number), reverse=True)
+
+
+def exported(casebook, folder, name="consults.csv"):
+    """The rows of one file of a new export."""
+    casebook.export(folder / "export")
+    with (folder / "export" / name).open(encoding="utf-8-sig", newline="") as file:
+        return [*csv.DictReader(file)]
 
 
 def events_in(casebook, record=None, most=None):

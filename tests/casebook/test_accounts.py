@@ -25,7 +25,7 @@ def test_users_and_tokens_are_kept_without_their_secrets(casebook):
     accounts, stored = casebook.accounts, casebook.path.read_bytes()
     assert [accounts.check(name, PASSWORD).role for name in ("ada", "Ben")] == ["admin", "clinician"]
     assert accounts.check("Ada", PASSWORD.upper()) is None
-    assert accounts.has_token(secret)
+    assert accounts.token(secret)
     assert PASSWORD.encode() not in stored
     assert secret.encode() not in stored
     assert all(name in users(casebook).stdout for name in ("Ada", "Ben", "records"))
@@ -33,7 +33,7 @@ def test_users_and_tokens_are_kept_without_their_secrets(casebook):
     users(casebook, "--reset", "Ben", "--password-stdin", typed="some other words")
     assert accounts.check("Ben", PASSWORD) is None
     users(casebook, "--remove-token", "records")
-    assert not accounts.has_token(secret)
+    assert not accounts.token(secret)
     assert "No user is an admin" in users(casebook, "--remove", "Ada").stderr
     assert "without a sign-in" in users(casebook, "--remove", "Ben").stdout
     assert [event.action for event in events_in(casebook, most=2)] == ["user removed"] * 2

@@ -163,7 +163,7 @@ def test_todays_users_and_tokens_stay(casebook, tmp_path):
     book.remove_token("revoked")
     for name in ("open", "staffed"):
         Casebook.restore(tmp_path / f"{name}.casewise", casebook.path)
-        assert ([user.name for user in book.users()], book.has_token(token)) == (["Ada"], False)
+        assert ([user.name for user in book.users()], book.token(token)) == (["Ada"], None)
 
 
 @pytest.mark.parametrize("format", [1, 2])

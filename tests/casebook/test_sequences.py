@@ -3,6 +3,7 @@
 import random
 from copy import deepcopy
 from dataclasses import dataclass, field
+from datetime import date, timedelta
 from itertools import count
 
 import pandas as pd
@@ -11,7 +12,10 @@ import pytest
 from casewise import Casebook, InputError
 from casewise.casebook.intake.adding import preview_table
 from casewise.casebook.intake.table import Choices
+from casewise.casebook.records.basis import Basis
+from casewise.casebook.records.modes import MODES
 from casewise.casebook.records.pictures import prepare_photo
+from casewise.casebook.records.plans import ACTIONS, Plan
 from casewise.reading.study import Study
 from casewise.web.app import create_app
 from tests.clinic import case_numbers, consults_in, photo_file, traces, within
@@ -33,12 +37,16 @@ class Lesion:
     marks: list = field(default_factory=list)  # bytes that only this lesion has
     ids: set = field(default_factory=set)  # of the unit's own, that it has had
     exported: dict | None = None  # as the unit's database has it, which no correction here reaches
+    plans: list = field(default_factory=list)  # each visit's action, recall date and note
+    modes: list = field(default_factory=list)  # in which each visit was saved
+    closed: str | None = None
+    basis: Basis | None = None
 
 
 class Unit:
     def __init__(self, folder, seed, has_ids):
         self.folder, self.chance, self.has_ids = folder, random.Random(seed), has_ids
-        self.serial, self.done = count(100), set()
+        self.serial, self.done, self.mode = count(100), set(), "live"
         self.names = {"size": "size", "veil": "veil"}  # today's name of each finding that is not retired
         self.retired = {}  # the last name of each that is
         self.classes = {"melanoma": "melanoma", "nevus": "not melanoma"}  # what a person has said
@@ -79,6 +87,15 @@ class Unit:
         cells = {first: self.chance.choice("ab" if first == "veil" else "123") for first in self.names}
         return cells | {"size": str(size)}
 
+    def words(self, lesion):
+        lesion.marks.append(text := f"=Nö{next(self.serial)}x")
+        return text
+
+    def new_plan(self, lesion):
+        action = self.chance.choice([*ACTIONS, "follow up"])
+        recall = date.today() + timedelta(self.chance.randint(-9, 9)) if action == "follow up" else None
+        return {"action": action, "recall": recall, "note": self.words(lesion)}
+
     def patient(self):
         return self.chance.choice(self.patients)
 
@@ -118,7 +135,8 @@ class Unit:
         if any(id in other.ids for other in self.lesions):  # the unit's database still has it
             return
         picture = prepare_photo(photo_file(next(self.serial), (24, 24)))
-        lesion.number = self.book.save(id, given, photos=[picture]).number
+        lesion.plans, lesion.modes = [self.new_plan(lesion)], [self.mode]
+        lesion.number = self.book.save(id, given, photos=[picture], plan=Plan(**lesion.plans[0])).number
         lesion.ids.add(id)
         lesion.visits, lesion.marks = [cells], [*lesion.marks, picture.jpeg[700:730]]
         self.lesions.append(lesion)
@@ -126,18 +144,37 @@ class Unit:
     def visit(self):
         if lesion := self.pick(lambda lesion: not lesion.outcome):
             lesion.visits.append(self.findings(lesion))
-            self.book.save_consult(lesion.id, self.typed(lesion.visits[-1]), new_visit=True)
+            lesion.plans.append(plan := self.new_plan(lesion))
+            lesion.modes, lesion.closed = [*lesion.modes, self.mode], None
+            self.book.save_consult(lesion.id, self.typed(lesion.visits[-1]), new_visit=True, **plan)
+
+    def plan(self):
+        if lesion := self.pick(lambda lesion: not lesion.outcome and not lesion.closed):
+            lesion.plans[-1] = plan = self.new_plan(lesion)
+            self.book.plan(lesion.id, **plan)
+
+    def close(self):
+        if lesion := self.pick(lambda lesion: not lesion.outcome):
+            lesion.closed = self.words(lesion)
+            self.book.close(lesion.id, lesion.closed)
+            self.done.add("closed")
+
+    def set_mode(self):
+        self.mode = self.chance.choice([mode for mode in MODES if mode != self.mode])
+        self.book.set_mode(self.mode)
 
     def confirm(self):
         if lesion := self.pick(lambda lesion: not lesion.outcome):
             visit, lesion.outcome = self.chance.randint(1, len(lesion.visits)), "nevus"
-            self.book.confirm(lesion.id.lower(), "Nevus", visit=visit)
+            lesion.basis = Basis("stable", self.chance.randint(1, 36))
+            self.book.confirm(lesion.id.lower(), "Nevus", visit=visit, months=lesion.basis.months)
             lesion.visits = [lesion.visits[visit - 1]]
 
     def result(self):
         if lesion := self.pick(lambda lesion: not lesion.outcome):
-            lesion.outcome = "melanoma"
-            assert self.book.add(pd.DataFrame({"lesion": [lesion.id], "histology": ["melanoma"]})) == 1
+            lesion.outcome, lesion.basis = "melanoma", Basis("histology")
+            row = {"lesion": lesion.id, "histology": "melanoma", "basis": "histology"}
+            assert self.book.add(pd.DataFrame([row])) == 1
 
     def new_wording(self):
         """Through a consult or through a table. The glob would take it for a melanoma."""
@@ -220,7 +257,7 @@ class Unit:
         self.saved = deepcopy((self.lesions, self.names, self.retired, self.classes))
 
     def restore(self):
-        """All since the backup is lost, but for the erasures."""
+        """All since the backup is lost, but for the erasures and the mode."""
         if not self.saved:
             return
         Casebook.restore(self.folder.parent / "backup.casewise", self.book.path).aside.unlink()
@@ -239,7 +276,7 @@ class Unit:
 
     def correct(self):
         """Of a consult that waits, this is an edit."""
-        if lesion := self.pick():
+        if lesion := self.pick(lambda lesion: lesion.outcome or not lesion.closed):
             lesion.patient, size = self.patient(), self.findings(lesion)["size"]
             changes = {self.names["size"]: size, "patient": lesion.patient}
             if self.has_ids and self.chance.random() < 0.5:
@@ -310,11 +347,21 @@ class Unit:
         for cells, lesion in zip(on_file, sorted(self.lesions, key=lambda one: not one.outcome), strict=True):
             expected = self.row(lesion) | {"histology": lesion.outcome or ""}
             assert {name: cells[name] for name in expected} == expected
+        records = {record.number: record for record in consults_in(self.book)}
+        for lesion in (lesion for lesion in self.lesions if lesion.consulted):
+            record = records[lesion.number]
+            plans = [{name: getattr(visit.plan, name) for name in lesion.plans[0]} for visit in record.course]
+            assert (plans, [visit.mode for visit in record.course]) == (lesion.plans, lesion.modes)
+            assert (record.closed, record.basis) == (None if lesion.outcome else lesion.closed, lesion.basis)
+        assert self.book.mode == self.mode
 
 
 STEPS = {
     "save": 5,
     "visit": 1,
+    "plan": 1,
+    "close": 1,
+    "set_mode": 1,
     "confirm": 2,
     "result": 1,
     "add": 1,
@@ -329,7 +376,19 @@ STEPS = {
     "refit": 1,
     "erase": 2,
 }
-LAST_STEPS = ("new_wording", "mend", "export", "back_up", "erase", "erase", "restore", "export")
+LAST_STEPS = (
+    "save",
+    "save",
+    "close",
+    "new_wording",
+    "mend",
+    "export",
+    "back_up",
+    "erase",
+    "erase",
+    "restore",
+    "export",
+)
 
 
 @pytest.mark.parametrize("has_ids", [True, False])
@@ -343,4 +402,11 @@ def test_the_casebook_holds_what_a_plain_list_would(tmp_path, seed, has_ids):
         getattr(unit, step)()
         unit.check_out()
         unit.check()
-    assert unit.done >= {"erased", "held back", "mended", "restored", *(() if has_ids else ["ambiguous"])}
+    assert unit.done >= {
+        "closed",
+        "erased",
+        "held back",
+        "mended",
+        "restored",
+        *(() if has_ids else ["ambiguous"]),
+    }

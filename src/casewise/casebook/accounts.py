@@ -36,6 +36,7 @@ class User:
 class Token:
     name: str
     added: str
+    keeps_consults: bool  # whether it may save, read and confirm them, and not only ask for answers
 
 
 class Accounts:
@@ -92,26 +93,27 @@ class Accounts:
 
     def tokens(self) -> list[Token]:
         with transaction(self._path) as database:
-            return [Token(*row) for row in database.execute("SELECT name, added FROM tokens ORDER BY key")]
+            return _tokens(database, "1")
 
-    def add_token(self, name: str) -> str:
+    def add_token(self, name: str, keeps_consults: bool = True) -> str:
         """Returns the secret, which is not stored and cannot be shown again."""
         name, secret = _checked_name(name), secrets.token_urlsafe()
         with transaction(self._path, write=True) as database:
-            query = "INSERT OR IGNORE INTO tokens (key, name, digest, added) VALUES (?, ?, ?, ?)"
-            added = database.execute(query, (spelling_key(name), name, _digest(secret), now()))
+            query = "INSERT OR IGNORE INTO tokens VALUES (?, ?, ?, ?, ?)"
+            added = database.execute(
+                query, (spelling_key(name), name, _digest(secret), now(), keeps_consults)
+            )
             if not added.rowcount:
                 raise InputError("There is already a token {name!r}. Revoke it, or use another name.", name)
-            log(database, self._by, "token added", detail=name)
+            log(database, self._by, "token added", detail=name if keeps_consults else f"{name}, answers only")
         return secret
 
     def remove_token(self, name: str) -> None:
         self._remove("token", name)
 
-    def has_token(self, secret: str) -> bool:
+    def token(self, secret: str) -> Token | None:
         with transaction(self._path) as database:
-            query = "SELECT 1 FROM tokens WHERE digest = ?"
-            return bool(database.execute(query, [_digest(secret)]).fetchone())
+            return next(iter(_tokens(database, "digest = ?", _digest(secret))), None)
 
     def _remove(self, kind: str, name: str) -> None:
         with transaction(self._path, write=True) as database:
@@ -122,6 +124,11 @@ class Accounts:
 
 def list_users(database: sqlite3.Connection) -> list[User]:
     return [User(*row) for row in database.execute("SELECT name, role, added, stamp FROM users ORDER BY key")]
+
+
+def _tokens(database: sqlite3.Connection, where: str, *values: str) -> list[Token]:
+    query = f"SELECT name, added, keeps_consults FROM tokens WHERE {where} ORDER BY key"
+    return [Token(name, added, bool(keeps)) for name, added, keeps in database.execute(query, values)]
 
 
 def as_of_today(tokens: list[tuple]) -> list[tuple]:

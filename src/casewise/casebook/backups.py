@@ -88,7 +88,8 @@ class _Lasting:
     accounts: dict[str, list[tuple]] | None = None
     last_numbers: dict[str, int] | None = None
     trail: list[tuple[str, str, str]] | None = None  # of erasures and backups
-    mode: str | None = None
+    tokens: list[tuple] | None = None
+    mode: str | None = None  # also None if none was ever chosen
 
 
 def back_up(path: Path, user: str | None, out: Path, overwrite: bool) -> CasebookSummary:
@@ -233,9 +234,10 @@ def _lasting(database: sqlite3.Connection) -> _Lasting:
     accounts["tokens"] = as_of_today(accounts["tokens"])
     last_numbers = dict(rows("SELECT name, seq FROM main.sqlite_sequence") or ())
     trail = rows(f"SELECT time, user, action FROM events WHERE action IN ('erased', '{BACKED_UP}')")
+    tokens = None if rows("SELECT 1 FROM tokens") is None else accounts["tokens"]
     modes = rows("SELECT mode FROM modes ORDER BY number")
-    mode = None if modes is None else modes[-1][0] if modes else "live"
-    return _Lasting(erased, accounts if accounts["users"] else None, last_numbers, trail, mode)
+    mode = modes[-1][0] if modes else None
+    return _Lasting(erased, accounts if accounts["users"] else None, last_numbers, trail, tokens, mode)
 
 
 def _hand_on(lasting: _Lasting, draft: Path, user: str | None) -> None:
@@ -244,6 +246,8 @@ def _hand_on(lasting: _Lasting, draft: Path, user: str | None) -> None:
         # Otherwise a removed user, an old password or a revoked token would work again.
         if lasting.accounts:
             write_accounts(database, lasting.accounts)
+        elif lasting.tokens is not None:
+            write_accounts(database, {"tokens": lasting.tokens})
         # Never give a number twice: a page that is still open could then act on another patient's record.
         for name, last in (lasting.last_numbers or {}).items():
             database.execute("UPDATE sqlite_sequence SET seq = max(seq, ?) WHERE name = ?", [last, name])

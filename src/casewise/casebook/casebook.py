@@ -586,18 +586,19 @@ class Casebook:
         new_visit: bool = False,
         plan: Plan = NO_PLAN,
         aided: bool = False,
+        visit: int | None = None,
     ) -> Record:
         """Answer a consult and save it.
 
         `model` is the checksum of the revision that the user read, and `aided` says that they saw it.
         """
-        in_use, id = self.in_use(), cell_text(id)
+        in_use, id, new_visit = self.in_use(), cell_text(id), new_visit or (visit or 1) > 1
         stored = consults.consult_cells(in_use, id, in_use.typed(cells))
         with self.reading() as ledger:
             earlier = consults.visits_of(ledger, id) if new_visit else ()
         answer = consults.answered(in_use, stored, own_call, earlier)
         with self._writing_answer_of(in_use, model) as ledger:
-            entry = consults.save(ledger, id, stored, answer, new_visit, plan, aided)
+            entry = consults.save(ledger, id, stored, answer, new_visit, plan, aided, visit)
             attach(ledger, entry, photos)
             return the_record(ledger, entry.record)
 

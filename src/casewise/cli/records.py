@@ -13,6 +13,18 @@ from casewise.cli.console import TERMINAL, progress_bar, show, show_note, show_t
 
 if TYPE_CHECKING:
     from casewise.casebook.casebook import Casebook
+    from casewise.casebook.records.basis import Basis
+
+_MODES = {
+    "live": "live: each answer is shown at once.",
+    "call first": "call first: an answer is shown once the clinician has saved a call.",
+    "silent": "silent: answers are stored, and not shown.",
+}
+_counts_as = click.option(
+    "--counts-as", metavar="CLASS", help="For an outcome that no case has had; as for `add --class`."
+)
+_basis = click.option("--basis", metavar="histology|stable", help="How the outcome is known.")
+_months = click.option("--months", type=int, metavar="N", help="For how long the lesion was stable.")
 
 
 @click.command()
@@ -76,33 +88,80 @@ def add(
     "--set",
     "changes",
     nargs=2,
-    required=True,
     metavar="COLUMN VALUE",
     help="A cell's right value; ? if it is unknown.",
 )
-@click.option(
-    "--counts-as", metavar="CLASS", help="For an outcome that no case has had; as for `add --class`."
-)
+@_counts_as
+@_basis
+@_months
 @options.number
 def correct(
     casebook: Casebook,
     case_id: str,
     changes: tuple[tuple[str, str], ...],
-    counts_as: str | None,
     number: int | None,
+    **of_outcome: Any,
 ) -> None:
-    """Correct a record's findings, outcome or id."""
+    """Correct a record's findings, outcome, basis or id."""
+    if not changes and not (of_outcome["basis"] or of_outcome["months"]):
+        raise click.UsageError("Say what to correct, with --set or --basis.")
     record = casebook.find(case_id, number)
-    changed = casebook.correct(case_id, dict(changes), number=record.number, counts_as=counts_as)
+    changed = casebook.correct(case_id, dict(changes), number=record.number, **of_outcome)
+    corrected = casebook.record(record.number)
     show(f"Record {record}")
     for column, (old, new) in changed.items():
         show(f"{column}: {old!r} is now {new!r}")
-    if not changed:
+    if corrected.basis != record.basis:
+        show(f"Its basis is now: {_in_words(corrected.basis)}")
+    if corrected.version == record.version:
         show("It reads so already.")
     elif record.confirmed:
         show(_until_refit(casebook))
-    elif answer := casebook.record(record.number).visits[-1].answer:
-        show(f"Its answer is now: {answer.headline}")
+    elif corrected.seen and not corrected.hidden:
+        show(f"Its answer is now: {corrected.seen.headline}")
+
+
+@click.command()
+@options.casebook
+@click.argument("consult_id", metavar="ID")
+@click.argument("outcome")
+@_counts_as
+@_basis
+@_months
+@click.option("--visit", type=int, metavar="N", help="The visit that becomes the case.  [default: the last]")
+@options.number
+def confirm(casebook: Casebook, consult_id: str, outcome: str, **said: Any) -> None:
+    """Give a saved consult its outcome."""
+    from casewise.casebook.intake.confirming import record_to_confirm
+
+    casebook.confirm(consult_id, outcome, **said)
+    with casebook.reading() as ledger:
+        record = record_to_confirm(ledger, consult_id, said["number"])
+    if record.confirmed:
+        show(f"Confirmed {record.id!r} as {record.outcome!r}. Basis: {_in_words(record.basis)}.")
+        show(_until_refit(casebook))
+    else:
+        show(f"That is no result, so {record.id!r} stays as it was.")
+
+
+@click.command()
+@options.casebook
+@click.argument("consult_id", metavar="ID")
+@click.argument("reason")
+def close(casebook: Casebook, consult_id: str, reason: str) -> None:
+    """Stop waiting for a consult's outcome."""
+    casebook.close(consult_id, reason)
+    show(f"Closed {consult_id!r}. It teaches nothing, and can still get a late result.")
+
+
+@click.command()
+@options.casebook
+@click.argument("chosen", metavar="[live|call-first|silent]", required=False)
+def mode(casebook: Casebook, chosen: str | None) -> None:
+    """Show or choose when the pages and JSON show an answer."""
+    if chosen is not None:
+        casebook.set_mode(chosen)
+    show(_MODES[casebook.mode])
 
 
 @click.command()
@@ -182,6 +241,12 @@ def readmit(
     """Let erased patients come in again."""
     count = casebook.readmit(*ids, patient=patient, table=table, lines=lines)
     show(f"Readmitted {counted(count, 'erased record')}. Nothing is brought back until a table has it again.")
+
+
+def _in_words(basis: Basis | None) -> str:
+    if basis and basis.months:
+        return f"stable over {counted(basis.months, 'month')}"
+    return basis.kind if basis else "not stated"
 
 
 def _until_refit(casebook: Casebook) -> str:

@@ -6,7 +6,7 @@ from flask import abort, current_app, g, request, session
 from flask.typing import ResponseReturnValue
 from flask_login import LoginManager, UserMixin, current_user
 
-from casewise.casebook.accounts import User, list_users
+from casewise.casebook.accounts import Token, User, list_users
 from casewise.casebook.casebook import Casebook
 from casewise.cases.text import spelling_key
 from casewise.web.base import go_to, wants_json
@@ -35,7 +35,15 @@ def for_anyone(view: View) -> View:
     return view
 
 
+def for_record_systems(view: View) -> View:
+    """Only a token opens it, even without users. A cookie never does, so it needs no CSRF token."""
+    vars(view)["for"] = "record systems"
+    return view
+
+
 def acting_name() -> str:
+    if token := g.get("token"):
+        return f"{token.name} (token)"
     return g.user.name if g.user else NOBODY
 
 
@@ -66,7 +74,9 @@ def admit() -> ResponseReturnValue | None:
     if g.locked and current_user.is_authenticated:
         g.user = current_user.user
     audience = getattr(current_view(), "for", "users")
-    if g.locked and not g.user and audience != "anyone" and not _has_token():
+    if audience == "record systems":
+        return _admit_record_system()
+    if g.locked and not g.user and audience != "anyone" and not _token():
         return _ask_to_sign_in()
     if audience == "admins" and not is_admin():
         abort(
@@ -96,10 +106,22 @@ def _from_proxy(_: object) -> SignedIn | None:
     return next((SignedIn(user, "") for user in named), None)
 
 
-def _has_token() -> bool:
+def _token() -> Token | None:
     given = request.authorization
     secret = given.token if request.blueprint == "api" and given and given.type == "bearer" else None
-    return secret is not None and current_casebook().accounts.has_token(secret)
+    return None if secret is None else current_casebook().accounts.token(secret)
+
+
+def _admit_record_system() -> ResponseReturnValue | None:
+    g.token = _token()
+    if g.token is None:
+        message = "Consults need a token. Send one in the header `Authorization: Bearer TOKEN`."
+        return {"error": message}, 401, {"WWW-Authenticate": "Bearer"}
+    if not g.token.keeps_consults:
+        return {
+            "error": "This token may only ask for answers. An admin can add one that keeps consults."
+        }, 403
+    return None
 
 
 def _ask_to_sign_in() -> ResponseReturnValue:

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from casewise.casebook.database import scrub
+from casewise.casebook.erasure.mentions import without_mentions
 from casewise.casebook.erasure.readmission import marked_records, marks_of
 from casewise.casebook.records.discarded import discarded_consults, patient_digest
 from casewise.casebook.records.erased import Erased
@@ -196,7 +197,8 @@ def _traces(ledger: Ledger, target: Target) -> _Traces:
     theirs = {patients.pop(number, None) for number in numbers}
     # An id that was corrected away stays in a history, until nobody on file has it any more.
     leaving = (leaving | {stored.patient_of(entry.cells) for entry in gone}) - {None, *patients.values()}
-    ids = {id_key(entry.id) for entry in gone} - {id_key(own[-1].id) for own in histories.values()}
+    standing = {id_key(own[-1].id) for own in histories.values()}
+    ids = {id_key(entry.id) for entry in gone} - standing
     redacted: dict[int, Entry] = {}
     for *earlier, last in histories.values():
         for entry in earlier:
@@ -231,7 +233,10 @@ def _traces(ledger: Ledger, target: Target) -> _Traces:
             if line.record in target.numbers or id_key(line.id) in ids or line.patient in digests
         ),
     )
-    return _Traces(summary, [*(redacted | _reworded(stored, gone, kept.values())).values()], refits, studies)
+    redacted |= _reworded(stored, gone, kept.values())
+    ids |= {id_key(line.id) for line in discarded if line.record in summary.discarded} - standing
+    redacted |= without_mentions((kept | redacted).values(), ids | {*filter(None, leaving)})
+    return _Traces(summary, [*redacted.values()], refits, studies)
 
 
 def _refiled(old: Studies, new: Studies, kept: Collection[Entry]) -> set[int]:

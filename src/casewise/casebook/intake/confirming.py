@@ -149,7 +149,8 @@ def correct(
                 class_in_words(record.truth),
             )
     findings_of(ledger.stored, entry.cells)
-    entry = replace(entry, basis=basis or basis_after(record, ledger.stored, entry.cells))
+    kept = None if basis_fault(record.basis, ledger.stored, entry.cells) else record.basis
+    entry = replace(entry, basis=basis or kept)
     _write(ledger, replace(entry, action="corrected"))
     return changes_between(before, entry, ledger.studies)
 
@@ -164,11 +165,6 @@ def reopen(ledger: Ledger, number: int, seen: int | None = None) -> None:
         cells = with_cells(record.last.cells, {ledger.stored.outcome_slot: None})
         entry = replace(record.last, version=ledger.next_version, action="reopened", confirmed=False)
         ledger.append([replace(entry, cells=cells, closed=None, basis=None)])
-
-
-def basis_after(record: Record, stored: StoredStudy, cells: Slots) -> Basis | None:
-    """What is left of a case's basis once it has these cells."""
-    return None if basis_fault(record.basis, stored, cells) else record.basis
 
 
 def basis_fault(basis: Basis | None, stored: StoredStudy, cells: Slots) -> Notice | None:

@@ -74,10 +74,12 @@ def save(
     new_visit: bool,
     plan: Plan = NO_PLAN,
     aided: bool = False,
+    visit: int | None = None,
 ) -> Entry:
     """Start a record, or add a visit to the one that has the id. The very same again changes nothing.
 
-    `aided` says that the answer was on screen, whatever the mode has become since.
+    `aided` says that the answer was on screen, whatever the mode has become since. `visit` is the number
+    that this one must get, if the caller counts them.
     """
     stored, version = ledger.stored, ledger.next_version
     found = holders(ledger, [id]).get(id_key(id), [])
@@ -87,6 +89,8 @@ def save(
     plan = replace(plan, decided=shown == "this visit" and bool(plan.action))
     entry = Entry(version, version, "saved", False, 1, id, cells, seen, plan=plan)
     if record is None:
+        if visit not in (None, 1):
+            raise InputError("{id!r} has no earlier visit. Save this one as its first.", id)
         if find_records(ledger, id):
             warn("{id!r} is also the number of another case. To correct or erase either, say which.", id)
         ledger.append([entry])
@@ -95,14 +99,17 @@ def save(
         raise Taken(
             "The id {id!r} is already a confirmed case. Give this one an id of its own.", record=record
         )
+    if visit not in (None, len(record.course) + 1):
+        raise Taken(
+            "{id!r} is on file with {count} {visit|visits}, and this is neither a repeat nor the next.",
+            count=len(record.course),
+            record=record,
+        )
     if new_visit:
         entry = _of_same_patient(stored, entry, record)
     last = record.answered[-1]
-    if (
-        record.waiting
-        and _is_repeat(ledger, entry, last)
-        and replace(last.plan, decided=plan.decided) == plan
-    ):
+    is_same = _is_repeat(ledger, entry, last) and replace(last.plan, decided=plan.decided) == plan
+    if is_same and record.waiting and visit is None:
         return last
     if not new_visit:
         raise Taken(

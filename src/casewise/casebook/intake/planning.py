@@ -6,9 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from casewise.casebook.intake.confirming import disagreement
+from casewise.casebook.intake.confirming import basis_fault, disagreement
 from casewise.casebook.intake.matching import Matcher, held_back
 from casewise.casebook.intake.table import Choices, Fate, Intake, PlannedRow
+from casewise.casebook.records.basis import BASES, read_basis
 from casewise.casebook.records.comparing import id_key
 from casewise.casebook.records.ledger import Ledger
 from casewise.casebook.records.record import Changes, Record
@@ -27,6 +28,7 @@ from casewise.reading.cohort import cohort_from, sheet_for
 from casewise.reading.sheet import Cells, Sheet
 
 REFERENCE = "reference"
+BASIS, MONTHS = "basis", "stable_months"  # as in an export
 _SCATTERED = Notice(
     "They lie here and there, so any new case that equals an old one is passed over with them. An export of "
     "all the cases, or of the new ones alone, leaves no such doubt."
@@ -73,7 +75,7 @@ def _id_column(ledger: Ledger, sheet: Sheet) -> str | None:
         for name in ledger.studies.required:
             sheet.position(name)
         return None
-    others = [name for name in sheet.names if name and stored.slot(name) is None]
+    others = [name for name in sheet.names if name and not find(name, (*stored.columns, BASIS, MONTHS))]
     named = [name for name in others if find(name, _REFERENCE_NAMES)] or others
     if len(named) != 1:
         raise ColumnsUnknown(
@@ -111,6 +113,7 @@ class _Planner:
         # Elsewhere, a row without findings is more likely a result whose id is mistyped than a case.
         self.has_cases = not self.absent and any(map(self.matcher.has_findings, self.matcher.rows))
         self.only_cases = self.has_cases and all(record.confirmed for record in self.matches.of.values())
+        self.bases = self._basis_columns()
         self.notes: list[Notice] = []
         self.cautions: list[Notice] = []
 
@@ -125,11 +128,11 @@ class _Planner:
 
     def plan(self) -> Intake:
         seen: set[str] = set()
-        planned = {at: self._fate(at, seen) for at in self.sheet.case_rows.tolist()}
+        planned = {at: self._with_basis(*self._fate(at, seen)) for at in self.sheet.case_rows.tolist()}
         fates: defaultdict[Fate, list[PlannedRow]] = defaultdict(list)
         for fate, row in (planned | self._unreadable(planned)).values():
             fates[fate].append(row)
-        used = [*self.stored.columns, *filter(None, [self.id_column, self.stored.study.image])]
+        used = [*self.stored.columns, *self.bases, *filter(None, [self.id_column, self.stored.study.image])]
         ignored = tuple(name for name in self.sheet.names if name and find(name, used) is None)
         known = self.ledger.known_columns if self.has_cases else []
         new_columns = tuple(name for name in ignored if known and find(name, known) is None)
@@ -177,6 +180,26 @@ class _Planner:
         if record.confirmed and self.stored.open.class_of(str(record.outcome)) is not None:
             return self._of_case(row, record, is_case)
         return self._of_waiting(row, record, is_case)
+
+    def _basis_columns(self) -> dict[str, list[str]]:
+        """None, if the study has a `basis` of its own, or the table means something else by the word."""
+        sheet, names = self.sheet, (BASIS, MONTHS)
+        given = {n: sheet[n].texts().tolist() for n in names if n in sheet and self.stored.slot(n) is None}
+        return given if any(find(text, BASES) for text in given.get(BASIS, ())) else {}
+
+    def _with_basis(self, fate: Fate, row: PlannedRow) -> tuple[Fate, PlannedRow]:
+        if not self.bases or fate not in ("matched", "new", "updated"):
+            return fate, row
+        kind, months = (self.bases[n][row.position] if n in self.bases else "" for n in (BASIS, MONTHS))
+        try:
+            basis = read_basis(kind, months)
+        except InputError as fault:
+            note = together(fault.notice, Notice("The basis is left as not stated."))
+            self.notes.append(note.at(self.sheet.line_place(row.line)))
+            return fate, row
+        if problem := basis_fault(basis, self.stored, row.cells):
+            return "conflicts", self._refused(row, problem)
+        return fate, replace(row, basis=basis)
 
     def _stranger(self, row: PlannedRow, is_case: bool, is_again: bool) -> tuple[Fate, PlannedRow] | None:
         """Why a row that matches no record cannot be added as a new one, if so."""

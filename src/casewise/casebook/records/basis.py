@@ -35,6 +35,5 @@ def read_basis(kind: object, months: object = None) -> Basis | None:
         raise InputError(
             "Say for how many months the lesion was stable, as a whole number from 1 to {most}.",
             MOST_MONTHS,
-            remedy="Give it with {--months}.",
         )
     return Basis(found, int(length))

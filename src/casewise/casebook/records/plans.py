@@ -1,6 +1,7 @@
 """What a visit ends in: its action, recall date and note, and when the next step is due."""
 
 import json
+import re
 from contextlib import suppress
 from dataclasses import asdict, dataclass
 from datetime import date, datetime, timedelta
@@ -15,6 +16,7 @@ CLEARING = ("follow up", "discharge")  # the actions that leave the lesion where
 RESULT_DAYS = 42  # for which a result is awaited before it is overdue
 RECALL_DAYS = 90  # after which a follow-up without a date is due
 LONGEST_NOTE = 2000
+_UNPRINTABLE = re.compile(r"[\x00-\x08\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
 _FARTHEST_RECALL = timedelta(days=5 * 366)
 
 
@@ -77,7 +79,7 @@ def read_note(note: object) -> str | None:
     if isinstance(note, bytes | list | tuple | set | dict):
         raise InputError("A note or a reason must be text.")
     lines = note.splitlines() if isinstance(note, str) else [note]
-    text = "\n".join(map(cell_text, lines)).strip()
+    text = _UNPRINTABLE.sub("", "\n".join(map(cell_text, lines))).strip()
     if len(text) > LONGEST_NOTE:
         raise InputError("A note or a reason may have {most:,} characters. Shorten it.", LONGEST_NOTE)
     return text or None
