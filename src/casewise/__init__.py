@@ -40,6 +40,7 @@ _HOMES = {
     "share": "api.clinic.sharing.share",
     "serve": "web.server",
     "demo": "api.demo",
+    "fetch_encoder": "photos.fetching",
 }
 __all__ = sorted(_HOMES)
 

@@ -118,6 +118,10 @@ CATALOGUE: dict[str, Message] = {
     "out-of-range": Message(
         "This case is unlike any on file: {finding} is {value}, and past cases range from {low} to {high}."
     ),
+    "unlike-photo": Message(
+        "The photo is blurred, or unlike those on file, so it counts as not assessed. Check that it is the "
+        "right one, or take it again."
+    ),
     "never-empty": Message("No past case has {finding} with none present."),
     "never-together": Message("No past case has {value} together in {finding}. Check that both are meant."),
     "never-assessed": Message("No past case has {finding} assessed, so it counts for nothing here."),

@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+from casewise.api.photos import for_methods, photos_of_new_cases
 from casewise.api.shared_models import diagnose_by_shared, require_as_saved
 from casewise.casebook.casebook import Casebook, is_casebook
 from casewise.diagnosis.diagnosis import Diagnosis
@@ -11,6 +12,7 @@ from casewise.methods.precedent.shared.document import is_shared_model
 from casewise.methods.registry import DEFAULT_METHOD, require_positive, study_method
 from casewise.reading.cohort import Table, load_cohort, read_new_cases
 from casewise.reading.study_files import AnyStudy
+from casewise.validation.run import Progress
 
 
 def diagnose(
@@ -24,12 +26,14 @@ def diagnose(
     review: float | None = None,
     seed: int = 0,
     jobs: int | None = None,
+    photo_progress: Progress | None = None,
 ) -> list[Diagnosis]:
     """Diagnose each row of `new_cases`, from a study or a casebook, each a path or the thing itself.
 
     A study's model is fitted now; `table` replaces its table of past cases. A casebook answers with its saved
     model, unless another method or aim is asked for, which is then fitted to its cases. `source` may also be
-    the path of a shared model, which answers as it was made.
+    the path of a shared model, which answers as it was made. `photo_progress` is called with the photos
+    that have been read and the photos in all, if a study learns from them.
     """
     aim = Aim(sensitivity, confidence, review)
     if isinstance(source, str | Path) and is_casebook(Path(source)):
@@ -52,7 +56,10 @@ def diagnose(
         cohort, method = load_cohort(source, table), method or DEFAULT_METHOD
     model = study_method(method, cohort, aim, seed=seed, jobs=jobs)
     require_positive(cohort.cases, [method], cohort.study.methods, bool(aim))
-    queries = read_new_cases(cohort.study, new_cases)
+    queries = read_new_cases(cohort.study, new_cases)  # first, as its faults need not wait for the photos
+    if not isinstance(source, Casebook):
+        cohort = for_methods(cohort, [model], table, photo_progress, None, jobs)
+        queries = queries.with_photos(photos_of_new_cases(cohort, new_cases, photo_progress, jobs))
     model.fit_cases(cohort.cases)
     for doubt in cohort.doubts:
         warn(doubt)

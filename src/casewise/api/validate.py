@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from casewise.api.photos import Remembered, for_methods
 from casewise.api.shared_models import require_as_saved, validate_shared
 from casewise.casebook.casebook import Casebook, is_casebook
 from casewise.errors import InputError
@@ -40,6 +41,8 @@ def validate(
     jobs: int | None = None,
     scheduler: str | None = None,
     progress: Progress | None = None,
+    photo_progress: Progress | None = None,
+    vectors: Remembered | None = None,
 ) -> Validation:
     """Validate a study's methods by resampling, or a casebook's or a shared model on another table.
 
@@ -67,6 +70,9 @@ def validate(
         The cores to use, by default all; or the address of a Dask scheduler, which is sent the cases.
     progress
         Called with the fits done and the fits in all. What it raises stops the run.
+    photo_progress, vectors
+        If the study learns from photos: the same for the photos that are read first; and a dict that keeps
+        their vectors, so that a later call with the same encoder need not encode them again.
 
     Returns
     -------
@@ -93,6 +99,7 @@ def validate(
         else:
             cohort = load_cohort(source, table)
             learners = _learners(cohort, names, aim, seed)
+            cohort = for_methods(cohort, learners.values(), table, photo_progress, vectors, jobs)
             validation = cross_validate(
                 cohort, learners, plan, progress, workers=workers, resume_in=folder, in_full=True
             )

@@ -19,6 +19,7 @@ from casewise.methods.registry import DEFAULT_METHOD, fixed_methods, study_metho
 from casewise.output.files import require_writable
 from casewise.output.written import open_folder_of
 from casewise.reading.cohort import Cohort, Table, cohort_from, given_sheet, load_cohort, own_sheet
+from casewise.reading.photos import folder_of_photos
 from casewise.reading.sheet import Sheet
 from casewise.reading.study import Study
 from casewise.reading.study_files import AnyStudy, OpenStudy, StudyFiles, open_study
@@ -137,13 +138,8 @@ def _first_cases(stored: StoredStudy, cohort: Cohort) -> list[Entry]:
 
 
 def _photo_files(cohort: Cohort, table: Table | None) -> StudyFiles:
-    """Photos are named from the table's folder. A stranger's table must not reach all over the disk."""
     home = cohort.files.folder
-    if table is None:
-        folder = home / Path(cohort.study.table).parent
-    else:
-        folder = Path(table).parent if isinstance(table, str | Path) else home
-    return StudyFiles(folder, within=home if folder.resolve().is_relative_to(home.resolve()) else folder)
+    return folder_of_photos(home, home / cohort.study.table if table is None else table)
 
 
 def _keep_accounts(replaced: Path, ledger: Ledger) -> None:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from casewise.cases.findings import Column, FindingTable
+from casewise.cases.photos import Photos
 from casewise.cases.text import spelling_key
 
 Label = Any  # a class as the user wrote it: text, a number or a truth value
@@ -47,6 +48,9 @@ class Cases:
         table, outcomes = self.table.take(rows), self.outcomes[rows]
         return replace(self, table=table, outcomes=outcomes, patients=patients, diagnoses=diagnoses)
 
+    def with_photos(self, photos: Photos | None) -> "Cases":
+        return replace(self, table=self.table.with_photos(photos))
+
     def diagnosed_as(self, words: Collection[str]) -> np.ndarray:
         """Which cases have one of these diagnoses."""
         if self.diagnoses is None:
@@ -58,7 +62,8 @@ class Cases:
         """With findings in name order and only the levels that occur, so that nothing else shapes a model."""
         columns = tuple(self.table[name].compacted() for name in sorted(self.table.names))
         diagnoses = None if self.diagnoses is None else self.diagnoses.compacted()
-        return replace(self, table=FindingTable(columns, self.table.ids), diagnoses=diagnoses)
+        photos = None if self.table.photos is None else self.table.photos.compacted()
+        return replace(self, table=FindingTable(columns, self.table.ids, photos), diagnoses=diagnoses)
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +80,7 @@ class TrainingSummary:
     def of(cls, cases: Cases) -> "TrainingSummary":
         numbers = [column for column in cases.table if column.kind == "number" and column.known.any()]
         ranges = {own.name: (float(np.nanmin(own.data)), float(np.nanmax(own.data))) for own in numbers}
-        no_rows = cases.table.take(np.empty(0, dtype=int))
+        no_rows = cases.table.take(np.empty(0, dtype=int)).with_photos(None)
         return cls(no_rows, ranges, cases.classes, cases.positive, cases.class_counts)
 
     @cached_property

@@ -1,6 +1,6 @@
 """Findings, and their values over a number of cases."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal
@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from casewise.cases.photos import Photos
 from casewise.cases.text import number_text, spelling_key
 
 Kind = Literal["symbol", "order", "number", "set"]
@@ -145,6 +146,7 @@ class FindingTable:
 
     columns: tuple[Column, ...]
     ids: np.ndarray  # shown to users as text
+    photos: Photos | None = None  # if they are learned from
 
     def __len__(self) -> int:
         return len(self.ids)
@@ -168,7 +170,15 @@ class FindingTable:
         return tuple(column.finding for column in self.columns)
 
     def take(self, rows: np.ndarray) -> "FindingTable":
-        return FindingTable(tuple(column.take(rows) for column in self.columns), self.ids[rows])
+        photos = None if self.photos is None else self.photos.take(rows)
+        return FindingTable(tuple(column.take(rows) for column in self.columns), self.ids[rows], photos)
+
+    def with_columns(self, columns: Iterable[Column]) -> "FindingTable":
+        """The same cases, with these findings."""
+        return FindingTable(tuple(columns), self.ids, self.photos)
+
+    def with_photos(self, photos: Photos | None) -> "FindingTable":
+        return self if photos is self.photos else FindingTable(self.columns, self.ids, photos)
 
     def with_value(self, name: str, value: Value) -> "FindingTable":
         """The same cases, all with this value of one finding."""
@@ -178,10 +188,10 @@ class FindingTable:
         return self.with_column(Column(finding, np.full(len(self), value, dtype=float)))
 
     def with_column(self, column: Column) -> "FindingTable":
-        return FindingTable(tuple(column if own.name == column.name else own for own in self), self.ids)
+        return self.with_columns(column if own.name == column.name else own for own in self)
 
     def select(self, names: Sequence[str]) -> "FindingTable":
-        return FindingTable(tuple(self[name] for name in names), self.ids)
+        return self.with_columns(self[name] for name in names)
 
     def to_frame(self) -> pd.DataFrame:
         return pd.DataFrame({column.name: column.to_pandas() for column in self.columns}, index=self.ids)

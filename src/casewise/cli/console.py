@@ -79,8 +79,11 @@ def show_table(header: Sequence[str], rows: Iterable[Sequence[object]], title: s
 
 
 @contextmanager
-def progress_bar(description: str) -> Iterator[Callable[[int, int], None]]:
-    """Yield a function to call with the steps done and the steps in all."""
+def progress_bar(description: str, gives_way: bool = False) -> Iterator[Callable[[int, int], None]]:
+    """Yield a function to call with the steps done and the steps in all.
+
+    A bar that `gives_way` ends with its last step, so that another can follow it.
+    """
     from rich.console import Console
     from rich.progress import MofNCompleteColumn, Progress
 
@@ -90,6 +93,8 @@ def progress_bar(description: str) -> Iterator[Callable[[int, int], None]]:
     def report(done: int, total: int) -> None:
         bar.update(task, completed=done, total=total)
         bar.start()  # not before, or work that had no steps would leave an empty line
+        if gives_way and done == total:
+            bar.stop()
 
     try:
         yield report

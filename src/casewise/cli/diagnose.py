@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from casewise.cli import options
-from casewise.cli.console import show, show_warning
+from casewise.cli.console import progress_bar, show, show_warning
 
 
 @click.command("diagnose")
@@ -23,7 +23,8 @@ def command(source: Path, new_cases: Path, as_json: bool, other_table: Path | No
     from casewise.diagnosis.wording import cautions
     from casewise.output.pages import NOTICE
 
-    diagnoses = diagnose(source, new_cases, table=other_table, **choices)
+    with progress_bar("Reading photos") as progress:
+        diagnoses = diagnose(source, new_cases, table=other_table, photo_progress=progress, **choices)
     for row, diagnosis in enumerate(diagnoses, 1):
         for warning, _ in cautions(diagnosis):
             show_warning(f"{new_cases.name}, row {row} (case {diagnosis.id}): {warning}")

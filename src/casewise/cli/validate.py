@@ -68,8 +68,9 @@ def command(study: Path, table: Path | None, other_table: Path | None, out: Path
             remedy="To test a model on {table}, save it first with {casewise fit}. To cross-validate on that "
             "table instead, write {--table} {table}.",
         )
-    with progress_bar("Validating") as progress:
-        validation = validate(study, table or other_table, out=out, progress=progress, **settings)
+    with progress_bar("Reading photos", gives_way=True) as reading, progress_bar("Validating") as progress:
+        table = table or other_table
+        validation = validate(study, table, out=out, progress=progress, photo_progress=reading, **settings)
     show_summary(validation)
     show(f"\nManuscript: {out / 'manuscript.docx'}\nReport: {out / 'report.html'}")
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Self, TypedDict
+from typing import Any, Literal, Self, TypedDict
 
 from casewise.cases.cases import Label
 from casewise.cases.findings import Value
@@ -60,6 +60,30 @@ def likeliest_first(possibilities: Iterable[Possibility]) -> tuple[Possibility, 
     return tuple(sorted(possible, key=lambda possibility: -round(possibility.share, 12)))
 
 
+PhotoStatus = Literal[
+    "counted",
+    "absent",
+    "alone",  # no finding is known
+    "unlike",  # the photos on file
+    "no gain",  # on held-out past cases
+    "too few",  # past cases have a photo
+    "other encoder",
+    "left out",  # by the clinician
+    "no encoder",  # on this computer
+]
+
+
+@dataclass(frozen=True)
+class PhotoAccount:
+    """What became of a case's photo. The last three fields are None unless it counted."""
+
+    status: PhotoStatus
+    look_alike: Sequence[Precedent] = ()  # the past cases with the nearest photos
+    weight: float | None = None  # in log odds, from an average photo
+    risk_without: float | None = None
+    cleared_without: bool | None = None
+
+
 @dataclass(frozen=True)
 class Account:
     """The fields of a `Diagnosis`, which describes them."""
@@ -95,6 +119,7 @@ class Account:
     past_prevalence: float | None = None
     illustrative: bool = False
     borrowed: tuple[Notice, ...] = ()
+    photo: PhotoAccount | None = None
     names: Names = field(default=AS_WRITTEN, compare=False, repr=False)
 
     @property
@@ -131,8 +156,11 @@ class Account:
         def share_now(label: object, share: float) -> float:
             return share * (gain if label == positive else loss) / total
 
+        if (photo := self.photo) and photo.risk_without is not None:
+            photo = replace(photo, risk_without=moved(photo.risk_without))
         return replace(
             self,
+            photo=photo,
             prevalence=prevalence,
             probabilities={label: share_now(label, share) for label, share in self.probabilities.items()},
             interval=self.interval and (moved(self.interval[0]), moved(self.interval[1])),

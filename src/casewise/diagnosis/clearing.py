@@ -10,7 +10,7 @@ import numpy as np
 
 from casewise.cases.opinions import TIE
 
-Objection = Literal["risk", "warning sign", "no skill", "wide interval"]
+Objection = Literal["risk", "warning sign", "no skill", "wide interval", "photo"]
 
 HIGH_AIM = 0.9  # from this sensitivity on, the findings must lower the usual odds
 CLEAR_FACTOR = 1.5  # findings that move the odds by less than this factor tell little
@@ -32,20 +32,32 @@ class Facts:
     # could get a case cleared.
     share_assessed: float | np.ndarray
     has_warning_sign: bool | np.ndarray
+    # Whether the findings would not clear the case without its photo. Read only where `photo_is_not_enough`.
+    needs_photo: bool | np.ndarray = False
 
 
 def objections(facts: Facts) -> np.ndarray:
     """For each case, the first reason not to clear it, or "" if there is none."""
     ceiling = risk_ceiling(facts.usual, facts.sensitivity)
-    is_mostly_empty = facts.share_assessed < 0.5 - TIE
+    is_mostly_empty = _is_mostly_empty(facts)
     strict, lenient = with_odds_times(ceiling, REACH_IF_MOSTLY_EMPTY), with_odds_times(ceiling, REACH)
     reasons: dict[Objection, bool | np.ndarray] = {
         "risk": facts.risk >= ceiling - TIE,
         "warning sign": facts.has_warning_sign & is_mostly_empty,
         "no skill": np.logical_not(facts.has_skill),
         "wide interval": facts.upper >= np.where(is_mostly_empty, strict, lenient),
+        "photo": facts.needs_photo & photo_is_not_enough(facts),
     }
     return np.select([*reasons.values()], [*reasons], "")
+
+
+def photo_is_not_enough(facts: Facts) -> bool | np.ndarray:
+    """Where a photo may raise the alarm, but only the findings may clear."""
+    return facts.has_warning_sign | _is_mostly_empty(facts)
+
+
+def _is_mostly_empty(facts: Facts) -> bool | np.ndarray:
+    return facts.share_assessed < 0.5 - TIE
 
 
 def risk_ceiling(usual: float, sensitivity: float | None) -> float:

@@ -47,6 +47,9 @@ class Diagnosis(Account):
         Cautions, to be shown to whoever reads the answer.
     borrowed
         Which other units' models the answer rests on, and which of them have lost their weight.
+    photo
+        None unless the model was given photos. Its `status` says whether this case's counted. It has the
+        photo's `weight`, the `risk_without` it, and the past cases that `look_alike`.
     grounds, cautions
         The notices that `reasons` and `warnings` are the English of.
 
@@ -117,6 +120,7 @@ class Diagnosis(Account):
             "past_prevalence": self.past_prevalence,
             "illustrative": self.illustrative,
             "borrowed": [*map(str, self.borrowed)],
+            "photo": self.photo and vars(self.photo) | {"look_alike": [*map(asdict, self.photo.look_alike)]},
         }
 
     def __str__(self) -> str:

@@ -9,7 +9,7 @@ from functools import reduce
 from casewise.cases.cases import Label
 from casewise.cases.opinions import Status
 from casewise.cases.text import counted
-from casewise.diagnosis.account import Account, Change, Evidence
+from casewise.diagnosis.account import Account, Change, Evidence, PhotoStatus
 from casewise.diagnosis.names import AS_WRITTEN, Names, in_a_row
 from casewise.diagnosis.precedents import Precedent, Precedents
 from casewise.diagnosis.rounding import against_threshold, in_hundred, interval_in_hundred, on_its_side
@@ -18,6 +18,14 @@ from casewise.notices import PAGE, Notice, phrase
 SHOWN = 5  # precedents, differences, findings and changes in a short account
 TO_ASSESS = 3
 WORTH_LISTING = 0.02  # the least share of an outcome in a differential
+WHY_NO_PHOTO: dict[PhotoStatus, Notice] = {
+    "alone": Notice("A photo alone gives no answer. Assess the findings."),
+    "no gain": Notice("The photo does not count: on past cases, photos added nothing clear to the findings."),
+    "too few": Notice("The photo does not count yet: too few past cases have one."),
+    "other encoder": Notice("The photo does not count: the model learned with another photo encoder."),
+    "no encoder": Notice("The photo does not count: this computer has no photo encoder."),
+    "left out": Notice("The photo is left out of this answer."),
+}
 
 
 def disease(label: Label | None, names: Names = AS_WRITTEN) -> str:
@@ -103,9 +111,32 @@ def basis(diagnosis: Account) -> list[str]:
         )
     elif diagnosis.objection == "wide interval":
         sentences.append(phrase("Too few past cases are like this one to be sure that its risk is low."))
+    elif diagnosis.objection == "photo" and diagnosis.warning_signs:
+        sentences.append(phrase("The risk is low, but a photo cannot outweigh a warning sign."))
+    elif diagnosis.objection == "photo":
+        sentences.append(phrase("The risk is low, but too few findings are known for a photo to clear it."))
     elif diagnosis.little_known:
         sentences.append(phrase("What is known neither raises the alarm nor clears it."))
     return [*sentences, *map(phrase, diagnosis.borrowed)]
+
+
+def photo_sentence(diagnosis: Account) -> Notice | None:
+    """Whether the photo counted, and what it changed. One that is unlike those on file has a caution."""
+    if (photo := diagnosis.photo) is None:
+        return None
+    if photo.risk_without is None:
+        return WHY_NO_PHOTO.get(photo.status)
+    risks = risk_figure(diagnosis), in_hundred(photo.risk_without)
+    if photo.cleared_without == diagnosis.cleared:
+        return Notice("The risk is {risk} with the photo, and {without} without it.", *risks)
+    return Notice(
+        "The risk is {risk} with the photo, and {without} without it. The findings alone would give low "
+        "suspicion."
+        if photo.cleared_without
+        else "The risk is {risk} with the photo, and {without} without it. The findings alone would not give "
+        "low suspicion.",
+        *risks,
+    )
 
 
 def setting(diagnosis: Account) -> str | None:
@@ -132,8 +163,9 @@ def setting(diagnosis: Account) -> str | None:
 def standing(diagnosis: Account) -> list[str]:
     """The sentences after the risk in a written account. A page shows buttons in place of "Assess ..."."""
     is_open = diagnosis.unassessed and awaits_findings(diagnosis)
-    sentences = (*basis(diagnosis), is_open and f"Assess {to_assess(diagnosis)}.", setting(diagnosis))
-    return [sentence for sentence in sentences if sentence]
+    advice = is_open and f"Assess {to_assess(diagnosis)}."
+    sentences = (*basis(diagnosis), advice, photo_sentence(diagnosis), setting(diagnosis))
+    return [str(sentence) for sentence in sentences if sentence]
 
 
 def awaits_findings(diagnosis: Account) -> bool:
@@ -289,6 +321,10 @@ def sections(diagnosis: Account) -> dict[str, list[str]]:
             _precedent_line(precedent, names) for precedent in alike
         ],
         "Nearest case with another outcome": [_precedent_line(precedent, names) for precedent in contrast],
+        "Past cases whose photos look alike": [
+            _precedent_line(precedent, names)
+            for precedent in (diagnosis.photo.look_alike[:SHOWN] if diagnosis.photo else ())
+        ],
         "The answer would change": changes,
         "Most worth assessing": [to_assess(diagnosis)] if diagnosis.worth_assessing else [],
     }

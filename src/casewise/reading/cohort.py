@@ -237,9 +237,14 @@ def cohort_from(
     )
 
 
+def new_sheet(study: Study, table: Table) -> Sheet:
+    """As `sheet_for`, of cases that need have no outcome."""
+    return respelled(study, joined(_as_read(study, table), None, study.findings))
+
+
 def read_new_cases(study: Study, table: Table) -> FindingTable:
     """Read every row's findings by the study's kinds. No other column is needed."""
-    whole = respelled(study, joined(_as_read(study, table), None, study.findings))
+    whole = new_sheet(study, table)
     sheet = whole.take(whole.case_rows)
     faults = [*sheet.faults, *_column_faults(sheet, study.findings)]
     findings = _read_findings(study, sheet, faults)

@@ -38,6 +38,15 @@ def name_key(name: str) -> str:
     return tidy(name).casefold()
 
 
+def folder_of_photos(home: Path, table: object) -> StudyFiles:
+    """Photos are named from the table's folder, or from the study's, `home`, if the table is not a file.
+
+    A stranger's table must not reach all over the disk.
+    """
+    folder = Path(table).parent if isinstance(table, str | Path) else home
+    return StudyFiles(folder, within=home if folder.resolve().is_relative_to(home.resolve()) else folder)
+
+
 class PhotoFinder:
     """Finds the file that a cell names, from the table's folder. Of two that fit alike, it takes neither."""
 

@@ -20,6 +20,7 @@ from casewise.reading.files import read_text
 from casewise.reading.study_faults import explain_syntax, explain_value
 
 ALL_SHEETS = "*"  # no sheet can have this name
+DEFAULT_ENCODER = "facebook/dinov2-small"
 
 _YES = {"1", "yes", "y", "true", "x", "+", "positive", "present", "checked"}
 
@@ -284,6 +285,11 @@ class Compare(_Section):
         return self
 
 
+class PhotoLearning(_Section):
+    learn: Annotated[bool, Field(strict=True)] = False
+    encoder: File = DEFAULT_ENCODER  # a model's name on huggingface.co, or a folder
+
+
 Findings = dict[str, Annotated[FindingEntry, BeforeValidator(_as_entry)]]
 
 
@@ -307,6 +313,7 @@ class UnfinishedStudy(Layout):
     findings: Findings = {}
     compare: dict[Name, Compare] = {}
     methods: dict[str, dict[str, Any]] = {}
+    photos: PhotoLearning = PhotoLearning()
     # These shape no result, so casebooks, reports and fingerprints do without them.
     left_out: Annotated[dict[str, Why], Field(exclude=True)] = {}
     set_aside: Annotated[Findings, Field(exclude=True)] = {}  # former findings, in case they come back
@@ -376,6 +383,8 @@ class Study(UnfinishedStudy):
                 f"`raises`, `lowers` and `direction` (of {listing(signed)}) speak of the risk of the "
                 "positive outcome. Add `positive` to [outcome]."
             )
+        if self.photos.learn and not self.outcome.positive:
+            raise ValueError("Photos teach the risk of the positive outcome. Add `positive` to [outcome].")
         return self
 
     @property
@@ -445,6 +454,7 @@ def parse_as(kind: type[SomeStudy], text: str, source: str) -> SomeStudy:
             "findings": FindingEntry,
             "set_aside": FindingEntry,
             "compare": Compare,
+            "photos": PhotoLearning,
         }
         known = {section: list(model.model_fields) for section, model in keys.items()}
         raise Faults([explain_value(fault, known, text, source) for fault in faults.errors()]) from None

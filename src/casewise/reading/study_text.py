@@ -17,7 +17,7 @@ REMARKS: dict[Keys, str] = {
     ("patient_carried_down",): "a blank is the patient of the row above",
     ("date",): "for testing on later cases",
     ("centre",): "for testing on one centre at a time",
-    ("image",): "photos' file names; nothing is learned from them",
+    ("image",): "photos' file names",
     ("unknown",): "besides blank, ?, NA, N/A and UNK",
     ("subgroups",): "the report gives figures for each value",
     ("outcome", "positive"): "must not be missed",
@@ -29,6 +29,7 @@ REMARKS: dict[Keys, str] = {
     ("findings",): "only these are learned from; each must be known before the diagnosis",
     ("left_out",): "columns that are not learned from, and why",
     ("set_aside",): "not learned from; how each is read if it becomes a finding again",
+    ("photos", "learn"): "a case's first photo counts beside its findings, where that is a clear gain",
     ("methods", "precedent", "builds_on"): "starts from these checklists",
 }
 _LONGEST_LIST = 70  # characters; a longer one gets a line for each word

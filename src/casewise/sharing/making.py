@@ -57,7 +57,7 @@ class Release:
     about: About
     figures: Estimates | None = None  # cross-validated. If it is empty they are worked out; if None, not.
     prevalence: float | None = None
-    is_refitted: bool = False  # the casebook's own model also rests on a checklist, or on others' models
+    is_refitted: bool = False  # the casebook's own model also rests on a checklist, others' models or photos
     revision: str = ""  # its checksum
 
     @classmethod
@@ -196,9 +196,13 @@ def exposure(model: PrecedentClassifier) -> float:
 
 
 def fitted_alone(cohort: Cohort, aim: Aim, seed: int = 0) -> PrecedentClassifier:
-    """`precedent` on the cohort's own cases, with no checklist and no borrowed model."""
+    """`precedent` on the cohort's own cases, with no checklist, borrowed model or photo."""
     with collected_notices():
-        return PrecedentClassifier(random_state=seed).set_params(**aim.asked).fit_cases(cohort.cases)
+        return (
+            PrecedentClassifier(random_state=seed)
+            .set_params(**aim.asked)
+            .fit_cases(cohort.cases.with_photos(None))
+        )
 
 
 def shared_file(
@@ -212,7 +216,8 @@ def shared_file(
 
 def _cross_validated(cohort: Cohort, model: PrecedentClassifier) -> Estimates:
     """As a casebook validates its revisions. Empty if the folds are too small for the aim."""
-    alone = replace(cohort, study=cohort.study.model_copy(update={"compare": {}}))
+    study = cohort.study.model_copy(update={"compare": {}})
+    alone = replace(cohort, study=study, cases=cohort.cases.with_photos(None))
     plan, learners = Plan(seed=model.random_state, learning_curve=False), {model.name: clone(model)}
     with noted([]), collected_notices():
         tested = cross_validate(alone, learners, plan, jobs=1, as_advised=True, lead_extras=Extras())

@@ -67,8 +67,9 @@ def what_stays(public: PublicForm) -> Iterator[Notice]:
 def how_it_differs(public: PublicForm, is_refitted: bool) -> Iterator[Notice]:
     if is_refitted:
         yield Notice(
-            "Your model also rests on a checklist, or on other units' models, and those do not leave. What "
-            "is shared is learned from your own cases alone and validated anew, so its answers may differ."
+            "Your model also rests on a checklist, on other units' models or on photos, and those do not "
+            "leave. What is shared is learned from the findings of your own cases alone and validated anew, "
+            "so its answers may differ."
         )
     if (count := len(public.form["findings"])) > ALL_COMBINED:
         yield Notice(

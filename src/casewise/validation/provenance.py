@@ -32,6 +32,9 @@ def versions() -> dict[str, str]:
 def settings(cohort: Cohort, methods: Mapping[str, Learner], plan: Plan) -> dict[str, Any]:
     """Files appear by name and content, and never by their place on the user's machine."""
     study = cohort.study.model_dump(mode="json", exclude_defaults=True, exclude={"table", "dictionary"})
+    if "photos" in study:  # a folder's path would say where it is
+        photos = cohort.cases.table.photos
+        study["photos"]["encoder"] = None if photos is None else photos.encoder
     return asdict(plan) | {"methods": plain(methods, cohort.files), "study": plain(study, cohort.files)}
 
 
@@ -45,6 +48,8 @@ def fingerprint(cases: Cases, *settings: object) -> str:
     digest = hashlib.sha256(json.dumps(described).encode())
     for array in (cases.outcomes, cases.patients, *(column.data for column in columns)):
         digest.update(b"" if array is None else array.tobytes())
+    if (photos := cases.table.photos) is not None:
+        digest.update(photos.known.tobytes() + photos.vectors[photos.rows[photos.known]].tobytes())
     return digest.hexdigest()[:32]
 
 

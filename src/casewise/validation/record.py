@@ -1,9 +1,11 @@
 """Everything that a run produced, lined up as predictions.csv lists it."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import repeat
+from typing import Literal
 
 import numpy as np
 
@@ -18,6 +20,7 @@ from casewise.validation.statistics.answers import Answers
 from casewise.validation.statistics.estimates import PatientSample
 
 COLUMNS = ("row", "id", "method", "repeat", "fold", "truth", "answer", "risk", "status", "patient")
+PHOTO_COLUMNS = ("photo", "answer_without_photo", "risk_without_photo")
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +60,22 @@ class RunRecord:
         given = np.concatenate([trial.at_aims for trial in trials], axis=1)
         return {aim: self._answers(row, lead.risks) for aim, row in zip(AIMS, given, strict=True)}
 
+    @cached_property
+    def photo_readers(self) -> list[str]:
+        """The methods that were given photos."""
+        return [name for name, trials in self.trials.items() if all(trial.photo for trial in trials)]
+
+    def without_photos(self, name: str) -> Answers:
+        """What one of the `photo_readers` answered with the photos taken away."""
+        return self._answers(self._of_photos(name, "answers"), self._of_photos(name, "risks"))
+
+    def photo_statuses(self, name: str) -> np.ndarray:
+        """For each of its answers, whether the case's photo counted, or why not."""
+        return self._of_photos(name, "statuses")
+
+    def _of_photos(self, name: str, part: Literal["statuses", "answers", "risks"]) -> np.ndarray:
+        return np.concatenate([trial.photo[part] for trial in self.trials[name] if trial.photo])
+
     def partly_assessed(self, name: str) -> dict[int, Answers]:
         """A method's answers, by the number of findings that it was shown."""
         parts = [part for trial in self.trials[name] for part in trial.partly_assessed]
@@ -81,7 +100,7 @@ class RunRecord:
         return column if cases.positive is not None and merges else None
 
     def header(self) -> list[str]:
-        return [*COLUMNS, *self._case_columns]
+        return [*COLUMNS, *self._case_columns, *(PHOTO_COLUMNS if self.photo_readers else ())]
 
     def lines(self) -> Iterator[tuple[object, ...]]:
         cases, (splits, held_out) = self.cohort.cases, self._held_out
@@ -93,12 +112,23 @@ class RunRecord:
         order = np.lexsort((held_out, np.array([split.repeat for split in self.splits])[splits]))
         for name, answers in self.methods.items():
             columns = (column[order].tolist() for column in (splits, held_out, answers.given, answers.risks))
-            for position, case, answer, risk in zip(*columns, strict=True):
+            for position, case, answer, risk, photo in zip(
+                *columns, self._photo_cells(name, order), strict=True
+            ):
                 split = self.splits[position]
                 yield (
                     *(rows[case], str(ids[case]), name, split.repeat, split.fold, truths[case]),
                     *(self._label(answer), _or_blank(risk), status_of(answer), patients[case], *extras[case]),
+                    *photo,
                 )
+
+    def _photo_cells(self, name: str, order: np.ndarray) -> Iterable[tuple[object, ...]]:
+        if name not in self.photo_readers:
+            return repeat((None,) * len(PHOTO_COLUMNS) if self.photo_readers else (), len(order))
+        without = self.without_photos(name)
+        answers, risks = without.given[order].tolist(), without.risks[order].tolist()
+        statuses = self.photo_statuses(name)[order].tolist()
+        return zip(statuses, map(self._label, answers), map(_or_blank, risks), strict=True)
 
     @cached_property
     def _held_out(self) -> tuple[np.ndarray, np.ndarray]:

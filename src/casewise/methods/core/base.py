@@ -16,7 +16,7 @@ from casewise.cases.findings import FindingTable
 from casewise.cases.opinions import NO_OPINION, REVIEW, Advice, Opinions, are_cleared, leaders, status_of
 from casewise.cells.frames import as_frame, has_names, infer_table, read_frame
 from casewise.diagnosis.account import Explanation
-from casewise.diagnosis.clearing import Facts, objections
+from casewise.diagnosis.clearing import Facts, objections, photo_is_not_enough
 from casewise.diagnosis.diagnosis import Diagnosis
 from casewise.errors import InputError, warn
 from casewise.methods.core.aim import AIM, Aim
@@ -91,6 +91,7 @@ class Learner(ClassifierMixin, BaseEstimator):
     honours_directions: ClassVar[bool] = False  # it never goes against `raises`, `lowers` or `direction`
     needs_cases: ClassVar[bool] = True  # if not, it answers from what it was given, with any cases or none
     gives_risk: ClassVar[bool] = True  # if not, its probabilities are NaN, and its diagnoses have none
+    reads_photos: ClassVar[bool] = False  # if not, it never sees them, nor do its members
     pos_label: Any
     training_: TrainingSummary
     cases_: Cases
@@ -122,6 +123,10 @@ class Learner(ClassifierMixin, BaseEstimator):
         if self.allows_for_unknowns:
             return np.ones(len(queries), dtype=bool), risks
         return GapChecks(self).cannot_matter(queries), risks
+
+    def _needs_photo(self, queries: FindingTable, asked: np.ndarray, aim: Aim) -> np.ndarray:
+        """For each case that the method would clear: `Facts.needs_photo`, if it is `asked` of that case."""
+        return np.zeros(len(queries), dtype=bool)
 
     def _doubt(self, doubt: Notice) -> None:
         """In `_fit`: warn now, and again in every low answer."""
@@ -216,7 +221,7 @@ class Learner(ClassifierMixin, BaseEstimator):
         self.n_features_in_ = len(cases.table.columns)
         self.feature_names_in_ = np.array(cases.table.names, dtype=object)
         self.classes_ = np.array(cases.classes)
-        self.cases_ = cases.for_learning()
+        self.cases_ = (cases if self.reads_photos else cases.with_photos(None)).for_learning()
         self.training_ = TrainingSummary.of(self.cases_)
         for name in (*_TO_ADVISE, *_TO_DIAGNOSE):
             self.__dict__.pop(name, None)
@@ -290,7 +295,8 @@ class Learner(ClassifierMixin, BaseEstimator):
                 share_assessed=GapChecks(self).share_filled(low),
                 has_warning_sign=shows_any(self.warning_signs_, low),
             )
-            reasons[rows] = objections(facts)
+            needs_photo = self._needs_photo(low, np.asarray(photo_is_not_enough(facts)), aim)
+            reasons[rows] = objections(replace(facts, needs_photo=needs_photo))
             answers[reasons != ""] = withheld_answer(positive, aim)
         return Advice(opinions.probabilities, answers, reasons)
 

@@ -71,7 +71,7 @@ class Alternatives:
                     column = columns[finding] = replace(column, levels=(*column.levels, cell))
                 cell = column.keys.index(level_key(cell))
             column.data[rows[chosen == index]] = cell
-        return FindingTable(tuple(columns), copies.ids)
+        return copies.with_columns(columns)
 
 
 def _usual_values(column: Column, sought: np.ndarray) -> list[tuple[Value, float, float]]:

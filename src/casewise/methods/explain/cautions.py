@@ -84,5 +84,6 @@ def broken_promises(
 
 def sign_caution(diagnosis: Diagnosis) -> Iterator[Notice]:
     """One for all the warning signs of a case whose risk is low."""
-    if (signs := diagnosis.warning_signs) and (diagnosis.cleared or diagnosis.objection == "warning sign"):
+    is_low = diagnosis.cleared or diagnosis.objection in ("warning sign", "photo")
+    if (signs := diagnosis.warning_signs) and is_low:
         yield Notice("warning-signs", signs, count=len(signs))

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from scipy.special import expit, logit
@@ -11,8 +11,9 @@ from scipy.special import expit, logit
 from casewise.cases.cases import Cases
 from casewise.cases.findings import FindingTable
 from casewise.cases.folds import present_classes, seed_from, shuffled_rows
-from casewise.cases.opinions import Opinions
-from casewise.diagnosis.account import Evidence, Explanation
+from casewise.cases.opinions import Opinions, are_cleared
+from casewise.diagnosis.account import Evidence, Explanation, PhotoStatus
+from casewise.diagnosis.diagnosis import Diagnosis
 from casewise.errors import InputError, warn
 from casewise.methods.core.aim import Aim
 from casewise.methods.core.aimed import AimedLearner
@@ -22,9 +23,12 @@ from casewise.methods.explain.gaps import GapChecks
 from casewise.methods.precedent.account import complete_weights, explanations
 from casewise.methods.precedent.checklist import ChecklistTerm
 from casewise.methods.precedent.declared import contradicted, declared_symbols
-from casewise.methods.precedent.design import TrainingSample, lay_out
+from casewise.methods.precedent.design import TrainingSample, first_of_each, lay_out
 from casewise.methods.precedent.illustration import illustrations
 from casewise.methods.precedent.patterns import PatternModels
+from casewise.methods.precedent.photo_account import PastPhotos, photo_statuses, with_photo_accounts
+from casewise.methods.precedent.photo_fit import PhotoFit, Worth, fit_photos, with_scores
+from casewise.methods.precedent.photo_solver import sample_with
 from casewise.methods.precedent.risk import RiskModel
 from casewise.methods.precedent.scorer import Scorer
 from casewise.methods.precedent.solver import PatternSolver, Reserve
@@ -32,6 +36,7 @@ from casewise.methods.precedent.space import Axes, EvidenceSpace, draw_stand_ins
 from casewise.methods.precedent.terms import terms_of
 from casewise.methods.precedent.tuning import tune
 from casewise.rules.rule_file import read_rules
+from casewise.threads import one_thread
 
 BREADTH = 2.4  # precedents, as a multiple of the root of the number of cases
 REVERSAL_WORK = 500_000_000  # cases times squared columns, over the refits that one case's reversals may take
@@ -78,7 +83,7 @@ class PrecedentClassifier(AimedLearner):
     """
 
     method_name = "precedent"
-    allows_for_unknowns = honours_directions = True
+    allows_for_unknowns = honours_directions = reads_photos = True
 
     sensitivity: float | None = 0.95
     confidence: float | None = None
@@ -86,6 +91,10 @@ class PrecedentClassifier(AimedLearner):
     random_state: Any = 0
     pos_label: Any = None
     builds_on: Mapping[str, str] | None = None
+
+    # Annotated, these would be parameters.
+    photo_ = cast(PhotoFit | None, None)
+    _with_photo = cast(Scorer | None, None)
 
     def _fit(self, cases: Cases) -> None:
         aim, kept, reserve = self._checked_aim(cases), cases, None
@@ -113,10 +122,30 @@ class PrecedentClassifier(AimedLearner):
             self.cutoffs_ = positive.cutoffs(self.layout_.complete, aim)
             usable = self.sample_.known.any(axis=0) | (not terms)
             self._judge_the_aim(cases, expit(positive.complete.held_out[usable]), positive.model.ill[usable])
+        self.photo_ = None
+        if positive and kept.table.photos is not None and len(cases.classes) == 2:
+            sampled = kept.take(first_of_each(kept, kept_order)[: len(self.sample_)])
+            self.photo_ = fit_photos(sampled, positive, aim, reserve)
+            if aim and reserve and aside and self.photo_.worth == "counted":
+                self.photo_ = self._guaranteed(self.photo_, positive, aim, reserve, aside)
 
         # Past cases are alike by the findings' own evidence, without any checklist's.
         own = [solver.weights(~self.layout_.checklists).coefficients for solver in solvers.values()]
         self._place_precedents(cases, np.column_stack(own), order)
+
+    def _guaranteed(
+        self, fit: PhotoFit, findings: PatternSolver, aim: Aim, reserve: Cases, aside: TrainingSample
+    ) -> PhotoFit:
+        """With those of the cases set aside that have a usable photo."""
+        scorer, scores = self._photo_scorer(fit, findings), fit.scores_of(reserve.table)
+        rows = np.flatnonzero(~np.isnan(scores))
+        scored = replace(reserve, table=with_scores(reserve.table, scores)).take(rows)
+        sample = sample_with(aside, rows, scorer.layout, scores[rows])
+        return replace(fit, reserve=_reserve(scorer, self.cases_, aim, scored, sample))
+
+    def _photo_scorer(self, fit: PhotoFit, findings: PatternSolver) -> Scorer:
+        solver = fit.solver(findings)
+        return Scorer(self.training_, solver.model.layout, {solver.model.outcome: solver}, self.declared_)
 
     def _place_precedents(self, cases: Cases, coefficients: np.ndarray, order: np.ndarray) -> None:
         self.axes_ = Axes.fit(self.layout_, coefficients, cases.table)
@@ -148,6 +177,10 @@ class PrecedentClassifier(AimedLearner):
         self._aim = None if self.cutoffs_ is None else Aim(self.sensitivity, self.confidence, self.review)
         if self.has_cases:
             self._space = EvidenceSpace(self.axes_, self.cases_, self.stand_ins_)
+        self._with_photo = None
+        if self.photo_ and self.photo_.worth == "counted":
+            self._with_photo = self._photo_scorer(self.photo_, self.solver())
+        self._past_photos = PastPhotos(self.cases_) if self.photo_ and self.has_cases else None
 
     def _pattern_models(self) -> Mapping[int, PatternModels]:
         """By class. Nothing else reads `sample_`, `beliefs_`, `refits_` or `reserve_` once it is fitted."""
@@ -180,23 +213,71 @@ class PrecedentClassifier(AimedLearner):
     def _trust(self, queries: FindingTable, risks: np.ndarray, aim: Aim) -> tuple[np.ndarray, np.ndarray]:
         if self._aim is None:  # no threshold follows the findings that are known
             return GapChecks(self).cannot_matter(queries), risks
-        return self._scorer.trust(queries, risks, aim)
+        skilled, upper = np.empty(len(queries), dtype=bool), np.empty(len(queries))
+        for scorer, rows, table in self._by_scorer(queries):
+            skilled[rows], upper[rows] = scorer.trust(table, risks[rows], aim)
+        return skilled, upper
+
+    def _by_scorer(self, queries: FindingTable) -> list[tuple[Scorer, np.ndarray, FindingTable]]:
+        """The cases whose photo counts, and the others: each with what scores them, and their rows."""
+        if self.photo_ is None or self._with_photo is None or queries.photos is None:
+            return [(self._scorer, np.arange(len(queries)), queries)]
+        scores = self.photo_.scores_of(queries)
+        parts = (
+            (self._scorer, np.flatnonzero(np.isnan(scores)), queries),
+            (self._with_photo, np.flatnonzero(~np.isnan(scores)), with_scores(queries, scores)),
+        )
+        return [(scorer, rows, table.take(rows)) for scorer, rows, table in parts if len(rows)]
+
+    def _needs_photo(self, queries: FindingTable, asked: np.ndarray, aim: Aim) -> np.ndarray:
+        needs = np.zeros(len(queries), dtype=bool)
+        if self._with_photo and queries.photos and len(rows := np.flatnonzero(asked & queries.photos.known)):
+            bare = queries.take(rows).with_photos(None)
+            alone = self._vetted(bare, self._opinions(bare, self._aim and aim), aim)
+            needs[rows] = ~are_cleared(alone.answers, self.training_.positive)
+        return needs
 
     def _assess(self, queries: FindingTable) -> Opinions:
         return self._opinions(queries, self._aim)
 
     def _opinions(self, queries: FindingTable, aim: Aim | None) -> Opinions:
-        opinions, cutoffs = self._scorer.assess(queries, aim)
-        if aim is None or self.training_.positive is None:
-            return opinions
-        return decide(opinions, self.training_.positive, *cutoffs)
+        probabilities = np.empty((len(queries), len(self.training_.classes)))
+        answers = np.empty(len(queries), dtype=int)
+        for scorer, rows, table in self._by_scorer(queries):
+            opinions, cutoffs = scorer.assess(table, aim)
+            if aim is not None and self.training_.positive is not None:
+                opinions = decide(opinions, self.training_.positive, *cutoffs)
+            probabilities[rows], answers[rows] = opinions.probabilities, opinions.answers
+        return Opinions(probabilities, answers)
 
     def _answers_at(self, queries: FindingTable, sensitivities: Sequence[float]) -> list[np.ndarray]:
         aims = (Aim(asked, None, self.review) for asked in sensitivities)
         return [self._vetted(queries, self._opinions(queries, aim), aim).answers for aim in aims]
 
     def _explain(self, queries: FindingTable, opinions: Opinions) -> Iterator[Explanation]:
-        return explanations(self._scorer, self._aim, queries, opinions)
+        by_row: dict[int, Explanation] = {}
+        for scorer, rows, table in self._by_scorer(queries):
+            own = Opinions(opinions.probabilities[rows], opinions.answers[rows])
+            by_row.update(zip(rows.tolist(), explanations(scorer, self._aim, table, own), strict=True))
+        return (by_row[row] for row in range(len(queries)))
+
+    @one_thread()
+    def explain(self, queries: FindingTable, as_assessed: bool = False) -> list[Diagnosis]:
+        diagnoses = super().explain(queries, as_assessed)
+        if not (statuses := self.photo_statuses(queries)):
+            return diagnoses
+        ask = self.assess if as_assessed else self.advise
+        positive = self._scorer.subject
+        return [*with_photo_accounts(diagnoses, queries, statuses, ask, positive, self._past_photos)]
+
+    def photo_statuses(self, queries: FindingTable) -> list[PhotoStatus]:
+        """Whether each case's photo counts, or why not. Empty if the model was given no photos."""
+        return photo_statuses(self.photo_, queries, self.training_.table) if self.photo_ else []
+
+    @property
+    def photo_status(self) -> Worth | None:
+        """Whether photos count at all; None if the model was given none."""
+        return self.photo_.worth if self.photo_ else None
 
     def _illustrate(self, queries: FindingTable, opinions: Opinions) -> Iterator[Explanation]:
         return illustrations(self._scorer, self._space, self.n_precedents_, queries, opinions)

@@ -70,7 +70,7 @@ class Solution:
         reach = self.covariance(design)
         pulls += design * (problem.weights * (expit(self.scores) - problem.ill))
         shifts = _dots(reach, pulls) / (1 - curvatures * _dots(reach, design))
-        for rows in _repeated(patients):
+        for rows in repeated(patients):
             own = reach.T[rows]
             leverage = own @ design.T[rows].transpose(0, 2, 1) * curvatures[rows][:, np.newaxis]
             first = own @ pulls.T[rows].sum(axis=1)[:, :, np.newaxis]
@@ -148,7 +148,7 @@ def _dots(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     return np.einsum("ij,ij->j", left, right)
 
 
-def _repeated(patients: np.ndarray | None) -> list[np.ndarray]:
+def repeated(patients: np.ndarray | None) -> list[np.ndarray]:
     """For each number of cases above one, the cases of the patients who have that many: a row a patient."""
     if patients is None:
         return []

@@ -66,4 +66,4 @@ def _showing(table: FindingTable, shown: np.ndarray) -> FindingTable:
         replace(column, data=np.where(kept, column.data, np.nan if column.kind == "number" else UNKNOWN))
         for column, kept in zip(table, shown.T, strict=True)
     )
-    return FindingTable(tuple(columns), table.ids)
+    return table.with_columns(columns)

@@ -1,14 +1,15 @@
 """One method on one split: the unit of work that a core or a cluster is given."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 from sklearn.base import clone
 
 from casewise.cases.cases import Cases
 from casewise.cases.findings import FindingTable
-from casewise.cases.opinions import NO_OPINION
+from casewise.cases.opinions import NO_OPINION, Opinions
 from casewise.diagnosis import wording
 from casewise.diagnosis.diagnosis import Diagnosis
 from casewise.errors import InputError, collected_notices
@@ -16,6 +17,7 @@ from casewise.methods.core.aimed import AimedLearner
 from casewise.methods.core.base import Learner
 from casewise.methods.discovery.rule_learner import RuleLearner
 from casewise.methods.explain.cautions import sign_caution
+from casewise.methods.precedent.classifier import PrecedentClassifier
 from casewise.rules.rule_book import RuleBook
 from casewise.threads import one_thread
 from casewise.validation.result_types import Published
@@ -54,6 +56,14 @@ class Trial:
         return f"{self.method}/{self.split.repeat}/{self.split.fold}/{self.split.curve_share}"
 
 
+class WithoutPhotos(TypedDict):
+    """The held-out cases' answers with their photos taken away, and whether each one's photo had counted."""
+
+    statuses: list[str]
+    answers: list[int]
+    risks: list[float]
+
+
 @dataclass(frozen=True)
 class Finished:
     """What a trial leaves. All but `book` is data that JSON can hold."""
@@ -72,6 +82,7 @@ class Finished:
     built_on: list[str] = field(default_factory=list)  # the checklists that got a weight
     warnings: list[dict[str, Any]] = field(default_factory=list)  # notices, as data
     refusal: dict[str, Any] | None = None
+    photo: WithoutPhotos | None = None  # if the model was given photos
     book: RuleBook | None = None  # a rule learner's, if it was asked for
 
 
@@ -92,10 +103,8 @@ def answer(model: Learner, cases: Cases, rows: np.ndarray, extras: Extras) -> di
     queries, explained = cases.table.take(rows), extras.explained
     ask = model.advise if extras.as_advised else model.assess
     opinions = ask(queries)
-    risks, missed = np.full(len(rows), np.nan), []
+    risks, missed = _risks(model, opinions, cases.positive), []
     if cases.positive is not None:
-        spoken = (opinions.answers != NO_OPINION) & model.gives_risk
-        risks[spoken] = opinions.probabilities[spoken, cases.positive].round(RISK_DECIMALS)
         ill = cases.outcomes[rows] == cases.positive
         not_found = np.flatnonzero(ill & (opinions.answers != cases.positive))
         if explained and len(not_found):
@@ -115,7 +124,26 @@ def answer(model: Learner, cases: Cases, rows: np.ndarray, extras: Extras) -> di
         "book": model.book if extras.keeps_rules and isinstance(model, RuleLearner) else None,
         "at_aims": _at_aims(model, queries) if extras.at_aims else [],
         "partly_assessed": extras.hiding.answers(ask, cases, rows) if extras.hiding else [],
+        "photo": _without_photos(model, ask, queries, cases.positive),
     }
+
+
+def _risks(model: Learner, opinions: Opinions, positive: int | None) -> np.ndarray:
+    risks = np.full(len(opinions.answers), np.nan)
+    if positive is not None:
+        spoken = (opinions.answers != NO_OPINION) & model.gives_risk
+        risks[spoken] = opinions.probabilities[spoken, positive].round(RISK_DECIMALS)
+    return risks
+
+
+def _without_photos(
+    model: Learner, ask: Callable[[FindingTable], Opinions], queries: FindingTable, positive: int | None
+) -> WithoutPhotos | None:
+    if not isinstance(model, PrecedentClassifier) or not (statuses := model.photo_statuses(queries)):
+        return None
+    opinions = ask(queries.with_photos(None))
+    risks = _risks(model, opinions, positive)
+    return {"statuses": [*statuses], "answers": opinions.answers.tolist(), "risks": risks.tolist()}
 
 
 def _at_aims(model: Learner, queries: FindingTable) -> list[list[int]]:

@@ -58,8 +58,9 @@ def plan_release(casebook: Casebook, made_by: str | None = None, population: str
             revision.method,
             remedy="Change to it with {casewise refit} and {--method=precedent}.",
         )
-    # A checklist or another unit's model is not this unit's to pass on, and the file has no place for one.
-    is_refitted = type(model) is not PrecedentClassifier or bool(model.builds_on)
+    # A checklist or another unit's model is not this unit's to pass on, and the file has no place for one,
+    # nor for photos.
+    is_refitted = type(model) is not PrecedentClassifier or bool(model.builds_on or model.photo_)
     if is_refitted:
         model = fitted_alone(cohort, model.aim, revision.recipe.seed)
     with collected_notices():

@@ -61,7 +61,7 @@ class BorrowingClassifier(PrecedentClassifier):
         By the same names, which of a lender's findings and values are the unit's, where the words differ.
     """
 
-    needs_cases = False
+    needs_cases = reads_photos = False
     honours_directions = False  # a lender may go against them
 
     borrows: Mapping[str, str] | None = None
