@@ -10,7 +10,7 @@ from datetime import datetime
 from itertools import count
 from pathlib import Path
 
-from casewise.casebook.accounts import ACCOUNT_TABLES, as_of_today, write_accounts
+from casewise.casebook.accounts import ACCOUNT_TABLES, as_of_today, list_users, write_accounts
 from casewise.casebook.database import (
     SUFFIX,
     CasebookFault,
@@ -246,7 +246,7 @@ def _hand_on(lasting: _Lasting, draft: Path, user: str | None) -> None:
         # Otherwise a removed user, an old password or a revoked token would work again.
         if lasting.accounts:
             write_accounts(database, lasting.accounts)
-        elif lasting.tokens is not None:
+        elif lasting.tokens is not None and not list_users(database):  # tokens work without users too
             write_accounts(database, {"tokens": lasting.tokens})
         # Never give a number twice: a page that is still open could then act on another patient's record.
         for name, last in (lasting.last_numbers or {}).items():
