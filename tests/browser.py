@@ -72,7 +72,7 @@ def running(*arguments):
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True) as server:
         try:
             line = server.stdout.readline()
-            address = re.search(r"http://127\.0\.0\.1:\d+/\S*", line)
+            address = re.search(r"https?://127\.0\.0\.1:\d+/\S*", line)
             assert address, line
             server.address = address[0]
             yield server

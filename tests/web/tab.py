@@ -64,5 +64,5 @@ class Tab:
 def idle_out(app):
     """As if everyone had been away for too long."""
     sessions = app.extensions["served"].sessions
-    for session in sessions._open.values():
-        session.active -= sessions.idle_minutes * 60 + 1
+    sessions._active.clear()
+    sessions._query("UPDATE sessions SET active = active - idle_seconds - 1")

@@ -31,8 +31,9 @@ def signed_in(visitor):
 
 @pytest.fixture
 def clock(monkeypatch):
-    seconds = [sessions.monotonic()]
+    seconds = [float(int(sessions.time()))]
     monkeypatch.setattr(sessions, "monotonic", lambda: seconds[0])
+    monkeypatch.setattr(sessions, "time", lambda: seconds[0])
     return seconds
 
 

@@ -8,6 +8,7 @@ import pytest
 from casewise.api.clinic import adviser
 from casewise.diagnosis import wording
 from casewise.reading.sheet import Sheet
+from casewise.web.guards import CLIENT_LEFT
 from tests.clinic import checklist_study, consults_in, ids_in, new_cases, quick_casebook
 from tests.support import STUDY, lesion_sheet, write_study
 from tests.web.visitor import BLAND, SUSPICIOUS, Visitor, markup, words
@@ -60,7 +61,7 @@ def test_an_answer_that_nobody_waits_for_is_given_up(casebook):
     visitor = Visitor(casebook)
     statuses = [
         visitor.client.post(
-            "/answer", data={"cell:veil": "absent"}, environ_base={"waitress.client_disconnected": has_left}
+            "/answer", data={"cell:veil": "absent"}, environ_base={CLIENT_LEFT: has_left}
         ).status_code
         for has_left in (lambda: True, lambda: False)
     ]

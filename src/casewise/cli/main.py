@@ -31,6 +31,7 @@ COMMANDS = {  # in the order of the help
     "backup": backups.backup,
     "restore": backups.restore,
     "serve": serving.serve,
+    "launcher": serving.launcher,
     "users": serving.users,
 }
 

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
 
 import click
+from click.core import ParameterSource
 
 from casewise.cli import options
 from casewise.cli.console import progress_bar, show, show_note, show_table, show_warning
@@ -31,40 +34,111 @@ def open_folder(folder: Path, port: int, no_browser: bool, jobs: int | None) -> 
     def ready(address: str) -> None:
         show(f"casewise is open at {address} (keep this window open; Ctrl+C stops it)")
 
-    serve_folder(folder, port, ready, browser=not no_browser, jobs=jobs)
+    def on_tablets(casebook: str, address: str) -> None:
+        show(f"Tablets reach {casebook} at {address}")
+
+    serve_folder(folder, port, ready, on_tablets, browser=not no_browser, jobs=jobs)
+
+
+def _address_or_all(context: click.Context, parameter: click.Parameter, address: str | None) -> bool | str:
+    return address is not None and (address or True)
+
+
+_SERVING = (
+    options.port(default=8000, show_default=True, help="The port; 0 takes a free one."),
+    click.option(
+        "--network",
+        is_flag=False,
+        flag_value="",
+        callback=_address_or_all,
+        metavar="[ADDRESS]",
+        help="Serve the unit's network over TLS: on this IPv4 address, or on every private one.",
+    ),
+    click.option("--cert", type=options.PATH, metavar="FILE", help="The hospital's certificate, as PEM."),
+    click.option("--key", type=options.PATH, metavar="FILE", help="Its private key, as PEM."),
+    options.repeatable(
+        "--allow-host",
+        "allow_hosts",
+        metavar="NAME",
+        help="Also answer to this Host name: the server's on the network, or as a proxy passes it on.",
+    ),
+    click.option(
+        "--user-header", metavar="HEADER", help="Trust this header of the hospital's proxy to name the user."
+    ),
+    click.option(
+        "--idle-minutes",
+        type=click.FloatRange(0, min_open=True),
+        default=30,
+        show_default=True,
+        metavar="N",
+        help="Sign a user out after this long without use.",
+    ),
+)
+
+
+def _serving_options(command: Callable[..., Any]) -> Callable[..., Any]:
+    for option in reversed(_SERVING):
+        command = option(command)
+    return command
 
 
 @click.command()
 @options.casebook
-@options.port(default=8000, show_default=True, help="The port on 127.0.0.1; 0 takes a free one.")
-@options.repeatable(
-    "--allow-host",
-    "allow_hosts",
-    metavar="NAME",
-    help="Also answer to this Host name, as a hospital's proxy passes it on.",
-)
-@click.option(
-    "--user-header", metavar="HEADER", help="Trust this header of the hospital's proxy to name the user."
-)
-@click.option(
-    "--idle-minutes",
-    type=click.FloatRange(0, min_open=True),
-    default=30,
-    show_default=True,
-    metavar="N",
-    help="Sign a user out after this long without use.",
-)
+@_serving_options
 def serve(casebook: Casebook, **settings: Any) -> None:
-    """Serve a casebook's consult page on this machine."""
+    """Serve a casebook's consult page, to this computer or to the unit's network."""
     from casewise.casebook.revisions.renewal import Unfittable
     from casewise.web import server
+    from casewise.web.serving.certificates import own_certificate
 
     def ready(address: str) -> None:
         show(f"Consult {casebook.path} at {address} (Ctrl+C stops it)")
+        if settings["network"] and not settings["cert"]:
+            own = own_certificate(casebook.path, str(urlsplit(address).hostname))
+            show(f"  Each device must trust {own.authority}")
+            show(f"  Its SHA-256 fingerprint is {own.fingerprint}")
+            show("  Admin, Tablets has the QR code and the steps.")
 
     with progress_bar("Validating") as progress, suppress(Unfittable):  # the server tells of it, and starts
         casebook.in_use(progress)
     server.serve(casebook, ready=ready, **settings)
+
+
+@click.command(short_help="Write a file that starts casewise without a terminal.")
+@click.argument("target", type=click.Path(exists=True, path_type=Path), metavar="FOLDER|CASEBOOK")
+@click.option("--service", is_flag=True, help="Write a service file, which starts it with the computer.")
+@click.option(
+    "--out", type=options.PATH, metavar="DIR", help="Where to write it.  [default: by the casebook]"
+)
+@_serving_options
+@click.pass_context
+def launcher(context: click.Context, target: Path, service: bool, out: Path | None, **settings: Any) -> None:
+    """Write a launcher to double-click, which opens FOLDER, or serves CASEBOOK with these options."""
+    from casewise.api.launchers import write_launcher, write_service
+    from casewise.casebook.casebook import Casebook
+    from casewise.web.server import check_settings
+
+    target, flags = target.resolve(), _flags_given(context, settings)
+    if target.is_dir():
+        if service or flags:
+            raise click.UsageError("--service and the options of `casewise serve` go with a casebook.")
+        arguments, name, folder = ["open", str(target)], target.name, out or target
+    else:
+        check_settings(Casebook(target), **settings)  # a fault is told now, not at tomorrow's start
+        arguments, name, folder = ["serve", str(target), *flags], target.stem, out or target.parent
+    write = write_service if service else write_launcher
+    show(f"Wrote {write(arguments, name, folder)}")
+
+
+def _flags_given(context: click.Context, settings: dict[str, Any]) -> list[str]:
+    flags = []
+    for option in context.command.params:
+        name = str(option.name)
+        if name in settings and context.get_parameter_source(name) is ParameterSource.COMMANDLINE:
+            for value in settings[name] if option.multiple else [settings[name]]:
+                whole = value.absolute() if isinstance(value, Path) else value
+                flags.append(option.opts[0] if value is True else f"{option.opts[0]}={whole}")
+    return flags
 
 
 @click.command()

@@ -30,7 +30,8 @@ def sign_in() -> ResponseReturnValue:
         return _keep_drafts()
     try:
         name, password = request.form.get("name", ""), request.form.get("password", "")
-        user = currently_served().sessions.check(name, password)
+        device = request.remote_addr if request.is_secure else None  # behind a proxy, all share one address
+        user = currently_served().sessions.check(name, password, device)
     except InputError as fault:
         return render_template("sign_in.html", refusal=fault), 429 if isinstance(fault, TooManyTries) else 401
     wanted = session.get("wanted", "/")
@@ -40,7 +41,7 @@ def sign_in() -> ResponseReturnValue:
 
 @routes.errorhandler(CSRFError)
 def out_of_date(_: CSRFError) -> ResponseReturnValue:
-    """As after a restart, with the sign-in page left open."""
+    """As when the sign-in page was left open in a browser that has since dropped its cookie."""
     if wants_json():
         return {"error": in_words(Notice("The page is out of date."))}, 403
     flash(in_words(Notice("Nothing was changed: the page was out of date. Try again.")), "fault")

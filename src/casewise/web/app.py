@@ -1,11 +1,9 @@
 """The consult application."""
 
 from collections.abc import Collection, Sequence
-from io import BytesIO
 from pathlib import Path
-from typing import Any
 
-from flask import Flask, Request, render_template
+from flask import Flask, render_template
 from flask.typing import ResponseReturnValue
 
 from casewise.api.clinic.served import Renewing, ServedCasebook
@@ -28,6 +26,7 @@ from casewise.web import (
     photo_routes,
     record_routes,
     share_routes,
+    tablet_routes,
     track_routes,
     wording_routes,
 )
@@ -42,14 +41,8 @@ _TOPICS = (
 )
 
 
-class _RequestInMemory(Request):
-    def _get_file_stream(self, *_: Any, **__: Any) -> BytesIO:
-        """Keep uploads in memory. Flask would write a large photo to the system's temporary folder."""
-        return BytesIO()
-
-
 def create_app(
-    casebook: str | Path | Casebook,
+    casebook: str | Path | Casebook | ServedCasebook,
     hosts: Collection[str] = (),
     *,
     user_header: str | None = None,
@@ -57,30 +50,38 @@ def create_app(
     links: Sequence[tuple[str, str]] = (),
     visitor_is_owner: bool = False,
     wait: bool = True,
+    on_network: bool = False,
 ) -> Flask:
     """`hosts`, `user_header` and `idle_minutes` are as for `serve`.
 
     `links` are more labels and addresses for the masthead. A visitor who is known to own the file is its
     admin until it has users. Without `wait`, the pages show the progress of a model that is being renewed.
+    Two applications that are given one `ServedCasebook` share its model, its jobs and its sessions.
     """
-    served = ServedCasebook(casebook if isinstance(casebook, Casebook) else Casebook(casebook), idle_minutes)
+    if isinstance(casebook, ServedCasebook):
+        served = casebook
+    else:
+        opened = casebook if isinstance(casebook, Casebook) else Casebook(casebook)
+        served = ServedCasebook(opened, idle_minutes)
     has_users = bool(served.casebook.accounts.users())
-    if (user_header or hosts) and not has_users:
-        raise InputError(
-            "The casebook has no users, so the proxy can name nobody."
-            if user_header
-            else "The casebook has no users, so anyone who reaches that host could read every case.",
-            remedy="Add them with {casewise users}.",
-        )
-    served.prepare(wait)
+    if user_header or hosts or on_network:
+        require_users(served.casebook, user_header)
+    if served is not casebook:
+        served.prepare(wait)
 
     app = base_app(served.casebook.path, hosts, admit)
-    app.request_class, app.extensions["served"] = _RequestInMemory, served
+    app.extensions["served"] = served
+    if on_network:
+        # By that prefix, a browser takes the cookie only from this very host, and over TLS.
+        cookie = f"__Host-{app.config['SESSION_COOKIE_NAME']}"
+        app.config.update(SESSION_COOKIE_NAME=cookie, SESSION_COOKIE_SECURE=True)
+        app.register_blueprint(tablet_routes.routes)
     app.config.update(
+        SECRET_KEY=served.sessions.secret,
         REFUSAL_TEMPLATE="refusal.html",
         USER_HEADER=user_header,
         VISITOR_IS_OWNER=visitor_is_owner,
-        LOCKED=has_users,
+        LOCKED=has_users or on_network,
         # It is never set. Under its usual name, Flask-Login would read and delete another application's.
         REMEMBER_COOKIE_NAME=f"{app.config['SESSION_COOKIE_NAME']}-remember",
     )
@@ -90,6 +91,7 @@ def create_app(
     app.jinja_env.globals.update(
         casebook=served.casebook.path.name,
         links=links,
+        blueprints=app.blueprints,
         wording=wording,
         in_hundred=in_hundred,
         share_of=share_of,
@@ -100,6 +102,16 @@ def create_app(
     for topic in _TOPICS:
         app.register_blueprint(topic.routes)
     return app
+
+
+def require_users(casebook: Casebook, user_header: str | None) -> None:
+    if not casebook.accounts.users():
+        raise InputError(
+            "The casebook has no users, so the proxy can name nobody."
+            if user_header
+            else "The casebook has no users, so anyone who reaches that host could read every case.",
+            remedy="Add them with {casewise users}.",
+        )
 
 
 def _ask_to_wait(renewing: Renewing) -> ResponseReturnValue:

@@ -22,7 +22,7 @@ from casewise.notices import Notice, Place
 from casewise.stopping import Stopped, stopping_when
 from casewise.web.access import acting_casebook, acting_name
 from casewise.web.base import done, go_to, wants_json
-from casewise.web.guards import csrf
+from casewise.web.guards import client_has_left, csrf
 from casewise.web.language import in_words
 from casewise.web.layout import NUMBER, current_casebook, currently_served
 
@@ -158,7 +158,7 @@ def _answer(adviser: Adviser, filled: Filled, hurry: bool = False) -> dict[str, 
         "now": datetime.now(UTC).isoformat(timespec="seconds"),
     }
     try:
-        with stopping_when(request.environ.get("waitress.client_disconnected", lambda: False)):
+        with stopping_when(client_has_left):
             given = adviser.answer(adviser.form.cells(filled, adviser.form.findings), hurry)
     except Stopped:
         raise RequestTimeout from None  # nobody reads it: the page has asked again, or is closed

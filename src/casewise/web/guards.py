@@ -3,17 +3,19 @@
 import secrets
 from collections.abc import Callable, Collection
 from contextlib import ExitStack
+from io import BytesIO
 from pathlib import Path, PurePosixPath
 from typing import Any, TypeVar
 from zlib import crc32
 
-from flask import Flask, Response, current_app, g, request
+from flask import Flask, Request, Response, current_app, g, request
 from flask_wtf.csrf import CSRFProtect
 
 from casewise.errors import collected_notices
 
 OWN_HOSTS = ("127.0.0.1", "localhost")
 MAX_REQUEST_BYTES = 256 * 1024  # unless the route `accepts` more
+CLIENT_LEFT = "casewise.client_left"  # a key of the WSGI environment: a function that tells
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self'; connect-src 'self'; "
@@ -32,6 +34,12 @@ View = TypeVar("View", bound=Callable[..., Any])
 csrf = CSRFProtect()
 
 
+class _RequestInMemory(Request):
+    def _get_file_stream(self, *_: Any, **__: Any) -> BytesIO:
+        """Keep uploads in memory. Flask would write a large photo to the system's temporary folder."""
+        return BytesIO()
+
+
 def accepts(most_bytes: int) -> Callable[[View], View]:
     """Give a route a size limit of its own."""
 
@@ -46,11 +54,16 @@ def largest_request(app: Flask) -> int:
     return max(getattr(view, "most_bytes", MAX_REQUEST_BYTES) for view in app.view_functions.values())
 
 
+def client_has_left() -> bool:
+    return CLIENT_LEFT in request.environ and request.environ[CLIENT_LEFT]()
+
+
 def current_view() -> Callable[..., Any] | None:
     return current_app.view_functions.get(request.endpoint or "")
 
 
 def guard(app: Flask, home: Path, hosts: Collection[str]) -> None:
+    app.request_class = _RequestInMemory
     app.config.update(
         TRUSTED_HOSTS=[*OWN_HOSTS, *map(str.lower, hosts)],
         SECRET_KEY=secrets.token_bytes(),

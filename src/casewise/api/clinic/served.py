@@ -107,3 +107,4 @@ class ServedCasebook:
 
     def close(self) -> None:
         self.runner.close()
+        self.sessions.release()

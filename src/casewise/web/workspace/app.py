@@ -1,6 +1,5 @@
 """The application of `casewise open`, and its server."""
 
-import tempfile
 import webbrowser
 from collections.abc import Callable
 from contextlib import ExitStack
@@ -11,6 +10,7 @@ from flask import Flask, request
 
 from casewise.api.workspace.study_file import NeedsText
 from casewise.api.workspace.workspace import Workspace
+from casewise.threads import one_thread
 from casewise.web.base import base_app
 from casewise.web.server import run
 from casewise.web.workspace import (
@@ -27,10 +27,9 @@ from casewise.web.workspace.casebooks import FAULT, Casebooks
 from casewise.web.workspace.gate import Gate
 from casewise.web.workspace.shared import equip, sent_back
 
-IN_MEMORY_BYTES = 48 << 20  # of a request; a larger one waits in a nameless file in the folder
 
-
-def create_app(workspace: Workspace) -> Flask:
+def create_app(workspace: Workspace, on_tablets: Callable[[str, str], None] = lambda *_: None) -> Flask:
+    """`on_tablets` is called with a casebook's name and each address at which tablets come to reach it."""
     app = base_app(workspace.folder.root)
     equip(app, workspace)
     app.config.update(REFUSAL_TEMPLATE="workspace/refused.html", MAX_FORM_MEMORY_SIZE=None)
@@ -47,31 +46,36 @@ def create_app(workspace: Workspace) -> Flask:
         app.register_blueprint(module.routes)
     app.before_request(_tell_of_casebook)
     app.register_error_handler(NeedsText, lambda fault: sent_back(fault, "setup.text"))
-    app.extensions["casebooks"] = Casebooks(workspace, app.wsgi_app)
+    app.extensions["casebooks"] = Casebooks(workspace, app.wsgi_app, on_tablets)
     app.extensions["gate"] = app.wsgi_app = Gate(app.extensions["casebooks"])  # type: ignore[method-assign]
     return app
 
 
 def serve_folder(
-    folder: Path, port: int, ready: Callable[[str], None], *, browser: bool, jobs: int | None
+    folder: Path,
+    port: int,
+    ready: Callable[[str], None],
+    on_tablets: Callable[[str, str], None],
+    *,
+    browser: bool,
+    jobs: int | None,
 ) -> None:
     """Serve until interrupted. `ready` is called with the address, launch token included."""
     with ExitStack() as stack:
         workspace = Workspace(folder, jobs)
         stack.callback(workspace.close)
-        app = create_app(workspace)
+        app = create_app(workspace, on_tablets)
         stack.callback(app.extensions["casebooks"].close)
-        # The libraries that receive an upload keep it in a temporary file, which must not be elsewhere.
-        stack.callback(setattr, tempfile, "tempdir", tempfile.tempdir)
-        tempfile.tempdir = str(workspace.folder.root)
         gate: Gate = app.extensions["gate"]
 
         def announce(address: str) -> None:
             ready(f"{address}?token={gate.token}")
             if browser:
                 Thread(target=webbrowser.open, args=[f"{address}?token={gate.ticket()}"], daemon=True).start()
+            app.extensions["casebooks"].resume_tablets()
 
-        run(app, port, announce, inbuf_overflow=IN_MEMORY_BYTES)
+        with one_thread():  # so that no request lifts the limit while another is at work
+            run(app, port, announce)
 
 
 def _tell_of_casebook() -> None:

@@ -1,6 +1,7 @@
 """Each casebook's own consult application, served below /casebook/NAME/."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from threading import Lock
 from urllib.parse import quote
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
@@ -12,9 +13,10 @@ from werkzeug.utils import redirect
 
 from casewise.api.workspace.workspace import CASEBOOK, Workspace
 from casewise.casebook.casebook import Damaged
-from casewise.errors import CasewiseError, collected_notices
+from casewise.errors import CasewiseError, collected_notices, warn
+from casewise.web import tablet_routes
 from casewise.web.app import create_app
-from casewise.web.workspace import table_routes
+from casewise.web.workspace import table_routes, tablets
 from casewise.web.workspace.shared import equip
 
 PREFIX = "casebook"
@@ -24,8 +26,10 @@ FAULT = "casewise.fault"  # a key of the WSGI environment: why a casebook could 
 class Casebooks:
     """Sends a request to the application of the casebook that it names, and any other to `otherwise`."""
 
-    def __init__(self, workspace: Workspace, otherwise: WSGIApplication) -> None:
-        self._workspace, self._otherwise = workspace, otherwise
+    def __init__(
+        self, workspace: Workspace, otherwise: WSGIApplication, on_tablets: Callable[[str, str], None]
+    ) -> None:
+        self._workspace, self._otherwise, self._on_tablets = workspace, otherwise, on_tablets
         self._apps: dict[str, Flask] = {}
         self._opening = Lock()
 
@@ -45,22 +49,44 @@ class Casebooks:
                 return app(environ, start_response)
         return self._otherwise(environ, start_response)
 
+    def resume_tablets(self) -> None:
+        """Open now the casebooks that tablets use, as nobody may come to this computer to do it."""
+        folder = self._workspace.folder
+        for name in folder.names([CASEBOOK]):
+            try:
+                if tablets.kept_setting(folder.path(name)):
+                    self._app(name)
+            except CasewiseError as fault:
+                warn(fault.notice)
+
+    def on_network(self) -> list[str]:
+        return [name for name, app in [*self._apps.items()] if app.extensions["switch"].network]
+
     def close(self) -> None:
         for app in self._apps.values():
+            app.extensions["switch"].close()
             app.extensions["served"].close()
 
     def _app(self, name: str) -> Flask:
         if name not in self._apps:
-            with self._opening, collected_notices():
+            with self._opening:
                 if name not in self._apps:
-                    links = [("Whole tables", f"/{PREFIX}/{quote(name)}/tables"), ("All studies", "/")]
-                    path = self._workspace.folder.path(name)
-                    app = create_app(path, links=links, visitor_is_owner=True, wait=False)
-                    equip(app, self._workspace)
-                    app.register_blueprint(table_routes.routes)
-                    app.register_error_handler(Damaged, lambda _: _to_rescue(name))
-                    self._apps[name] = app
+                    self._apps[name] = self._new_app(name)
+                    self._apps[name].extensions["switch"].resume()
         return self._apps[name]
+
+    def _new_app(self, name: str) -> Flask:
+        links = [("Whole tables", f"/{PREFIX}/{quote(name)}/tables"), ("All studies", "/")]
+        with collected_notices():
+            app = create_app(
+                self._workspace.folder.path(name), links=links, visitor_is_owner=True, wait=False
+            )
+        equip(app, self._workspace)
+        for module in (table_routes, tablet_routes, tablets):
+            app.register_blueprint(module.routes)
+        app.register_error_handler(Damaged, lambda _: _to_rescue(name))
+        app.extensions["switch"] = tablets.TabletSwitch(app, partial(self._on_tablets, name))
+        return app
 
 
 def _to_rescue(name: str) -> Response:

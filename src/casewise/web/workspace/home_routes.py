@@ -1,6 +1,6 @@
 """The home page: drop a table, try the demo, or go on with what is in the folder."""
 
-from flask import Blueprint, flash, redirect, render_template, request, url_for
+from flask import Blueprint, current_app, flash, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
 from casewise.api.workspace.dropped import Dropped
@@ -27,7 +27,8 @@ routes = Blueprint("home", __name__)
 
 @routes.get("/")
 def home(refusal: str | None = None) -> str:
-    return render_template("workspace/home.html", contents=current_workspace().contents(), refusal=refusal)
+    contents, on_network = current_workspace().contents(), current_app.extensions["casebooks"].on_network()
+    return render_template("workspace/home.html", contents=contents, on_network=on_network, refusal=refusal)
 
 
 @routes.post("/start")
