@@ -26,7 +26,7 @@ _ASK = """forms => forms.map((form) => {
   document.getElementById("consult").dispatchEvent(new Event("input"));
   const card = document.querySelector("#answer .verdict"), cautions = card.querySelectorAll(".warning");
   const text = (selector) => card.querySelector(selector)?.textContent.trim().replace(/\\s+/g, " ");
-  const { risk, interval, threshold } = model.answer(readForm().form);
+  const { risk, interval, threshold } = model.answer(started.readForm().form);
   return {
     shown: [card.classList[2], text(".headline"), text(".risk") ?? null, cautions.length],
     figures: risk === undefined ? [] : [risk, ...interval, threshold],

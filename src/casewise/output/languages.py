@@ -60,11 +60,11 @@ class Language(Page):
         )
         self._sound_rules = sound_rules(self.translated(SOUND_RULES, None))
         self._in_text = self
+        self._for_scripts: dict[str, dict[str, Any]] = {}
 
     @property
     def name(self) -> str:
-        """In the language itself."""
-        return (self.locale.get_language_name() or self.code).capitalize()
+        return name_of(self.code)
 
     @cached_property
     def in_html(self) -> "Language":
@@ -116,13 +116,16 @@ class Language(Page):
 
     def for_scripts(self, folder: str) -> dict[str, Any]:
         """What `words.js` needs for the scripts in a folder of the package."""
-        messages = {
-            "\n".join([forms if isinstance(forms, str) else forms[0], context or ""]): message.string
-            for (forms, context), message in self._messages.items()
-            if any(file.startswith(folder) and file.endswith(".js") for file, _ in message.locations)
-        }
-        forms = {self.locale.plural_form(count): self._form_of(count) for count in _COUNTS}
-        return {"locale": str(self.locale).replace("_", "-"), "forms": forms, "messages": messages}
+        if folder not in self._for_scripts:
+            messages = {
+                "\n".join([forms if isinstance(forms, str) else forms[0], context or ""]): message.string
+                for (forms, context), message in self._messages.items()
+                if any(file.startswith(folder) and file.endswith(".js") for file, _ in message.locations)
+            }
+            forms = {self.locale.plural_form(count): self._form_of(count) for count in _COUNTS}
+            locale = str(self.locale).replace("_", "-")
+            self._for_scripts[folder] = {"locale": locale, "forms": forms, "messages": messages}
+        return self._for_scripts[folder]
 
 
 ENGLISH = Language(Catalog("en_GB"), "en")
@@ -130,6 +133,13 @@ ENGLISH = Language(Catalog("en_GB"), "en")
 
 def codes() -> list[str]:
     return [ENGLISH.code, *sorted(file.stem for file in FOLDER.glob("*.po"))]
+
+
+@cache
+def name_of(code: str) -> str:
+    """In the language itself."""
+    name = Locale.parse(code, sep="-").get_display_name() or code
+    return name[0].upper() + name[1:]
 
 
 def language(code: str) -> Language:

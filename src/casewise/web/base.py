@@ -28,9 +28,9 @@ from casewise.casebook.records.record import NoRecord
 from casewise.cases.text import counted
 from casewise.errors import InputError, MachineError
 from casewise.notices import Notice
-from casewise.output.pages import render, speak
+from casewise.output.pages import render
 from casewise.web.guards import guard
-from casewise.web.language import in_words, reader
+from casewise.web.language import in_words, offer_languages
 
 MESSAGE_CHARACTERS, MOST_WARNINGS = 400, 4
 
@@ -61,7 +61,7 @@ def base_app(home: Path, hosts: Collection[str] = (), admit: BeforeRequestCallab
     """
     app = Application("casewise.web")
     app.jinja_options = {"undefined": StrictUndefined, "trim_blocks": True, "lstrip_blocks": True}
-    speak(app.jinja_env, reader)
+    offer_languages(app)
     app.jinja_env.globals.update(counted=counted)
     app.config["REFUSAL_TEMPLATE"] = "refused.html"
     if admit:

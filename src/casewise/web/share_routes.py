@@ -9,6 +9,7 @@ from casewise.api.clinic import tasks
 from casewise.api.clinic.sharing.share import note_sharing, plan_release, require_current
 from casewise.errors import InputError, noted
 from casewise.notices import Notice
+from casewise.output.languages import ENGLISH, language
 from casewise.web.access import acting_casebook, for_admins
 from casewise.web.base import go_to
 from casewise.web.layout import current_casebook, currently_served
@@ -38,7 +39,8 @@ def make() -> ResponseReturnValue:
     if not typed["made_by"].strip():
         raise InputError("Say which unit made the model.")
     require_current(current_casebook(), typed["revision"])
-    currently_served().runner.start("share", tasks.share, **typed)
+    code = language(request.form.get("language", ENGLISH.code)).code
+    currently_served().runner.start("share", tasks.share, language=code, **typed)
     return go_to("sharing.share")
 
 

@@ -60,8 +60,8 @@ def restore(path: str, user: str, name: str, progress: Progress) -> Notice:
     return Backups(Path(path)).restore(name, user, JOBS, progress)
 
 
-def share(path: str, made_by: str, population: str, revision: str, progress: Progress) -> dict[str, str]:
+def share(path: str, made_by: str, population: str, revision: str, language: str, progress: Progress) -> dict[str, str]:
     """`revision` is the checksum of the model that the admin was shown."""
     casebook = Casebook(path)
     require_current(casebook, revision)
-    return release_files(casebook, plan_release(casebook, made_by, population), progress)
+    return release_files(casebook, plan_release(casebook, made_by, population), language, progress)

@@ -6,50 +6,69 @@ from dataclasses import replace
 
 from markupsafe import Markup
 
-from casewise.api.clinic.form import MOST_BUTTONS, Field
+from casewise.api.clinic.form import MOST_BUTTONS, TICK_ALL, Field
 from casewise.api.clinic.words import page_names
 from casewise.cases.findings import Finding
-from casewise.cases.text import find, number_text, says_none
+from casewise.cases.text import find, says_none
 from casewise.diagnosis import wording
 from casewise.diagnosis.names import Names
 from casewise.methods.precedent.shared.document import SharedFile
 from casewise.methods.precedent.shared.model import SharedModel
-from casewise.notices import Notice
+from casewise.notices import Notice, phrase
+from casewise.output.languages import ENGLISH, Language
 from casewise.output.pages import render, source_of
+from casewise.reading.forms.words import form_text, help_of
 
 TEMPLATES = "api/clinic/sharing/templates"
 STYLES = ("output/templates/theme.css", "web/static/page.css", "web/static/consult.css")
 
 
-def calculator(file: SharedFile) -> str:
+def calculator(file: SharedFile, language: Language = ENGLISH) -> str:
     study, model = file.study, SharedModel.of(file)
     names = page_names(study)
-    names = replace(names, outcomes=study.outcome.labels)
-    style = "".join(map(source_of, (*STYLES, f"{TEMPLATES}/calculator.css")))
-    script = "".join(source_of(f"{TEMPLATES}/{name}") for name in ("answer.js", "calculator.js"))
+    labels = {word: label for word, label in study.outcome.labels.items() if label != word}
+    names = replace(names, outcomes={**names.outcomes, **labels})
+    languages = dict.fromkeys((language, ENGLISH))
+    shown = {
+        "file": file,
+        "names": names,
+        "filled": {},
+        "form": [_field(file, entry.finding(name), names) for name, entry in study.findings.items()],
+        "positive": model.pos_label,
+        "doubts": [*map(names.labelled, model.doubts_)],
+        "aim": wording.aim(model.aim.asked, model.pos_label, names),
+        "languages": languages,
+        "scripts": TEMPLATES,
+    }
+    calls = {"with_other": _with_other, "form_text": form_text, "wording": wording, "Notice": Notice, "zip": zip}
+    page = f"{TEMPLATES}/calculator_page.html"
+    style, script = "".join(map(source_of, (*STYLES, f"{TEMPLATES}/calculator.css"))), _script()
     return render(
         f"{TEMPLATES}/calculator.html",
-        file=file,
+        language,
+        pages={own.code: Markup(render(page, own, **shown, **calls)) for own in languages},
+        disease=wording.disease(model.pos_label, names),
+        made_by=file.about.made_by,
         data=file.model_dump(mode="json"),
-        names=names,
-        filled={},
-        form=[_field(file, file.study.findings[name].finding(name), names) for name in study.findings],
-        with_other=_with_other,
-        positive=model.pos_label,
-        doubts=[*map(names.labelled, model.doubts_)],
-        aim=wording.aim(model.aim.asked, model.pos_label, names),
-        wording=wording,
-        Notice=Notice,
         style=Markup(style),
         script=Markup(script),
         hashes={"style": _hash(style), "script": _hash(script)},
     )
 
 
+def _script() -> str:
+    """The page's part is made a function, which runs again when the language changes."""
+    words = source_of("web/static/words.js").replace("\nexport ", "\n")
+    answer, page, start = (
+        source_of(f"{TEMPLATES}/{name}") for name in ("answer.js", "calculator.js", "calculator_start.js")
+    )
+    return f"{answer}\nfunction startPage() {{\n{words}\n{page}return {{ update, readForm }};\n}}\n{start}"
+
+
 def _field(file: SharedFile, finding: Finding, names: Names) -> Field:
-    own, help_line = file.findings[finding.name], file.study.findings[finding.name].help or ""
+    own, help_line = file.findings[finding.name], help_of(file.study, finding.name)
     if finding.kind == "number":
-        return Field(finding, "number", hint=" – ".join(map(number_text, own.ends)), help=help_line)
+        return Field(finding, "number", hint=phrase("{low} – {high}", *own.ends) if own.ends else "", help=help_line)
     if finding.kind != "set":
         control = "radio" if len(finding.values) <= MOST_BUTTONS else "menu"
         return Field(finding, control, finding.values, help=help_line)  # type: ignore[arg-type]
@@ -61,13 +80,13 @@ def _field(file: SharedFile, finding: Finding, names: Names) -> Field:
     return Field(finding, "checkbox", options, none_word=none, help=help_line)
 
 
-def _with_other(field: Field, words: str, hint: str) -> Field:
+def _with_other(field: Field, words: str) -> Field:
     """A last choice, for any value that the model does not name. The page has the words for it."""
     if field.finding.kind not in ("symbol", "set"):
         return field
     while find(words, field.finding.values):
         words = f"({words})"
-    return replace(field, options=(*field.options, words), hint=hint * (field.control == "checkbox"))
+    return replace(field, options=(*field.options, words), hint=TICK_ALL if field.control == "checkbox" else "")
 
 
 def _hash(text: str) -> str:

@@ -1,23 +1,22 @@
 
-// The page: it reads the form, and shows the answer. Its sentences are in calculator.html.
+// The page: it reads the form, and shows the answer. With words.js before it, this is the body of `startPage`.
 const byId = (id) => document.getElementById(id);
-const [file, words] = ["model", "words"].map((id) => JSON.parse(byId(id).textContent));
-const model = new SharedModel(file), page = byId("consult");
+const said = JSON.parse(byId("said").textContent), page = byId("consult");
 const SHOWN = 5, TO_ASSESS = 3, MOST_DECIMALS = 4;
-const NUMBER = /^[-+]?(\d+([.,]\d*)?|[.,]\d+)$/, AMBIGUOUS = /^[-+]?[1-9]\d{0,2},\d{3}$/;
+const NUMBER = /^[-+]?(\d+([.,]\d*)?|[.,]\d+)$/;
+// Three digits after the mark that is not the reader's own may be thousands.
+const AMBIGUOUS = number(0.5).includes(",") ? /^[-+]?[1-9]\d{0,2}\.\d{3}$/ : /^[-+]?[1-9]\d{0,2},\d{3}$/;
 
-const say = (key, parts = {}) => words[key].replace(/\{(\w+)\}/g, (whole, name) => parts[name] ?? whole);
-const inARow = (list) => (list.length > 1 ? say("and", { first: list.slice(0, -1).join(", "), last: list.at(-1) }) : list.join(""));
 const controls = new Map(model.findings.map((finding) => [finding, [...page.elements].filter(({ name }) => name === `cell:${finding.name}`)]));
 const fieldOf = (finding) => controls.get(finding)[0].closest(".field");
-const labelOf = (finding) => finding.label ?? finding.name.replaceAll("_", " ");
+const labelOf = (finding) => said.labels[finding.name];
 const isChoice = ({ type }) => type === "radio" || type === "checkbox";
 
 // As it is shown in the form.
 function shownValue(finding) {
   const [first] = controls.get(finding);
   if (isChoice(first)) return controls.get(finding).filter(({ checked }) => checked).map((box) => box.nextElementSibling.textContent).join(" + ");
-  return first.selectedOptions?.[0].textContent ?? `${first.value.trim()} ${finding.unit ?? ""}`.trim();
+  return first.selectedOptions?.[0].textContent ?? `${first.value.trim()} ${said.units[finding.name] ?? ""}`.trim();
 }
 
 function readForm() {
@@ -48,7 +47,8 @@ function shownRange(share, decimals) {
 
 function inHundred(share, decimals = 0) {
   const [least, most] = shownRange(share, decimals);
-  return least === most ? say("share", { number: least }) : least ? say("over", { number: least }) : say("under", { number: most });
+  if (least === most) return _("{number:g} in 100", { number: least });
+  return least ? _("over {number:g} in 100", { number: least }) : _("under {number:g} in 100", { number: most });
 }
 
 function riskAndThreshold({ risk, threshold, verdict, littleKnown }) {
@@ -56,47 +56,57 @@ function riskAndThreshold({ risk, threshold, verdict, littleKnown }) {
   for (let decimals = 0; decimals <= MOST_DECIMALS && threshold > 0 && !littleKnown; decimals++) {
     const shown = rounded(threshold * 100, Math.min(Math.max(decimals, twoDigits), MOST_DECIMALS));
     const [least, most] = shownRange(risk, decimals);
-    if (shown && (verdict === "low" ? most < shown : least >= shown)) return [inHundred(risk, decimals), say("threshold", { number: shown })];
+    if (shown && (verdict === "low" ? most < shown : least >= shown)) return [inHundred(risk, decimals), _("Suspicion is low below {number:g} in 100.", { number: shown })];
   }
   return [inHundred(risk), ""];
 }
 
 function intervalWords([low, high]) {
   const least = Math.min(Math.floor(rounded(low * 100, 9)), 99);
-  return say("interval", { low: least, high: Math.max(Math.ceil(rounded(high * 100, 9)), least + 1) });
+  const shares = _("{low} to {high} in 100", { low: least, high: Math.max(Math.ceil(rounded(high * 100, 9)), least + 1) });
+  return _("(95% interval {shares}).", { shares });
 }
 
 // The answer
 
 function fieldNotes({ strange, outOfRange }) {
   const partsOf = (finding) => ({ finding: labelOf(finding), value: shownValue(finding), low: finding.knots[0], high: finding.knots.at(-1) });
-  return new Map([...strange.map((own) => [own, say("strange", partsOf(own))]), ...outOfRange.map((own) => [own, say("unusual", partsOf(own))])]);
+  return new Map([
+    ...strange.map((own) => [own, _("The model does not know this value of {finding}, so it counts as the most alarming value.", partsOf(own))]),
+    ...outOfRange.map((own) => [own, _("This case is unusual: {finding} is {value}, and the model knows it only from {low} to {high}.", partsOf(own))]),
+  ]);
 }
 
 function cautionsOf(answer, notes) {
   const { verdict, objection, signs } = answer, isLow = verdict === "low";
-  const shown = signs.map((finding) => say("sign", { finding: labelOf(finding), value: shownValue(finding) }));
+  const conditions = signs.map((finding) => _("{finding} is {values:+}", { finding: labelOf(finding), values: shownValue(finding) }));
+  const warning = _("This case has {a warning sign|warning signs}: {conditions:and}.", { count: signs.length, conditions });
   return [
-    ...(signs.length && (isLow || objection === "warning sign") ? [say(signs.length > 1 ? "signs" : "one sign", { signs: inARow(shown) })] : []),
+    ...(signs.length && (isLow || objection === "warning sign") ? [warning] : []),
     ...notes.values(),
-    ...(answer.isUsualRisk ? [words["usual risk"]] : []),
-    ...(isLow || objection || (file.cautions.includes("no skill") && verdict !== "none") ? words.doubts : []),
+    ...(answer.isUsualRisk ? [said.usualRisk] : []),
+    ...(isLow || objection || (model.file.cautions.includes("no skill") && verdict !== "none") ? said.doubts : []),
   ];
 }
 
 function headlineOf({ verdict, littleKnown }, notes, cautions) {
-  if (littleKnown) return ["none", words["little known"]];
-  if (verdict !== "low") return [{ suspicious: "alarm", review: "caution", none: "none" }[verdict], words[verdict]];
+  if (littleKnown) return ["none", said.littleKnown];
+  if (verdict !== "low") return [{ suspicious: "alarm", review: "caution", none: "none" }[verdict], said[verdict]];
   const doubtful = [...notes.keys()].slice(0, TO_ASSESS).map(labelOf);
-  return [cautions.length ? "caution" : "calm", doubtful.length ? say("but check", { findings: inARow(doubtful) }) : words.low];
+  const headline = doubtful.length ? _("{verdict}, but check {findings:and}", { verdict: said.low, findings: doubtful }) : said.low;
+  return [cautions.length ? "caution" : "calm", headline];
 }
 
 function basisOf({ assessed, objection, littleKnown, uncounted, verdict }) {
+  const objections = {
+    "warning sign": _("The risk is low, but too few findings are known to outweigh a warning sign."),
+    "wide interval": _("Too few past cases are like this one to be sure that its risk is low."),
+  };
   return [
-    say("rests on", { number: assessed.length }),
-    words[objection] ?? (littleKnown ? words.neither : ""),
-    uncounted.length ? say("uncounted", { findings: inARow(uncounted.map(labelOf)) }) : "",
-    verdict === "low" ? words["other diseases"] : "",
+    _("The answer rests on {known:,} of {count} {finding|findings}.", { known: assessed.length, count: model.findings.length }),
+    objections[objection] ?? (littleKnown ? _("What is known neither raises the alarm nor clears it.") : ""),
+    uncounted.length ? _("Until more is assessed, the model does not count {findings:and}.", { findings: uncounted.map(labelOf) }) : "",
+    verdict === "low" ? _("The model does not look for any other disease.") : "",
   ].join(" ");
 }
 
@@ -138,7 +148,7 @@ function whyCard(evidence) {
     const row = copyOf("evidence", { finding: labelOf(finding), value: shownValue(finding) });
     const length = (Math.abs(weight) / longest) * 50, side = weight > 0 ? "for" : "against";
     row.querySelector("svg").classList.add(side);
-    row.querySelector("svg").setAttribute("aria-label", words[side]);
+    row.querySelector("svg").setAttribute("aria-label", weight > 0 ? _("for{#a disease}") : _("against{#a disease}"));
     row.querySelector("rect").setAttribute("x", weight > 0 ? 50 : 50 - length);
     row.querySelector("rect").setAttribute("width", length);
     card.querySelector("tbody").append(row);
@@ -148,13 +158,13 @@ function whyCard(evidence) {
 
 function cardsFor(form, unread) {
   if (unread.length) {
-    const notes = new Map(unread.map((finding) => [finding, say("no number", { finding: labelOf(finding) })]));
-    return [notes, verdictCard("none", words["no answer"], [...notes.values()])];
+    const notes = new Map(unread.map((finding) => [finding, _("{finding} must be a plain number, such as 12 or {example}.", { finding: labelOf(finding), example: 7.5 })]));
+    return [notes, verdictCard("none", _("No answer"), [...notes.values()])];
   }
   const answer = model.answer(form), notes = fieldNotes(answer), cautions = cautionsOf(answer, notes);
-  const [tone, headline] = form.size ? headlineOf(answer, notes, cautions) : ["none", words.empty];
+  const [tone, headline] = form.size ? headlineOf(answer, notes, cautions) : ["none", _("No opinion yet")];
   const card = verdictCard(tone, headline, cautions);
-  if (!form.size) card.append(copyOf("basis", { basis: words.begin }));
+  if (!form.size) card.append(copyOf("basis", { basis: _("Mark what you see, and the answer follows at every change. Leave what you have not looked at as “not assessed”.") }));
   if (answer.verdict !== "none") card.append(riskBlock(answer), copyOf("basis", { basis: basisOf(answer) }));
   card.append(nextBlock(answer.worthAssessing));
   return [notes, card, whyCard(answer.evidence ?? [])];
@@ -182,8 +192,8 @@ page.addEventListener("input", ({ target }) => {
 });
 page.addEventListener("submit", (event) => event.preventDefault());
 page.addEventListener("reset", () => setTimeout(update));
-addEventListener("pageshow", update); // a browser may have filled the form in again by then
 new IntersectionObserver(([top]) => byId("glance").classList.toggle("needed", !top.isIntersecting)).observe(byId("answer-top"));
+document.title = said.title;
 byId("no-script").remove();
 byId("glance").hidden = false;
 update();
