@@ -20,11 +20,19 @@ if TYPE_CHECKING:
 @click.option("--out", type=options.PATH, required=True, metavar="DIR", help="The folder to write to.")
 @click.option("--made-by", metavar="TEXT", help="Your unit.  [default: the casebook's name]")
 @click.option("--population", default="", metavar="TEXT", help="A sentence on who the patients were.")
-@click.option("--language", default="en", metavar="CODE", help="The calculator's, such as es or ca.  [default: en]")
+@click.option(
+    "--language", default="en", metavar="CODE", help="The calculator's, such as es or ca.  [default: en]"
+)
 @click.option("--dry-run", is_flag=True, help="Show what would leave, and write nothing.")
 @click.option("--yes", is_flag=True, help="Do not ask first.")
 def command(
-    casebook: Casebook, out: Path, made_by: str | None, population: str, language: str, dry_run: bool, yes: bool
+    casebook: Casebook,
+    out: Path,
+    made_by: str | None,
+    population: str,
+    language: str,
+    dry_run: bool,
+    yes: bool,
 ) -> None:
     """Write the model, without any patient, as model.json and an offline calculator.html."""
     from casewise.api.clinic.sharing.share import CALCULATOR_NAME, MODEL_NAME, share, write_release

@@ -7,7 +7,7 @@ from typing import Any
 from casewise.cases.cases import Label
 from casewise.cases.findings import Value
 from casewise.cases.text import find
-from casewise.notices import Notice, Phrase, phrase
+from casewise.notices import Front, Notice, Phrase, phrase
 from casewise.rules.conditions import Condition
 
 
@@ -47,6 +47,15 @@ class Names:
         finding = notice.parts.get("finding", "")
         parts = {key: self._part(key, part, finding) for key, part in notice.parts.items()}
         return notice.with_parts(**parts)
+
+    def worded(self, front: Front) -> "Names":
+        """With each label as that front's readers see it."""
+
+        def shown(labels: Mapping[str, str]) -> dict[str, str]:
+            return {key: own.worded(front) if isinstance(own, Phrase) else own for key, own in labels.items()}
+
+        values = {name: shown(labels) for name, labels in self.values.items()}
+        return Names(shown(self.findings), values, shown(self.units), shown(self.outcomes))
 
     def translatable(self, saved: Notice, finding: str = "") -> Notice:
         """A saved notice has its labels as plain English. This gives back those that are phrases."""

@@ -1,6 +1,9 @@
 """The words in which the pages print a condition, which people type back."""
 
 import re
+from collections.abc import Iterable
+
+from casewise.notices import Front, Notice
 
 SIGNS = {
     "is at least": ">=",
@@ -15,3 +18,55 @@ SIGNS = {
     "includes": "has",
 }
 PHRASE = re.compile(rf"(?<=\s)(?:{'|'.join(SIGNS)})(?=\s|$)", re.IGNORECASE)
+_LISTS = {"and": Notice("{words:and}"), "nor": Notice("{words:nor}"), "or": Notice("{words:or}")}
+_GAP = "\0"
+# Some languages change a word before these letters, as Spanish does "y" and "o".
+_BEGINNINGS = ("", *"aeiou")
+
+
+def in_english(typed: str, front: Front, findings: Iterable[str], values: Iterable[str]) -> str:
+    """Conditions as `front` prints them, with the English words between their findings and values.
+
+    The words are taken from its own templates, so a new language needs no code.
+    """
+    tests = {_test_words(front, sign)[0]: f" {words} " for words, sign in SIGNS.items() if sign != "between"}
+    if all(own == english for own, english in tests.items()):
+        return typed
+    joins = {
+        _words_between(front, listing.with_parts(words=[_GAP, letter + _GAP]), letter)[0]: f" {word} "
+        for word, listing in _LISTS.items()
+        for letter in _BEGINNINGS
+    }
+    finding, value = _any_of(findings), rf"(?:{_any_of(values)})(?!\w)"
+    equals, (start, end) = _test_words(front, "=")[0], _test_words(front, "between")
+    a_range = rf"(?i)({finding}){re.escape(start)}([-+\d][^:;]{{0,40}}?){re.escape(end)}"
+    # A value may begin as a test does, or hold an "or": "not parallel", "head or neck".
+    pieces = (
+        rf"(?P<finding>{finding})(?:{re.escape(equals)}(?P<value>{value}(?! \d))|(?P<test>{_any_of(tests)}))"
+        rf'|"[^"]*"|“[^”]*”|{finding}|{value}|(?P<join>{_any_of(joins)})'
+    )
+
+    def reworded(found: re.Match[str]) -> str:
+        if found["finding"]:
+            rest = (
+                f" is {found['value']}" if found["value"] else tests.get(found["test"].lower(), found["test"])
+            )
+            return found["finding"] + rest
+        return joins.get(found[0].lower(), found[0])
+
+    return re.sub(pieces, reworded, re.sub(a_range, r"\1 is from \2 to under ", typed), flags=re.IGNORECASE)
+
+
+def _test_words(front: Front, sign: str) -> list[str]:
+    gaps = dict.fromkeys(("finding", "values", "low", "high"), _GAP)
+    code = f"condition {sign}"
+    return _words_between(front, Notice(code).with_parts(**gaps))
+
+
+def _words_between(front: Front, notice: Notice, letter: str = "") -> list[str]:
+    return [words.removesuffix(letter).lower() for words in front.word(notice).split(_GAP)[1:-1]]
+
+
+def _any_of(texts: Iterable[str]) -> str:
+    """The longest first. With no texts it matches nothing."""
+    return "|".join(map(re.escape, sorted(filter(None, texts), key=len, reverse=True))) or "(?!)"

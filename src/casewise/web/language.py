@@ -42,7 +42,9 @@ def in_words(told: Any) -> Any:
 
 def _is_for_a_clinician() -> bool:
     """Set-up and the JSON for programs are in English."""
-    return has_request_context() and "served" in current_app.extensions and not request.path.startswith("/api/")
+    return (
+        has_request_context() and "served" in current_app.extensions and not request.path.startswith("/api/")
+    )
 
 
 def _languages() -> dict[str, str]:

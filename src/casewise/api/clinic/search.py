@@ -17,11 +17,11 @@ from casewise.cases.findings import Column, Finding, FindingTable
 from casewise.cases.text import find, spelling_key, suggestion
 from casewise.diagnosis.names import Names
 from casewise.errors import InputError
-from casewise.notices import Notice
+from casewise.notices import PAGE, Front, Notice
 from casewise.reading.cohort import Cohort
 from casewise.reading.sheet import Cells
 from casewise.rules.conditions import Condition, Rule, spelled
-from casewise.rules.spoken import PHRASE, SIGNS
+from casewise.rules.spoken import PHRASE, SIGNS, in_english
 from casewise.rules.syntax import language, parse, read_condition
 
 MOST_TERMS, MOST_CHARACTERS = 20, 1000
@@ -57,11 +57,12 @@ def _refusing(search: Callable[Terms, Found]) -> Callable[Terms, Found]:
 
 
 @_refusing
-def find_cases(cohort: Cohort, names: Names, words: str) -> Found:
+def find_cases(cohort: Cohort, names: Names, words: str, front: Front = PAGE) -> Found:
     """The cases that meet every term. They may name any column, and not only findings."""
     cases, outcome = cohort.cases, cohort.study.outcome.column
     sheet = cohort.sheet.take(cohort.rows - 1)
-    reader = _TermReader(cases, names, sheet.names)
+    names = replace(names, values={**names.values, outcome: names.outcomes}).worded(front)
+    reader = _TermReader(cases, names, sheet.names, front)
     met, readings = np.ones(len(cases), dtype=bool), []
     for term in reader.terms(words):
         name, sign, value = reader.parts(term) or (None, "=", term)
@@ -79,7 +80,7 @@ def find_cases(cohort: Cohort, names: Names, words: str) -> Found:
             )
         elif name is None:
             starts = reader.word(term)
-            labels = {**names.values, outcome: cohort.study.outcome.labels}
+            labels = {**names.values, outcome: {**names.outcomes, **cohort.study.outcome.labels}}
             hits = {column: _where(sheet[column], starts, labels.get(column, {})) for column in sheet.names}
             columns = [names.finding(column) for column, rows in hits.items() if rows.any()]
             if not columns:
@@ -96,9 +97,10 @@ def find_cases(cohort: Cohort, names: Names, words: str) -> Found:
 
 
 @_refusing
-def find_rules(rules: Sequence[Rule], cases: Cases, names: Names, words: str) -> Found:
+def find_rules(rules: Sequence[Rule], cases: Cases, names: Names, words: str, front: Front = PAGE) -> Found:
     """The rules that meet every term. One meets a condition if it asks for that, or something narrower."""
-    reader = _TermReader(cases, names, cases.table.names)
+    names = names.worded(front)
+    reader = _TermReader(cases, names, cases.table.names, front)
     tests, readings = [[True] * len(rules)], []
     for term in reader.terms(words):
         if parts := reader.parts(term):
@@ -127,13 +129,19 @@ class _TermReader:
     cases: Cases
     names: Names
     columns: Sequence[str]
+    front: Front
 
     def terms(self, words: str) -> list[str]:
         if len(words) > MOST_CHARACTERS:
             raise InputError("A search may have at most {most:,} characters.", MOST_CHARACTERS)
-        known = [*self.columns, *map(self.names.finding, self.columns), *map(str, self.cases.classes)]
-        known += [word for column in self.cases.table for word in self._values(column)]
-        known += self.cases.diagnoses.words if self.cases.diagnoses is not None else ()
+        columns = [*self.columns, *map(self.names.finding, self.columns)]
+        outcomes = [
+            *self.cases.classes,
+            *(self.cases.diagnoses.words if self.cases.diagnoses is not None else ()),
+        ]
+        values = [word for column in self.cases.table for word in self._values(column)]
+        values += [*map(str, outcomes), *map(self.names.outcome, outcomes)]
+        words, known = in_english(words, self.front, columns, values), [*columns, *values]
         terms: list[str] = []
         for term in _split(re.sub(r"(?i)^\s*if\s+", "", words), r",|\s+(?:and|then)\s+", known):
             # "site is back, face or arm" is one term.
@@ -197,7 +205,7 @@ class _TermReader:
             value = f"({', '.join(dict.fromkeys(map(word, members)))})"
         elif column.kind == "set" and sign in ("=", "!="):
             members = _split(typed.strip("{}"), rf",| \+ |{re.escape(column.finding.separator)}", values)
-            if is_spoken and typed == str(Notice("no-members")) and not _pick(typed, values):
+            if is_spoken and typed == Notice("no-members").worded(self.front) and not _pick(typed, values):
                 value = "{}"
             elif len(members) == 1 and not (is_spoken or typed.startswith("{")):
                 sign, value = "has" if sign == "=" else "lacks", word(members[0])

@@ -60,7 +60,9 @@ def restore(path: str, user: str, name: str, progress: Progress) -> Notice:
     return Backups(Path(path)).restore(name, user, JOBS, progress)
 
 
-def share(path: str, made_by: str, population: str, revision: str, language: str, progress: Progress) -> dict[str, str]:
+def share(
+    path: str, made_by: str, population: str, revision: str, language: str, progress: Progress
+) -> dict[str, str]:
     """`revision` is the checksum of the model that the admin was shown."""
     casebook = Casebook(path)
     require_current(casebook, revision)

@@ -40,7 +40,13 @@ def calculator(file: SharedFile, language: Language = ENGLISH) -> str:
         "languages": languages,
         "scripts": TEMPLATES,
     }
-    calls = {"with_other": _with_other, "form_text": form_text, "wording": wording, "Notice": Notice, "zip": zip}
+    calls = {
+        "with_other": _with_other,
+        "form_text": form_text,
+        "wording": wording,
+        "Notice": Notice,
+        "zip": zip,
+    }
     page = f"{TEMPLATES}/calculator_page.html"
     style, script = "".join(map(source_of, (*STYLES, f"{TEMPLATES}/calculator.css"))), _script()
     return render(
@@ -68,7 +74,9 @@ def _script() -> str:
 def _field(file: SharedFile, finding: Finding, names: Names) -> Field:
     own, help_line = file.findings[finding.name], help_of(file.study, finding.name)
     if finding.kind == "number":
-        return Field(finding, "number", hint=phrase("{low} – {high}", *own.ends) if own.ends else "", help=help_line)
+        return Field(
+            finding, "number", hint=phrase("{low} – {high}", *own.ends) if own.ends else "", help=help_line
+        )
     if finding.kind != "set":
         control = "radio" if len(finding.values) <= MOST_BUTTONS else "menu"
         return Field(finding, control, finding.values, help=help_line)  # type: ignore[arg-type]
@@ -86,7 +94,9 @@ def _with_other(field: Field, words: str) -> Field:
         return field
     while find(words, field.finding.values):
         words = f"({words})"
-    return replace(field, options=(*field.options, words), hint=TICK_ALL if field.control == "checkbox" else "")
+    return replace(
+        field, options=(*field.options, words), hint=TICK_ALL if field.control == "checkbox" else ""
+    )
 
 
 def _hash(text: str) -> str:
