@@ -22,7 +22,7 @@ from flask import (
 from flask.typing import BeforeRequestCallable, ResponseReturnValue
 from flask_wtf.csrf import CSRFError
 from jinja2 import StrictUndefined
-from werkzeug.exceptions import HTTPException, RequestEntityTooLarge, SecurityError
+from werkzeug.exceptions import HTTPException, NotFound, RequestEntityTooLarge, SecurityError
 
 from casewise.casebook.records.record import NoRecord
 from casewise.cases.text import counted
@@ -114,6 +114,10 @@ def _status_and_message(fault: Exception) -> tuple[int, Notice]:
             limit = request.max_content_length or 0
             size = (limit >> 20, "MB") if limit >> 20 else (limit >> 10, "KB")
             return 413, Notice("That is too large to send. The limit here is {size} {unit}.", *size)
+        case NotFound() if fault.description is NotFound.description:
+            return 404, Notice("There is no such page. Check its address.")
+        case HTTPException() if fault.description is type(fault).description:  # the library's own English
+            return fault.code or 500, Notice("That request cannot be answered (error {status}).", fault.code)
         case HTTPException():
             return fault.code or 500, Notice.of(fault.description)
         case NoRecord():

@@ -11,7 +11,7 @@ from casewise.cases.findings import FindingTable
 from casewise.cases.text import find
 from casewise.errors import MOST_SHOWN, InputError, collected_notices, warn
 from casewise.methods.explain.unseen import unseen_values
-from casewise.notices import Place
+from casewise.notices import Place, phrase
 from casewise.reading.cohort import cohort_from
 
 
@@ -36,7 +36,9 @@ def require_free_id(ledger: Ledger, record: Record, id: str) -> None:
 def check_cases(ledger: Ledger, new: Sequence[Entry], place: Callable[[int], Place]) -> None:
     """Refuse what would make the cases unreadable as one table, and point out values that may be slips."""
     with collected_notices():
-        cohort, _ = read_cases(ledger.stored, [*ledger.cases(), *new], "The casebook with the new cases")
+        cohort, _ = read_cases(
+            ledger.stored, [*ledger.cases(), *new], phrase("The casebook with the new cases")
+        )
     table = cohort.cases.table
     first = len(table) - len(new)
     before = table.take(np.arange(first))

@@ -22,7 +22,7 @@ from casewise.casebook.records.plans import NO_PLAN, Plan
 from casewise.casebook.records.stored_study import Slots, StoredStudy, Studies, cell_in, with_cells
 from casewise.cases.opinions import Status
 from casewise.errors import InputError
-from casewise.notices import Notice
+from casewise.notices import Notice, phrase
 from casewise.reading.cohort import Cohort
 from casewise.reading.sheet import Sheet
 
@@ -45,6 +45,7 @@ AMONG = "IN (SELECT value FROM json_each(?))"
 TO_READMIT = Notice(
     "If that no longer holds, an admin can readmit them.", remedy="The command is {casewise readmit}."
 )
+_SOURCE = phrase("The casebook")
 _NO_ID = re.compile(r"row \d+")  # what a first table's row is called if its id is blank
 _SHOWN = (
     "headline",
@@ -134,12 +135,12 @@ def is_own_id(id: str) -> bool:
     return not _NO_ID.fullmatch(id)
 
 
-def case_sheet(stored: StoredStudy, entries: Iterable[Entry], source: str = "The casebook") -> Sheet:
+def case_sheet(stored: StoredStudy, entries: Iterable[Entry], source: str = _SOURCE) -> Sheet:
     return stored.sheet(((entry.case_id(stored), entry.cells) for entry in entries), source)
 
 
 def read_cases(
-    stored: StoredStudy, entries: Sequence[Entry], source: str = "The casebook"
+    stored: StoredStudy, entries: Sequence[Entry], source: str = _SOURCE
 ) -> tuple[Cohort, list[Entry]]:
     """Entries as a cohort, and the entry of each of its cases. A later study may exclude some."""
     cohort = stored.cohort(case_sheet(stored, entries, source))

@@ -12,7 +12,7 @@ from casewise.casebook.records.stored_study import StoredStudy, Studies, cell_in
 from casewise.casebook.records.wordings import with_choices_of
 from casewise.cases.text import find, spelling_key, suggestion
 from casewise.errors import InputError, collected_notices, warn
-from casewise.notices import Notice
+from casewise.notices import Notice, phrase
 from casewise.reading.settling import labelled_by, settled
 from casewise.reading.study import Study
 from casewise.reading.study_files import OpenStudy
@@ -60,7 +60,7 @@ def _require_fitting(ledger: Ledger, new: StoredStudy) -> None:
     visits = {(entry.record, entry.visit): entry for entry in waiting}.values()
     with collected_notices():
         cohort, _ = read_cases(new, ledger.cases())
-        new.cohort(new.sheet(((e.id, as_if_confirmed(new, e.cells)) for e in visits), "The consults"))
+        new.cohort(new.sheet(((e.id, as_if_confirmed(new, e.cells)) for e in visits), phrase("The consults")))
     empty = [column.name for column in cohort.cases.table if not column.known.any()]
     for entry in new.study.compare.values():
         # Rules on a new finding cannot be checked until cases have it. They are left out until then.

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 
 from casewise.errors import InputError
 from casewise.limits import MAX_WORKBOOK_BYTES
+from casewise.notices import phrase
 from casewise.reading.formats.workbook_marks import ODS_PART, column_number, ods_cells, ods_rows
 from casewise.reading.sheet import require_size
 
@@ -30,7 +31,7 @@ def require_bounded(data: bytes, source: str) -> None:
             archive
         ):
             needed += rows * columns * BYTES_PER_CELL + texts
-            filled = f"{source}, filled to row {rows:,} and column {columns:,},"
+            filled = phrase("{source}, filled to row {rows:,} and column {columns:,},", source, rows, columns)
             require_size(rows, columns, filled)
             _require_within(needed, filled)
 
