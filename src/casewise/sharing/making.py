@@ -32,7 +32,7 @@ from casewise.methods.precedent.shared.document import (
     is_plain,
     parse_shared,
 )
-from casewise.notices import Notice
+from casewise.notices import Notice, phrase
 from casewise.reading.cohort import Cohort
 from casewise.reading.study import Study
 from casewise.sharing.form import PublicForm, patients_of, public_form
@@ -107,10 +107,12 @@ class Release:
     def summary(self) -> dict[str, list[Notice]]:
         """Lists for a person to read, by their titles."""
         return {
-            "What leaves": [*what_leaves(self.about, self.study, self.model.aim, _rounded(self.figures))],
-            "The form": [*the_form(self.study, self.public)],
-            "What stays behind": [*what_stays(self.public)],
-            "How it differs from your casebook": [*how_it_differs(self.public, self.is_refitted)],
+            phrase("What leaves"): [
+                *what_leaves(self.about, self.study, self.model.aim, _rounded(self.figures))
+            ],
+            phrase("The form"): [*the_form(self.study, self.public)],
+            phrase("What stays behind"): [*what_stays(self.public)],
+            phrase("How it differs from your casebook"): [*how_it_differs(self.public, self.is_refitted)],
         }
 
     def __str__(self) -> str:

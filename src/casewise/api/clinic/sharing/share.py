@@ -9,6 +9,7 @@ from casewise.casebook.records.record import Stale
 from casewise.casebook.revisions.revision import Revision, revision_in_use
 from casewise.errors import InputError, collected_notices
 from casewise.methods.precedent import PrecedentClassifier
+from casewise.output import languages
 from casewise.output.files import require_writable, staged
 from casewise.sharing.making import Release, fitted_alone, require_enough
 from casewise.validation.run import Progress
@@ -22,6 +23,7 @@ def share(
     *,
     made_by: str | None = None,
     population: str = "",
+    language: str = "en",
     dry_run: bool = False,
     progress: Progress | None = None,
 ) -> Release:
@@ -33,6 +35,8 @@ def share(
         The casebook or its path, and the folder to write to.
     made_by, population
         The unit's name, by default the casebook's; and a sentence on who its patients were.
+    language
+        The calculator's, such as "es" or "ca". model.json is the same in all.
     dry_run
         Write nothing, so that what would leave can be read first.
 
@@ -42,9 +46,10 @@ def share(
     """
     opened = casebook if isinstance(casebook, Casebook) else Casebook(casebook)
     require_writable(Path(out))
+    languages.language(language)  # an unknown one is refused before the long work
     release = plan_release(opened, made_by, population)
     if not dry_run:
-        write_release(opened, release, Path(out), progress)
+        write_release(opened, release, Path(out), language, progress)
     return release
 
 
@@ -74,15 +79,19 @@ def plan_release(casebook: Casebook, made_by: str | None = None, population: str
     )
 
 
-def release_files(casebook: Casebook, release: Release, progress: Progress | None = None) -> dict[str, str]:
+def release_files(
+    casebook: Casebook, release: Release, language: str, progress: Progress | None = None
+) -> dict[str, str]:
     """The text of each file, by its name."""
     file = release.file(progress)
     require_current(casebook, release.revision)
-    return {MODEL_NAME: file.text(), CALCULATOR_NAME: calculator(file)}
+    return {MODEL_NAME: file.text(), CALCULATOR_NAME: calculator(file, languages.language(language))}
 
 
-def write_release(casebook: Casebook, release: Release, out: Path, progress: Progress | None = None) -> None:
-    files = release_files(casebook, release, progress)
+def write_release(
+    casebook: Casebook, release: Release, out: Path, language: str, progress: Progress | None = None
+) -> None:
+    files = release_files(casebook, release, language, progress)
     with staged(out) as scratch:
         for name, text in files.items():
             (scratch / name).write_text(text, encoding="utf-8", newline="\n")
