@@ -5,7 +5,8 @@ from datetime import date, timedelta
 
 import pytest
 
-from tests.clinic import consults_in, events_in, exported
+from casewise.casebook.intake import confirming
+from tests.clinic import consults_in, events_in, exported, within
 from tests.web.visitor import BLAND, SUSPICIOUS, Visitor
 
 ROUTES = ("consults", "consults/read", "consults/plan", "consults/result")
@@ -24,6 +25,9 @@ class System:
     def __init__(self, casebook, app=None, name="records", **rights):
         self.app = app or Visitor(casebook).app
         self.headers = {"Authorization": f"Bearer {casebook.accounts.add_token(name, **rights)}"}
+
+    def version(self, id):
+        return {"id": id, "version": self.post("consults/read", {"id": id})["version"]}
 
     def post(self, route, body, status=200, key=None):
         headers = self.headers | ({"Idempotency-Key": key} if key else {})
@@ -47,6 +51,7 @@ def test_a_lesions_whole_path_with_every_request_sent_again(casebook, system, tm
     ]
     replies = []
     for route, body in requests:
+        body |= system.version("Lq1") if route == "consults/plan" else {}
         replies.append(system.post(route, body))
         before = casebook.path.read_bytes()
         assert system.post(route, body) == replies[-1]
@@ -98,6 +103,20 @@ def test_a_repeat_is_known_after_the_id_was_corrected_and_the_model_refitted(cas
     assert [len(record.history) for record in consults_in(casebook)] == [2]
 
 
+def test_a_late_repeat_undoes_nothing_that_a_person_did(casebook, system):
+    system.post("consults", CASE)
+    plan, result = system.version("Lq1") | {"action": "discharge"}, {"id": "Lq1", "outcome": "nevus"}
+    system.post("consults/plan", plan)
+    system.post("consults/result", result)
+    within(casebook, confirming.reopen, casebook.find("Lq1").number)
+    casebook.plan("Lq1", action="biopsy")
+    before = casebook.path.read_bytes()
+    assert "was changed" in system.post("consults/plan", plan, 409)["error"]
+    assert "taken back" in system.post("consults/result", result, 409)["error"]
+    assert casebook.path.read_bytes() == before
+    system.post("consults/result", result | {"outcome": "melanoma"})
+
+
 def test_without_an_id_only_a_key_tells_a_repeat_from_another_patient(casebook, system):
     body, other = {"findings": BLAND}, System(casebook, system.app, "other")
     assert "Idempotency-Key" in system.post("consults", body, 400)["error"]
@@ -145,8 +164,9 @@ def test_only_a_token_that_keeps_consults_opens_them(casebook, staffed, admin, r
         ("consults", {"own_call": "maybe"}, 400, "own call"),
         ("consults/read", {}, 400, "Give the"),
         ("consults/read", {"id": "none"}, 404, "No consult"),
-        ("consults/plan", {"id": "A", "own_call": "melanoma", "note": "x"}, 400, "by itself"),
-        ("consults/plan", {"id": "A", "own_call": "melanoma"}, 409, "too late"),
+        ("consults/plan", {"id": "A", "action": "refer"}, 400, "version"),
+        ("consults/plan", {"id": "A", "version": 1, "own_call": "melanoma", "note": "x"}, 400, "by itself"),
+        ("consults/plan", {"id": "A", "version": 1, "own_call": "melanoma"}, 409, "too late"),
         ("consults/result", {"id": "A"}, 400, "Give the outcome"),
         ("consults/result", {"id": "A", "outcome": "see comment"}, 400, "Nobody has said"),
         ("consults/result", {"id": "A", "outcome": "melanoma", "months": 6}, 400, "stable follow-up"),
@@ -175,12 +195,12 @@ def test_silent_replies_are_the_same_whatever_the_answer(casebook, system):
     def replies(id, findings):
         saved = system.post("consults", {"id": id, "findings": findings, "own_call": "melanoma"})
         again = system.post("consults", {"id": id, "findings": findings, "own_call": "melanoma"})
-        planned = system.post("consults/plan", {"id": id, "action": "biopsy"})
+        planned = system.post("consults/plan", system.version(id) | {"action": "biopsy"})
         confirmed = system.post("consults/result", {"id": id, "outcome": "nevus"})
         read = system.post("consults/read", {"id": id})
         for reply in (planned, confirmed, read):
             del reply["visits"][0]["cells"], reply["visits"][0]["saved"]
-        return [reply | {"id": None} for reply in (saved, again, planned, confirmed, read)]
+        return [reply | {"id": None, "version": None} for reply in (saved, again, planned, confirmed, read)]
 
     casebook.set_mode("silent")
     assert replies("A", BLAND) == replies("B", SUSPICIOUS)
@@ -197,8 +217,8 @@ def test_call_first_answers_only_after_the_call(casebook, system):
     system.post("diagnose", {"findings": BLAND}, 403)
     assert system.post("consults", {"id": "A", "findings": SUSPICIOUS, "own_call": "melanoma"})["risk"] > 0.5
     assert system.post("consults", {"id": "B", "findings": SUSPICIOUS})["risk"] is None
-    system.post("consults/plan", {"id": "B", "decision": "melanoma"}, 409)
-    system.post("consults/plan", {"id": "B", "own_call": "not melanoma"})
-    (visit,) = system.post("consults/plan", {"id": "B", "decision": "melanoma"})["visits"]
+    system.post("consults/plan", system.version("B") | {"decision": "melanoma"}, 409)
+    system.post("consults/plan", system.version("B") | {"own_call": "not melanoma"})
+    (visit,) = system.post("consults/plan", system.version("B") | {"decision": "melanoma"})["visits"]
     told = [visit[key] for key in ("first_call", "unaided", "answer", "decision")]
     assert told == ["not melanoma", True, "melanoma", "melanoma"]

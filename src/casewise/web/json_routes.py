@@ -11,12 +11,12 @@ from typing import Any
 
 from flask import Blueprint, abort, g, request
 from flask.typing import ResponseReturnValue
-from werkzeug.exceptions import BadRequest
+from werkzeug.exceptions import BadRequest, ServiceUnavailable
 
 from casewise.api.clinic.adviser import Adviser
 from casewise.api.clinic.form import Field, Form
 from casewise.casebook.intake import confirming, consults
-from casewise.casebook.intake.repeated import SentVisit
+from casewise.casebook.intake.repeated import SentVisit, was_taken_back
 from casewise.casebook.records.basis import read_basis
 from casewise.casebook.records.comparing import id_key
 from casewise.casebook.records.ledger import Ledger
@@ -108,17 +108,18 @@ def read_consult() -> dict[str, Any]:
 @routes.post("/consults/plan")
 @for_record_systems
 def plan_consult() -> dict[str, Any]:
-    body, casebook = _body({"id": _ID, "own_call": _TEXT, "decision": _TEXT, **_PLAN}), acting_casebook()
-    changes = {name: value for name, value in body.items() if name != "id"}
+    changes = _body({"id": _ID, "version": _WHOLE, "own_call": _TEXT, "decision": _TEXT, **_PLAN})
+    casebook = acting_casebook()
     with casebook.reading() as ledger:
-        number = _named(ledger, body).number
+        number = _named(ledger, changes).number
+    del changes["id"]
+    if (version := changes.pop("version", None)) is None:  # or a late repeat could undo a clinician's change
+        raise InputError('Give the "version" that the consult had when you last read it.')
     if "own_call" not in changes:
-        return _consult(casebook.change_plan(number, None, **changes))
-    if (
-        len(changes) > 1
-    ):  # what came with the call would count as decided after an answer that nobody had read
+        return _consult(casebook.change_plan(number, version, **changes))
+    if len(changes) > 1:  # the rest would count as decided after an answer that nobody had read
         raise InputError("Send the own call by itself, and the rest once the answer is read.")
-    return _consult(casebook.commit_call(number, changes["own_call"]))
+    return _consult(casebook.commit_call(number, changes["own_call"], version))
 
 
 @routes.post("/consults/result")
@@ -127,23 +128,19 @@ def post_result() -> dict[str, Any]:
     body = _body({"id": _ID, "outcome": _ID, "basis": _TEXT, "months": _WHOLE, "visit": _WHOLE})
     basis, visit = read_basis(body.get("basis"), body.get("months")), _visit_number(body)
     with acting_casebook().writing() as ledger:
-        number = _named(ledger, body).number
-        confirming.confirm(ledger, number, cell_text(body.get("outcome")), visit=visit, basis=basis)
-        return _consult(the_record(ledger, number))
+        record, outcome = _named(ledger, body), cell_text(body.get("outcome"))
+        if was_taken_back(ledger, record, outcome):
+            raise RecordFault(
+                "That result of {id!r} was taken back. Only a person can give it again.", record=record
+            )
+        confirming.confirm(ledger, record.number, outcome, visit=visit, basis=basis)
+        return _consult(the_record(ledger, record.number))
 
 
 @routes.errorhandler(RecordFault)
-def conflict(fault: RecordFault) -> ResponseReturnValue:
-    return {"error": fault.notice.worded(PAGE)}, 409
-
-
 @routes.errorhandler(Stale)
-def overtaken(_: Stale) -> ResponseReturnValue:
-    return (
-        {"error": "The model has just changed, and nothing was saved. Try again."},
-        503,
-        {"Retry-After": "1"},
-    )
+def conflict(fault: InputError) -> ResponseReturnValue:
+    return {"error": fault.notice.worded(PAGE)}, 409
 
 
 def _saved_once(sent: SentVisit, cells: Mapping[str, str], adviser: Adviser) -> Record:
@@ -155,6 +152,8 @@ def _saved_once(sent: SentVisit, cells: Mapping[str, str], adviser: Adviser) -> 
     try:
         model = adviser.revision.checksum
         return casebook.save(sent.id, cells, sent.own_call, plan=sent.plan, visit=sent.visit, model=model)
+    except Stale:
+        raise ServiceUnavailable("The model has just changed. Send the consult again.") from None
     except consults.Taken:
         with casebook.reading() as ledger:
             if record := sent.on_file(ledger):
@@ -184,6 +183,7 @@ def _consult(record: Record) -> dict[str, Any]:
     return {
         "id": record.id,
         "patient": record.patient,
+        "version": record.version,
         "state": "confirmed" if record.confirmed else "closed" if record.closed else "waiting",
         "outcome": record.outcome,
         "truth": record.truth,
@@ -208,6 +208,7 @@ def _visit(visit: Visit, cells: Mapping[str, str]) -> dict[str, Any]:
         "status": seen.status,
         "answer": seen.answer,
         "risk": seen.risk,
+        "little_known": seen.little_known,
         "headline": seen.headline and str(seen.headline),
         "warnings": [*map(str, seen.cautions)],
         "own_call": next(reversed(visit.calls.values()), None),

@@ -101,8 +101,8 @@ def save(
         )
     if visit not in (None, len(record.course) + 1):
         raise Taken(
-            "{id!r} is on file with {count} {visit|visits}, and this is neither a repeat nor the next.",
-            count=len(record.course),
+            "{id!r} is on file already, and this is no repeat of it. Its next visit would be number {next}.",
+            next=len(record.course) + 1,
             record=record,
         )
     if new_visit:

@@ -8,6 +8,7 @@ from casewise.casebook.records.ledger import Entry, Ledger
 from casewise.casebook.records.plans import Plan
 from casewise.casebook.records.record import Record, read_records
 from casewise.casebook.records.stored_study import with_cells
+from casewise.cases.text import find
 
 
 @dataclass(frozen=True)
@@ -35,3 +36,9 @@ class SentVisit:
             and (entry.seen and entry.seen.own_call) == self.own_call
             and replace(entry.plan, decided=False) == self.plan
         )
+
+
+def was_taken_back(ledger: Ledger, record: Record, outcome: str) -> bool:
+    """Whether a consult had this outcome once, so that a late repeat must not give it again."""
+    had = (ledger.stored.outcome_of(entry.cells) for entry in record.entries if entry.confirmed)
+    return not record.confirmed and find(ledger.stored.outcome_in_words(outcome), had) is not None
