@@ -147,10 +147,11 @@ def test_an_unwanted_upload_is_refused_before_it_is_sent(toy, path, length, stat
     assert reply_to(toy.connect(head(f"/upload{path}", length)))[0] == status
 
 
-@pytest.mark.parametrize("length", [{}, {"Content-Length": 64 * MEGABYTE}], ids=["in chunks", "announced"])
-@pytest.mark.parametrize(("path", "status", "most"), [("", 413, 24), ("?stranger", 401, 4)])
-def test_an_unwanted_upload_is_not_kept_and_its_sender_hears_why(toy, length, path, status, most):
-    pieces = repeat(bytes(MEGABYTE // 4), 256)
+@pytest.mark.parametrize("is_announced", [False, True])
+@pytest.mark.parametrize(("path", "size", "status", "most"), [("", 64, 413, 24), ("?stranger", 8, 401, 4)])
+def test_an_unwanted_upload_is_not_kept_and_its_sender_hears_why(toy, is_announced, path, size, status, most):
+    pieces = repeat(bytes(MEGABYTE // 4), 4 * size)
+    length = {"Content-Length": size * MEGABYTE} if is_announced else {}
     tracemalloc.start()
     try:
         assert toy.tablet.send("POST", f"/upload{path}", pieces, length).status == status

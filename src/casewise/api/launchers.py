@@ -10,6 +10,7 @@ import shlex
 import subprocess
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from xml.sax.saxutils import escape
 
@@ -117,5 +118,6 @@ def _write(file: Path, content: bytes, runs: bool = False) -> Path:
     with staged(file.parent) as scratch:
         (scratch / file.name).write_bytes(content)
     if runs:
-        file.chmod(0o700)
+        with suppress(OSError):  # a memory stick may have no permissions to set
+            file.chmod(0o700)
     return file

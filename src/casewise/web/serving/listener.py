@@ -68,13 +68,18 @@ class Listener(HTTPServerConnectionDelegate):
         self._threads, self._closing = ThreadPoolExecutor(THREADS), Event()
         # It tells of every failed handshake, and quotes what a client sent.
         logging.getLogger("tornado.general").setLevel(logging.CRITICAL)
-        self._thread = Thread(target=lambda: asyncio.run(self._serve()), daemon=True)
+        self._thread = Thread(target=self._run, daemon=True)
         self._thread.start()
 
     def close(self) -> None:
         self._closing.set()
         self._thread.join()
         self._threads.shutdown(cancel_futures=True)
+
+    def _run(self) -> None:
+        # On Windows, Tornado would need one more thread to work with the default kind of loop.
+        with asyncio.Runner(loop_factory=asyncio.SelectorEventLoop) as runner:
+            runner.run(self._serve())
 
     async def _serve(self) -> None:
         server = HTTPServer(
