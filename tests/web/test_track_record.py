@@ -10,7 +10,9 @@ import pandas as pd
 import pytest
 
 from benchmarks.verification.clinics import EFFECTS, truths
-from casewise import Casebook, InputError
+from casewise import Casebook, InputError, validate
+from casewise.report.validation.summary import findings as in_summary
+from casewise.report.validation.view import View
 from casewise.api.clinic import track_record
 from casewise.api.clinic.consult_index import ConsultIndex
 from casewise.api.clinic.drift import drifts
@@ -271,3 +273,30 @@ def test_the_lists_follow_every_change_and_read_only_what_changed(casebook, tmp_
     assert within(casebook, changed_since, bookmark)[1] == {last.number}
     shutil.copy(earlier, casebook.path)
     assert counted_by(visitor).consults == 1
+
+
+def test_the_model_page_and_the_report_of_an_export_give_the_basis_and_the_unverified(admin, staffed, tmp_path):
+    for number in range(12):
+        staffed.save(id := f"N{number}", SUSPICIOUS if number < 3 else BLAND)
+        if number < 3:
+            staffed.confirm(id, "melanoma", basis="histology")
+        elif number < 8:
+            staffed.confirm(id, "nevus", months=12)
+    staffed.save("awaited", SUSPICIOUS)
+    staffed.refit(jobs=1)
+    shown = words(admin.get("/model?compare=2"))
+    assert "4 cleared lesions were never verified" in shown
+    assert re.search(r"Histology 100% \(.{9,12}\) – Revision 2: Stable over follow-up – 100%", shown)
+
+    staffed.export(tmp_path / "out")
+    study = tmp_path / "out/study.toml"
+    validation = validate(study, methods="lid", repeats=1, learning_curve=False, jobs=1)
+    groups = validation.results["methods"]["lid"]["subgroups"]["basis"]
+    assert {name: own["cases"] for name, own in groups.items()} == {"not stated": 120, "stable": 5, "histology": 3}
+    view = View(validation)
+    n = view.tally(view.lead)
+    assert (
+        "5 more lesions with no verified outcome, and had cleared 4 of those. Any may be a miss, so among all "
+        f"lesions the sensitivity may be as low as {n['found'] / (n['ill'] + 5):.1%}"
+    ) in in_summary(view)[0]
+    assert quick_casebook(study).study.used_columns == staffed.study.used_columns

@@ -12,6 +12,7 @@ from casewise.casebook.records.ledger import Entry, Ledger, case_sheet
 from casewise.casebook.records.photos import Photo, jpeg_of, photos_of
 from casewise.casebook.records.plans import Plan
 from casewise.casebook.records.record import Record, read_records
+from casewise.casebook.records.standing import basis_of, standing_of
 from casewise.casebook.records.stored_study import (
     CONSULTS_NAME,
     EVENTS_NAME,
@@ -27,6 +28,7 @@ from casewise.errors import InputError
 from casewise.output.files import make_folder, staged
 from casewise.output.spreadsheet import csv_bytes
 from casewise.reading.photos import SEPARATOR
+from casewise.reading.study import Verification
 from casewise.reading.study_text import study_text
 
 MARK = "# Exported from a casebook. Exporting to this folder again replaces these files.\n"
@@ -80,8 +82,10 @@ def _contents(ledger: Ledger, consults: Sequence[Record]) -> Iterator[tuple[str,
 
     cases = ledger.cases()
     sheet = case_sheet(stored, cases)
+    basis = [stored.unused_name("basis")] if any(case.basis for case in cases) else []
     case_rows = (
-        (*row, *named_photos(case.record, case.visit)) for row, case in zip(sheet.rows(), cases, strict=True)
+        (*row, *named_photos(case.record, case.visit), *[basis_of(case, stored)] * len(basis))
+        for row, case in zip(sheet.rows(), cases, strict=True)
     )
     visits = [(record, visit) for record in consults for visit in record.course]
     visits.sort(key=lambda pair: (pair[1].time, abs(pair[1].entries[0].version)))
@@ -93,11 +97,11 @@ def _contents(ledger: Ledger, consults: Sequence[Record]) -> Iterator[tuple[str,
         )
         for record, visit in visits
     )
-    study = stored.own_study.model_copy(update={"image": image})
+    study = stored.own_study.model_copy(update={"image": image, "verification": _verification(consults, *basis)})
     events, slots = map(astuple, reversed(list_events(ledger.database))), ledger.studies.slots
     consult_header = _header((*CONSULT_COLUMNS, *stored.columns, *last), CONSULT_ENDING)
     history_header = _header((*HISTORY_COLUMNS, *slots), HISTORY_ENDING)
-    yield TABLE_NAME, csv_bytes((*sheet.names, *last), case_rows)
+    yield TABLE_NAME, csv_bytes((*sheet.names, *last, *basis), case_rows)
     yield CONSULTS_NAME, csv_bytes(consult_header, consult_rows)
     yield EVENTS_NAME, csv_bytes([column.name for column in fields(Event)], events)
     yield HISTORY_NAME, csv_bytes(history_header, (_history_row(entry, slots) for entry in entries))
@@ -106,6 +110,12 @@ def _contents(ledger: Ledger, consults: Sequence[Record]) -> Iterator[tuple[str,
     for record, own in photos.items():
         for photo in own:
             yield _image_name(record, photo), jpeg_of(ledger.database, photo.number) or b""
+
+
+def _verification(consults: Sequence[Record], basis: str | None = None) -> Verification:
+    """So that a validation of the export says what its cases leave out."""
+    answers = [one.answer for one in map(standing_of, consults) if one.truth == "unverified"]
+    return Verification(basis=basis, unverified=len(answers), cleared=answers.count("cleared"))
 
 
 def _image_name(record: int, photo: Photo) -> str:

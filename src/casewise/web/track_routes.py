@@ -12,6 +12,7 @@ from casewise.api.clinic.track_record import ALL, STATES, reasons_to_refit, trac
 from casewise.api.clinic.track_report import track_document
 from casewise.api.start import cases_lacking
 from casewise.casebook.revisions.changes import unlearned_by
+from casewise.casebook.revisions.fitting import BASIS
 from casewise.casebook.revisions.revision import proposed_among, revision_in_use
 from casewise.cells.numerals import Notation
 from casewise.methods.registry import COLLECT, DEFAULT_METHOD, fixed_methods
@@ -69,8 +70,12 @@ def model() -> str:
     proposed = proposed_among(revisions, study)
     wanted = request.args.get("compare", run.result if run else proposed and proposed.number, int)
     other = next((r for r in revisions if r.number == wanted and not r.in_use), None)
+    with served.index.current() as lists:
+        in_clinic = track_record(lists).figures.casewise.score
     return render_template(
         "model.html",
+        in_clinic=in_clinic,
+        by_basis={r.number: r.all_figures.get(BASIS, {}) for r in revisions},
         revisions=revisions[::-1],
         in_use=in_use,
         other=other,

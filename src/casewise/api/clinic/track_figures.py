@@ -52,7 +52,8 @@ class ReaderFigures:
 
 @dataclass(frozen=True)
 class TrackFigures:
-    patients: int  # a lesion without a patient counts as one
+    patients: int
+    without_patient: int  # lesions, each of which is taken to be another patient's
     casewise: ReaderFigures
     beside_calls: ReaderFigures  # casewise, on just the lesions that have an unaided call
     calls: ReaderFigures
@@ -93,10 +94,12 @@ def track_figures(lines: Mapping[Standing, Sequence[Line]]) -> TrackFigures:
 
     keys = np.array([line.patient or line.number for own in lines.values() for line in own], dtype=object)
     patients, distinct = pd.factorize(keys)
+    without_patient = sum(not line.patient for own in lines.values() for line in own)
     sample = PatientSample(np.arange(len(keys)), patients)
     lesions = Lesions(sample, having(lambda one: one.truth == "ill"), having(lambda one: one.truth == "well"))
     return TrackFigures(
-        patients=len(distinct),
+        patients=len(distinct) - without_patient,
+        without_patient=without_patient,
         casewise=reader(lambda one: one.answer),
         beside_calls=reader(lambda one: one.answer if one.call else None),
         calls=reader(lambda one: one.call),

@@ -90,7 +90,8 @@ def track_document(casebook: Casebook, record: TrackRecord) -> Document:
         "care."
     )
     blocks: list[Block] = [Paragraph(f"{note} {NOTICE}", "note"), Heading("Summary")]
-    blocks += map(Paragraph, _summary(record, positive))
+    users = {user.name for user in casebook.accounts.users()} & {*record.clinicians}
+    blocks += map(Paragraph, _summary(record, positive, len(users)))
     blocks += [Heading("Methods"), *map(Paragraph, _methods(casebook, record, positive))]
     blocks += [Heading("Results"), *map(Paragraph, _use(record, positive))]
     tables = [table for table in _tables(casebook, record, positive) if table.rows]
@@ -124,17 +125,22 @@ def track_document(casebook: Casebook, record: TrackRecord) -> Document:
     return Document(f"Early clinical evaluation of decision support for {positive or outcome.column}", blocks)
 
 
-def _summary(record: TrackRecord, positive: str | None) -> Iterator[str]:
-    figures, users = record.figures, [name for name in record.clinicians if name]
+def _summary(record: TrackRecord, positive: str | None, users: int) -> Iterator[str]:
+    figures = record.figures
     ours, changes = figures.casewise, figures.changes
     score, n = ours.score, ours.score.verified
     when = " to ".join(dict.fromkeys([min(record.periods), max(record.periods)]))
-    by_whom = f", by {counted(len(users), 'user')}" if users else ""
+    whose = "" if figures.without_patient else f" of {counted(figures.patients, 'patient')}"
+    by_whom = f", by {counted(users, 'user')}" if users else ""
     yield (
-        f"casewise was consulted on {counted(score.lesions, 'lesion')} of "
-        f"{counted(figures.patients, 'patient')} ({when}){by_whom}. The outcome was verified for "
-        f"{score.confirmed:,}, and not for {score.unverified:,}."
+        f"casewise was consulted on {counted(score.lesions, 'lesion')}{whose} ({when}){by_whom}. The "
+        f"outcome was verified for {score.confirmed:,}, and not for {score.unverified:,}."
     )
+    if figures.without_patient:
+        yield (
+            f"No patient is recorded for {counted(figures.without_patient, 'lesion')}. If some of them are "
+            "one patient's, the intervals are too narrow."
+        )
     if hidden := record.counts["hidden"]:
         yield f"Not counted, as their answers are still hidden: {counted(hidden, 'consult')}."
     if positive is None:
@@ -231,7 +237,7 @@ def _tables(casebook: Casebook, record: TrackRecord, positive: str | None) -> It
         readers += [Row(["Lesions with an unaided call"]), reader("casewise", figures.beside_calls)]
         readers += [reader("Clinicians", figures.calls)]
     ranges = ["Sensitivity, all lesions", "Specificity, all lesions"] if positive else []
-    note = "Cleared lesions are seldom biopsied, so known misses are too few, the clinicians' most of all."
+    note = "Cleared lesions are seldom biopsied, so the known misses may be too few."
     note = note if positive and figures.casewise.score.unverified else ""
     yield Table("How the answers turned out", ["", "Lesions", *counts, *ranges], readers, note, "readers")
     grounds = [Row([_GROUNDS[ground], *cells(score)]) for ground, score in figures.by_ground.items()]
@@ -255,10 +261,10 @@ def _changes(changes: Changes) -> Iterator[Table]:
     effects = {
         "Cancers gained": changes.cancers_gained,
         "Cancers lost": changes.cancers_lost,
-        "Cancers gained less lost": changes.net_cancers,
+        "Net cancers gained": changes.net_cancers,
         "Biopsies saved": changes.biopsies_saved,
         "Biopsies added": changes.biopsies_added,
-        "Biopsies saved less added": changes.net_biopsies,
+        "Net biopsies saved": changes.net_biopsies,
     }
     yield Table(
         "What the changes came to",
@@ -291,7 +297,7 @@ def _revisions(casebook: Casebook, record: TrackRecord, positive: str | None) ->
         "The models that answered",
         ["Revision", "Method", "Made", "Cases", *map(str.capitalize, measures), "Lesions answered"],
         rows,
-        "The figures are cross-validated on a model's own cases, all verified, with 95% intervals.",
+        "The figures are from validation on the casebook's cases, all verified, with 95% intervals.",
         "revisions",
         worded=(0, 1),
     )

@@ -5,8 +5,11 @@ A lesion is judged by its first visit. That answer set its path, and a later one
 
 from typing import Literal, NamedTuple
 
+from casewise.casebook.records.basis import BASES
+from casewise.casebook.records.ledger import Entry
 from casewise.casebook.records.plans import CLEARING
 from casewise.casebook.records.record import Record
+from casewise.casebook.records.stored_study import StoredStudy
 from casewise.casebook.records.visits import Visit
 from casewise.cases.text import spelling_key
 
@@ -14,8 +17,9 @@ from casewise.cases.text import spelling_key
 Side = Literal["suspicious", "cleared", "open"]
 Truth = Literal["ill", "well", "unverified"]
 Decision = Literal["kept", "to biopsy", "from biopsy"]
+NOT_STATED = "not stated"
 # How an outcome is known, or else why there is none.
-GROUNDS = ("histology", "stable", "not stated", "awaited", "discharged", "closed")
+GROUNDS = (*BASES, NOT_STATED, "awaited", "discharged", "closed")
 
 
 class Standing(NamedTuple):
@@ -32,14 +36,25 @@ def standing_of(record: Record) -> Standing:
     positive, truth = record.classes_at(first.seen)
     decided = (_decision(record, visit) for visit in record.course if visit.mode == "call first")
     ground = _ground(record, verified=truth is not None)
+    is_ill = truth is not None and truth == positive
+    had_biopsy = is_ill or ground == "histology"
     return Standing(
-        truth="unverified" if truth is None else "ill" if truth == positive else "well",
+        truth="unverified" if truth is None else "ill" if is_ill else "well",
         ground=ground,
         answer=answer_at(record, first),
         call=side_of(record, first, first.first_call) if first.unaided else None,
         decision=next(filter(None, decided), None),
-        biopsied=ground == "histology" or any(_is_biopsy(visit.plan.action) for visit in record.course),
+        biopsied=had_biopsy or any(_is_biopsy(visit.plan.action) for visit in record.course),
     )
+
+
+def basis_of(case: Entry, stored: StoredStudy) -> str:
+    """One of the `GROUNDS` of a verified lesion. No cancer is stable, though its wording was once benign."""
+    if case.basis is None:
+        return NOT_STATED
+    positive = stored.study.outcome.positive_class
+    is_ill = positive is not None and stored.class_of(stored.outcome_of(case.cells)) == positive
+    return NOT_STATED if is_ill and case.basis.kind == "stable" else case.basis.kind
 
 
 def answer_at(record: Record, visit: Visit) -> Side:
@@ -59,7 +74,7 @@ def side_of(record: Record, visit: Visit, label: str | None) -> Side:
 
 def _ground(record: Record, verified: bool) -> str:
     if verified:
-        return record.basis.kind if record.basis else "not stated"
+        return record.basis.kind if record.basis else NOT_STATED
     if not record.waiting:
         return "closed"
     return "discharged" if record.plan.action == "discharge" else "awaited"

@@ -295,6 +295,7 @@ def taken_in(document: dict[str, Any], named: StudyFiles) -> tuple[Study, dict[s
             parameters["grammar"] = take(grammar)
         with_files_renamed(parameters, lambda path: take(path, MAX_SHARED_BYTES))
     alone = document | {"table": PurePath(document["table"]).name, "dictionary": None}
+    alone.pop("verification", None)  # it is about one table, and a casebook keeps its own count
     return Study.model_validate(alone), files
 
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from casewise.casebook.format.codec import Packed, pack
 from casewise.casebook.records.ledger import Entry, read_cases
+from casewise.casebook.records.standing import basis_of
 from casewise.casebook.records.stored_study import StoredStudy
 from casewise.casebook.revisions.succession import (
     LEADS,
@@ -21,6 +22,7 @@ from casewise.casebook.revisions.succession import (
     shortfall,
 )
 from casewise.cases.cases import Cases
+from casewise.cases.findings import Finding, FindingTable
 from casewise.cases.intervals import Estimates
 from casewise.errors import InputError, collected_notices, noted, warn
 from casewise.methods.core.aim import Aim
@@ -37,6 +39,7 @@ from casewise.methods.registry import (
 )
 from casewise.notices import Notice, Setting
 from casewise.reading.cohort import Cohort
+from casewise.reading.sheet import Sheet
 from casewise.rules.conditions import Rule
 from casewise.rules.rule_file import RuleBook, parse_rules
 from casewise.validation.cautions import cautions, no_skill
@@ -49,6 +52,7 @@ from casewise.validation.statistics.measures import headline
 
 OTHER_OPINIONS = ("knn", "lid", "either", "points")
 MEASURES = ("sensitivity", "specificity", "accuracy", "auroc")
+BASIS = "by basis"  # a subgroup, and the kind of figures that it gives
 MOST_RULES = 500  # kept for browsing
 THE_MODEL = Notice("the-model")  # in its cautions, since a method's name tells a clinician nothing
 
@@ -120,7 +124,8 @@ def draft_revision(
     figures: Figures = {}
     doubts: list[Notice] = []
     if recipe.validate and model.gives_risk and len(cohort.cases):
-        figures, doubts = _validated(stored, cohort, recipe, fitted, jobs, progress, held_out)
+        with_bases = _with_bases(cohort, stored, learned)
+        figures, doubts = _validated(stored, with_bases, recipe, fitted, jobs, progress, held_out)
     elif not model.gives_risk and recipe.method != COLLECT and len(cohort.cases):
         figures = {"methods": {recipe.method: figures_as_it_stands(model, cohort.cases)}}
     told = [*dict.fromkeys([*warnings, *model.doubts_, *(() if is_alone else cohort.doubts), *doubts])]
@@ -226,6 +231,14 @@ def _rules(cohort: Cohort, recipe: Recipe) -> tuple[Rule, ...]:
     return tuple(dict.fromkeys(rules))[:MOST_RULES]
 
 
+def _with_bases(cohort: Cohort, stored: StoredStudy, learned: Sequence[Entry]) -> Cohort:
+    """With the basis of each outcome as its only subgroup, if any case has one."""
+    if not any(case.basis for case in learned):
+        return cohort
+    sheet = Sheet.from_rows([BASIS], ([basis_of(case, stored)] for case in learned))
+    return replace(cohort, subgroups=FindingTable((sheet.read(Finding(BASIS, "symbol"), ()),), cohort.subgroups.ids))
+
+
 def _validated(
     stored: StoredStudy,
     cohort: Cohort,
@@ -270,6 +283,10 @@ def _validated(
         kind: {name: {measure: own[measure] for measure in MEASURES} for name, own in results[kind].items()}
         for kind in ("methods", "comparators")
     }
+    # The subgroups were counted before the test of skill, which may have made the model clear nobody.
+    if BASIS in cohort.subgroups.names and fitted[recipe.method].has_skill_:
+        groups = results["methods"][recipe.method]["subgroups"][BASIS]
+        figures[BASIS] = {name: {measure: own[measure] for measure in MEASURES} for name, own in groups.items()}
     if cohort.cases.positive is not None:
         answers, figures[LEADS] = validation.record.methods[recipe.method], {}
         for name in filter(usable.__contains__, fixed_methods(cohort.study)):
