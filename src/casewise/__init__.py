@@ -38,6 +38,7 @@ _HOMES = {
     "start": "api.start",
     "Casebook": "casebook.casebook",
     "share": "api.clinic.sharing.share",
+    "track": "api.clinic.track_report",
     "serve": "web.server",
     "demo": "api.demo",
     "fetch_encoder": "photos.fetching",

@@ -10,13 +10,10 @@ import pandas as pd
 import pytest
 
 from benchmarks.verification.clinics import EFFECTS, truths
-from casewise import Casebook, InputError, validate
-from casewise.report.validation.summary import findings as in_summary
-from casewise.report.validation.view import View
+from casewise import Casebook, InputError, track, validate
 from casewise.api.clinic import track_record
 from casewise.api.clinic.consult_index import ConsultIndex
 from casewise.api.clinic.drift import drifts
-from casewise.api.clinic.track_report import track
 from casewise.casebook.intake.confirming import confirm, correct, reopen
 from casewise.casebook.intake.consults import discard
 from casewise.casebook.records.plans import Plan
@@ -24,7 +21,9 @@ from casewise.casebook.records.standing import standing_of
 from casewise.casebook.revisions.changes import changed_since
 from casewise.cells.frames import infer_table
 from casewise.diagnosis.names import AS_WRITTEN
-from tests.clinic import consults_in, new_cases, within
+from casewise.report.validation.summary import findings as in_summary
+from casewise.report.validation.view import View
+from tests.clinic import consults_in, new_cases, quick_casebook, within
 from tests.support import lesions
 from tests.web.visitor import BLAND, SUSPICIOUS, Visitor, words
 
@@ -275,7 +274,9 @@ def test_the_lists_follow_every_change_and_read_only_what_changed(casebook, tmp_
     assert counted_by(visitor).consults == 1
 
 
-def test_the_model_page_and_the_report_of_an_export_give_the_basis_and_the_unverified(admin, staffed, tmp_path):
+def test_the_model_page_and_the_report_of_an_export_give_the_basis_and_the_unverified(
+    admin, staffed, tmp_path
+):
     for number in range(12):
         staffed.save(id := f"N{number}", SUSPICIOUS if number < 3 else BLAND)
         if number < 3:
@@ -292,11 +293,15 @@ def test_the_model_page_and_the_report_of_an_export_give_the_basis_and_the_unver
     study = tmp_path / "out/study.toml"
     validation = validate(study, methods="lid", repeats=1, learning_curve=False, jobs=1)
     groups = validation.results["methods"]["lid"]["subgroups"]["basis"]
-    assert {name: own["cases"] for name, own in groups.items()} == {"not stated": 120, "stable": 5, "histology": 3}
+    assert {name: own["cases"] for name, own in groups.items()} == {
+        "not stated": 120,
+        "stable": 5,
+        "histology": 3,
+    }
     view = View(validation)
     n = view.tally(view.lead)
     assert (
-        "5 more lesions with no verified outcome, and had cleared 4 of those. Any may be a miss, so among all "
-        f"lesions the sensitivity may be as low as {n['found'] / (n['ill'] + 5):.1%}"
+        "5 more lesions with no verified outcome, and casewise had cleared 4 of those. Any may be a miss, "
+        f"so among all lesions the sensitivity may be as low as {n['found'] / (n['ill'] + 5):.1%}"
     ) in in_summary(view)[0]
     assert quick_casebook(study).study.used_columns == staffed.study.used_columns

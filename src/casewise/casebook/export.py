@@ -97,7 +97,9 @@ def _contents(ledger: Ledger, consults: Sequence[Record]) -> Iterator[tuple[str,
         )
         for record, visit in visits
     )
-    study = stored.own_study.model_copy(update={"image": image, "verification": _verification(consults, *basis)})
+    study = stored.own_study.model_copy(
+        update={"image": image, "verification": _verification(consults, *basis)}
+    )
     events, slots = map(astuple, reversed(list_events(ledger.database))), ledger.studies.slots
     consult_header = _header((*CONSULT_COLUMNS, *stored.columns, *last), CONSULT_ENDING)
     history_header = _header((*HISTORY_COLUMNS, *slots), HISTORY_ENDING)

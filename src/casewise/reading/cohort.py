@@ -26,7 +26,7 @@ from casewise.reading.patients import with_patients
 from casewise.reading.settling import respelled, settled
 from casewise.reading.sheet import Cells, Sheet
 from casewise.reading.slips import error_cells, idle_signs, limits_read, slips
-from casewise.reading.study import FindingEntry, Study
+from casewise.reading.study import FindingEntry, Study, Verification
 from casewise.reading.study_files import NO_FILES, AnyStudy, OpenStudy, StudyFiles, open_study
 from casewise.reading.tables import read_sheet, sheet_from_bytes, sheet_in_hand
 
@@ -98,6 +98,8 @@ def load_cohort(
     """
     study, files = opened = open_study(study)
     sheet = own_sheet(opened) if table is None else given_sheet(opened, table)
+    if table is not None:  # the counts of unverified lesions are about the study's own table
+        study = study.model_copy(update={"verification": Verification(basis=study.verification.basis)})
     cohort = cohort_from(study, sheet, files, to_learn_from=True, all_columns=all_columns or table is None)
     rows = cohort.rows - 1
     for column in cohort.cases.table:
@@ -335,7 +337,7 @@ def _read_subgroups(
     study: Study, sheet: Sheet, findings: Iterable[Column], faults: list[Notice]
 ) -> tuple[Column, ...]:
     columns = []
-    for name in filter(sheet.__contains__, study.subgroups):
+    for name in filter(sheet.__contains__, study.subgroup_columns):
         with noted(faults):
             columns.append(_subgroup(name, findings, sheet, study))
     return tuple(columns)

@@ -290,6 +290,20 @@ class PhotoLearning(_Section):
     encoder: File = DEFAULT_ENCODER  # a model's name on huggingface.co, or a folder
 
 
+class Verification(_Section):
+    """How the table's outcomes are known, and how many lesions are not in it because theirs is not."""
+
+    basis: Name | None = None  # a column, which the report treats as a subgroup
+    unverified: Annotated[int, Field(ge=0, strict=True)] = 0
+    cleared: Annotated[int, Field(ge=0, strict=True)] = 0  # of the unverified
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        if self.cleared > self.unverified:
+            raise ValueError("`cleared` counts some of the `unverified` lesions, so it cannot be larger.")
+        return self
+
+
 Findings = dict[str, Annotated[FindingEntry, BeforeValidator(_as_entry)]]
 
 
@@ -314,6 +328,7 @@ class UnfinishedStudy(Layout):
     compare: dict[Name, Compare] = {}
     methods: dict[str, dict[str, Any]] = {}
     photos: PhotoLearning = PhotoLearning()
+    verification: Verification = Verification()
     # These shape no result, so casebooks, reports and fingerprints do without them.
     left_out: Annotated[dict[str, Why], Field(exclude=True)] = {}
     set_aside: Annotated[Findings, Field(exclude=True)] = {}  # former findings, in case they come back
@@ -321,6 +336,11 @@ class UnfinishedStudy(Layout):
     @property
     def layout(self) -> Layout:
         return Layout(**{key: getattr(self, key) for key in Layout.model_fields})
+
+    @property
+    def subgroup_columns(self) -> tuple[str, ...]:
+        basis = self.verification.basis
+        return (*self.subgroups, basis) if basis and not find(basis, self.subgroups) else self.subgroups
 
     @property
     def photo_column(self) -> str | None:
@@ -349,7 +369,11 @@ class UnfinishedStudy(Layout):
         if held := [key for key in NAMING_KEYS if find(column, [getattr(self, key) or ""])]:
             shared = " and ".join(key for key in held if key in ("id", "patient", "image"))
             return cast(Role, shared) if held[0] == "id" else held[0]
-        return "subgroup" if find(column, self.subgroups) and not self.why_left_out(column) else "left out"
+        return (
+            "subgroup"
+            if find(column, self.subgroup_columns) and not self.why_left_out(column)
+            else "left out"
+        )
 
     @property
     def unanswered(self) -> list[str]:
@@ -411,7 +435,7 @@ class Study(UnfinishedStudy):
         """Every column that the study names, each once."""
         compared = (entry.column for entry in self.compare.values())
         naming = (getattr(self, key) for key in NAMING_KEYS)
-        names = (*naming, *map(tidy, self.findings), *self.subgroups, *compared, self.outcome.column)
+        names = (*naming, *map(tidy, self.findings), *self.subgroup_columns, *compared, self.outcome.column)
         first: dict[str, str] = {}
         for name in filter(None, names):
             first.setdefault(spelling_key(name), name)

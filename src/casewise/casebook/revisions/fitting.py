@@ -236,7 +236,9 @@ def _with_bases(cohort: Cohort, stored: StoredStudy, learned: Sequence[Entry]) -
     if not any(case.basis for case in learned):
         return cohort
     sheet = Sheet.from_rows([BASIS], ([basis_of(case, stored)] for case in learned))
-    return replace(cohort, subgroups=FindingTable((sheet.read(Finding(BASIS, "symbol"), ()),), cohort.subgroups.ids))
+    return replace(
+        cohort, subgroups=FindingTable((sheet.read(Finding(BASIS, "symbol"), ()),), cohort.subgroups.ids)
+    )
 
 
 def _validated(
@@ -286,7 +288,9 @@ def _validated(
     # The subgroups were counted before the test of skill, which may have made the model clear nobody.
     if BASIS in cohort.subgroups.names and fitted[recipe.method].has_skill_:
         groups = results["methods"][recipe.method]["subgroups"][BASIS]
-        figures[BASIS] = {name: {measure: own[measure] for measure in MEASURES} for name, own in groups.items()}
+        figures[BASIS] = {
+            name: {measure: own[measure] for measure in MEASURES} for name, own in groups.items()
+        }
     if cohort.cases.positive is not None:
         answers, figures[LEADS] = validation.record.methods[recipe.method], {}
         for name in filter(usable.__contains__, fixed_methods(cohort.study)):
