@@ -30,6 +30,10 @@ def open_folder(folder: Path, port: int, no_browser: bool, jobs: int | None) -> 
     Only FOLDER is read and written, by default the current one. It is made if it does not exist.
     """
     from casewise.web.workspace.app import serve_folder
+    from casewise.web.workspace.doorbell import is_answered
+
+    if not (port or no_browser) and is_answered(folder):
+        return show("casewise is already open for this folder, and has opened your browser again.")
 
     def ready(address: str) -> None:
         show(f"casewise is open at {address} (keep this window open; Ctrl+C stops it)")
@@ -37,7 +41,7 @@ def open_folder(folder: Path, port: int, no_browser: bool, jobs: int | None) -> 
     def on_tablets(casebook: str, address: str) -> None:
         show(f"Tablets reach {casebook} at {address}")
 
-    serve_folder(folder, port, ready, on_tablets, browser=not no_browser, jobs=jobs)
+    return serve_folder(folder, port, ready, on_tablets, browser=not no_browser, jobs=jobs)
 
 
 def _address_or_all(context: click.Context, parameter: click.Parameter, address: str | None) -> bool | str:

@@ -24,6 +24,7 @@ from casewise.web.workspace import (
     setup_routes,
 )
 from casewise.web.workspace.casebooks import FAULT, Casebooks
+from casewise.web.workspace.doorbell import answering
 from casewise.web.workspace.gate import Gate
 from casewise.web.workspace.shared import equip, sent_back
 
@@ -68,10 +69,13 @@ def serve_folder(
         stack.callback(app.extensions["casebooks"].close)
         gate: Gate = app.extensions["gate"]
 
+        def show(address: str) -> None:
+            Thread(target=webbrowser.open, args=[f"{address}?token={gate.ticket()}"], daemon=True).start()
+
         def announce(address: str) -> None:
             ready(f"{address}?token={gate.token}")
             if browser:
-                Thread(target=webbrowser.open, args=[f"{address}?token={gate.ticket()}"], daemon=True).start()
+                stack.enter_context(answering(workspace.folder.root, lambda: show(address)))
             app.extensions["casebooks"].resume_tablets()
 
         with one_thread():  # so that no request lifts the limit while another is at work
