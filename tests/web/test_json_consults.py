@@ -77,21 +77,12 @@ def test_a_lesions_whole_path_with_every_request_sent_again(casebook, system, tm
     system.post("consults/result", {"id": "Lq1", "outcome": "nevus"}, 409)
 
 
-@pytest.mark.parametrize(
-    "other",
-    [
-        {"findings": BLAND | {"diameter": 4}},
-        {"patient": "Pq2"},
-        {"patient": None},
-        {"note": "x"},
-        {"visit": 3},
-    ],
-)
-def test_another_body_under_the_same_id_is_a_conflict(casebook, system, other):
+def test_another_body_under_the_same_id_is_a_conflict(casebook, system):
     system.post("consults", CASE)
-    before = casebook.path.read_bytes()
+    before, wider = casebook.path.read_bytes(), {"findings": BLAND | {"diameter": 4}}
     system.post("consults", CASE | {"findings": BLAND | {"diameter": 3.0}})
-    assert "'Lq1'" in system.post("consults", CASE | other, 409)["error"]
+    for other in (wider, {"patient": "Pq2"}, {"patient": None}, {"note": "x"}, {"visit": 3}):
+        assert "'Lq1'" in system.post("consults", CASE | other, 409)["error"]
     assert casebook.path.read_bytes() == before
 
 
@@ -140,42 +131,42 @@ def test_requests_at_once_save_one_visit(casebook, system, visit):
     ]
 
 
-@pytest.mark.parametrize("route", ROUTES)
-def test_only_a_token_that_keeps_consults_opens_them(casebook, staffed, admin, route):
-    for visitor in (admin, Visitor(casebook)):
-        assert visitor.client.post(f"/api/{route}", json=CASE).status_code == 401
-    limited = System(staffed, admin.app, keeps_consults=False)
-    limited.post(route, CASE, 403)
+def test_only_a_token_that_keeps_consults_opens_them(casebook, staffed, admin):
+    anyone, limited = Visitor(casebook), System(staffed, admin.app, keeps_consults=False)
+    for route in ROUTES:
+        for visitor in (admin, anyone):
+            assert visitor.client.post(f"/api/{route}", json=CASE).status_code == 401
+        limited.post(route, CASE, 403)
     limited.post("diagnose", {"findings": BLAND})
     assert consults_in(staffed) == consults_in(casebook) == []
 
 
-@pytest.mark.parametrize(
-    ("route", "body", "status", "message"),
-    [
-        ("consults", {"action": "cut"}, 400, "no action 'cut'"),
-        ("consults", {"recall": "soon"}, 400, "year-month-day"),
-        ("consults", {"note": 5}, 400, "'note' is of another type"),
-        ("consults", {"note": "\ud800"}, 400, "Send a JSON object"),
-        ("consults", {"acton": "biopsy"}, 400, "Did you mean 'action'"),
-        ("consults", {"visit": 10**30}, 400, "numbered from 1"),
-        ("consults", {"visit": 2}, 400, "no earlier visit"),
-        ("consults", {"findings": {}}, 400, "No finding"),
-        ("consults", {"own_call": "maybe"}, 400, "own call"),
-        ("consults/read", {}, 400, "Give the"),
-        ("consults/read", {"id": "none"}, 404, "No consult"),
-        ("consults/plan", {"id": "A", "action": "refer"}, 400, "version"),
-        ("consults/plan", {"id": "A", "version": 1, "own_call": "melanoma", "note": "x"}, 400, "by itself"),
-        ("consults/plan", {"id": "A", "version": 1, "own_call": "melanoma"}, 409, "too late"),
-        ("consults/result", {"id": "A"}, 400, "Give the outcome"),
-        ("consults/result", {"id": "A", "outcome": "see comment"}, 400, "Nobody has said"),
-        ("consults/result", {"id": "A", "outcome": "melanoma", "months": 6}, 400, "stable follow-up"),
-    ],
-)
-def test_names_what_is_wrong_and_changes_nothing(casebook, system, route, body, status, message):
+REFUSED = [
+    ("consults", {"action": "cut"}, 400, "no action 'cut'"),
+    ("consults", {"recall": "soon"}, 400, "year-month-day"),
+    ("consults", {"note": 5}, 400, "'note' is of another type"),
+    ("consults", {"note": "\ud800"}, 400, "Send a JSON object"),
+    ("consults", {"acton": "biopsy"}, 400, "Did you mean 'action'"),
+    ("consults", {"visit": 10**30}, 400, "numbered from 1"),
+    ("consults", {"visit": 2}, 400, "no earlier visit"),
+    ("consults", {"findings": {}}, 400, "No finding"),
+    ("consults", {"own_call": "maybe"}, 400, "own call"),
+    ("consults/read", {}, 400, "Give the"),
+    ("consults/read", {"id": "none"}, 404, "No consult"),
+    ("consults/plan", {"id": "A", "action": "refer"}, 400, "version"),
+    ("consults/plan", {"id": "A", "version": 1, "own_call": "melanoma", "note": "x"}, 400, "by itself"),
+    ("consults/plan", {"id": "A", "version": 1, "own_call": "melanoma"}, 409, "too late"),
+    ("consults/result", {"id": "A"}, 400, "Give the outcome"),
+    ("consults/result", {"id": "A", "outcome": "see comment"}, 400, "Nobody has said"),
+    ("consults/result", {"id": "A", "outcome": "melanoma", "months": 6}, 400, "stable follow-up"),
+]
+
+
+def test_names_what_is_wrong_and_changes_nothing(casebook, system):
     casebook.save_consult("A", BLAND)
     before = casebook.path.read_bytes()
-    assert message in system.post(route, CASE | body if route == "consults" else body, status)["error"]
+    for route, body, status, message in REFUSED:
+        assert message in system.post(route, CASE | body if route == "consults" else body, status)["error"]
     assert casebook.path.read_bytes() == before
 
 
