@@ -49,7 +49,13 @@ class Cases:
         return replace(self, table=table, outcomes=outcomes, patients=patients, diagnoses=diagnoses)
 
     def with_photos(self, photos: Photos | None) -> "Cases":
-        return replace(self, table=self.table.with_photos(photos))
+        """Cases with the same picture then count as one patient's, so that no split parts them."""
+        if photos is None:
+            return replace(self, table=self.table.with_photos(None))
+        from casewise.cases.twins import joined_patients  # slow, as it loads scikit-learn
+
+        patients = joined_patients(self.patients, photos)
+        return replace(self, table=self.table.with_photos(photos), patients=patients)
 
     def diagnosed_as(self, words: Collection[str]) -> np.ndarray:
         """Which cases have one of these diagnoses."""

@@ -305,6 +305,30 @@ class SampleSize(TypedDict):
     riley: Riley | None
 
 
+class PhotoGain(TypedDict):
+    """Among the cases that have a photo."""
+
+    cases: int
+    with_photo: MainFigures
+    without_photo: MainFigures
+    gain: MainFigures
+
+
+class Telling(TypedDict):
+    """The AUROC with which the photos tell each centre from the rest, and later cases from earlier ones."""
+
+    centres: dict[str, Estimate]
+    date: Estimate | None
+
+
+class PhotoResults(PhotoGain, Telling):
+    method: str
+    statuses: dict[str, int]  # in how many answers the photo counted, or why not
+    counted_in_splits: int
+    subgroups: dict[str, dict[str, PhotoGain]]  # the centres too
+    twins: list[list[str]]  # the ids of cases that share a picture, but not a patient
+
+
 class Measured(TypedDict):
     """All that follows from the held-out answers."""
 
@@ -317,6 +341,7 @@ class Measured(TypedDict):
     disagreement: Discord | None
     missed: Missed | None
     development: Development | None
+    photos: PhotoResults | None
 
 
 class ValidationResults(Measured):

@@ -9,6 +9,7 @@ import numpy as np
 from casewise.threads import one_thread
 from casewise.validation import groups, listings
 from casewise.validation.comparators import Comparator
+from casewise.validation.photos import photo_results
 from casewise.validation.record import RunRecord
 from casewise.validation.result_types import (
     CohortResults,
@@ -60,6 +61,7 @@ def gather(
         "disagreement": listings.disagreement(record),
         "missed": None if cases.positive is None else listings.missed_cases(record, next(iter(methods))),
         "development": None,
+        "photos": photo_results(record, subgroups),
     }
 
 

@@ -20,6 +20,7 @@ from casewise.validation import external, provenance
 from casewise.validation.cautions import backwards_comparators, cautions, in_brief
 from casewise.validation.comparators import Comparator, read_comparators
 from casewise.validation.listings import MOST_MISSED
+from casewise.validation.photos import photo_doubts, shared_pictures, twins_remark
 from casewise.validation.record import RunRecord
 from casewise.validation.result_types import Measured, ValidationResults
 from casewise.validation.results import FORMAT, gather, learning_curve
@@ -195,7 +196,7 @@ def validate_frozen(
     if own:
         past = external.in_classes_of(cases, learned.cases) if learned else own
         patients = external.shared_patients(learned, cohort) if learned else ()
-        doubts = [*patients, *external.shared_cases(past, cases), *doubts]
+        doubts = [*patients, *external.shared_cases(past, cases), *shared_pictures(own, cases), *doubts]
     strangers = external.strangers(model, cohort) if model.needs_cases else ()
     return _validation(record, measured, settings, model, doubts, strangers)
 
@@ -300,9 +301,10 @@ def _validation(
     remarks: Iterable[Notice],
 ) -> Validation:
     cases, (name, figures) = record.cohort.cases, next(iter(measured["methods"].items()))
-    flattery, of_lows = [*map(Notice.of, doubts)], cautions(record, name, figures, _aim(lead)[0])
+    flattery = [*map(Notice.of, doubts), *photo_doubts(measured["photos"])]
+    of_lows = cautions(record, name, figures, _aim(lead)[0])
     own, asides = _fold_warnings(record)
-    remarks = [*remarks, *own, *backwards_comparators(measured)]
+    remarks = [*remarks, *own, *backwards_comparators(measured), *twins_remark(measured["photos"])]
     for notice in (*in_brief(flattery), *of_lows, *remarks, *asides):
         warn(notice)
     size = None

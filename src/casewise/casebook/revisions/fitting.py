@@ -43,6 +43,7 @@ from casewise.reading.sheet import Sheet
 from casewise.rules.conditions import Rule
 from casewise.rules.rule_file import RuleBook, parse_rules
 from casewise.validation.cautions import cautions, no_skill
+from casewise.validation.photos import photo_doubts
 from casewise.validation.run import Progress, Validation, cross_validate
 from casewise.validation.running.journal import remove_journals
 from casewise.validation.running.kept import keep_trials, kept_trials
@@ -299,6 +300,8 @@ def _validated(
             figures[LEADS][name] = lead_over(checklist, answers, cohort.cases)
     own, asked = results["methods"][recipe.method], fitted[recipe.method].aim.sensitivity
     doubts = cautions(validation.record, recipe.method, own, asked, THE_MODEL)
+    if results["photos"] and results["photos"]["counted_in_splits"]:
+        doubts += photo_doubts(results["photos"])
     return figures, [doubt for doubt in doubts if not (too_few and doubt.code == "no-skill-in-ranking")]
 
 

@@ -8,6 +8,7 @@ from casewise.notices import PAGE, Notice
 from casewise.report.document import formats
 from casewise.report.document.blocks import Block, Box, Heading, Paragraph, Row, Span, Table
 from casewise.report.validation import summary
+from casewise.report.validation.photos import what_photos_add
 from casewise.report.validation.prose import prose
 from casewise.report.validation.view import View
 from casewise.validation.cautions import in_brief
@@ -39,6 +40,7 @@ def first_page(view: View) -> Iterator[Block]:
     if compared := summary.comparisons(view):
         yield Heading("Beside your own calls" if view.comparators else "Beside the other methods")
         yield from map(Paragraph, compared)
+    yield from what_photos_add(view)
     yield Heading("Where it does worse")
     yield from map(Paragraph, weak := summary.weak_spots(view))
     yield from warnings(told.cautions)

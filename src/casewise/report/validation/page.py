@@ -1,7 +1,7 @@
 """report.html: a first page for the clinician, and then the statistician's part."""
 
 from casewise.report.document.blocks import Block, Document, Heading, Paragraph
-from casewise.report.validation import accuracy, cases, models, risks
+from casewise.report.validation import accuracy, cases, models, photos, risks
 from casewise.report.validation.first_page import first_page, missed_cases, warnings
 from casewise.report.validation.methods import methods_paragraphs
 from casewise.report.validation.view import View
@@ -12,6 +12,7 @@ SECTIONS = (
     accuracy.comparators,
     risks.group_by_group,
     accuracy.kinds_of_case,
+    photos.the_photos,
     risks.risks_and_use,
     cases.the_cases,
     cases.enough_cases,
