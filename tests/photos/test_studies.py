@@ -145,7 +145,7 @@ def test_a_faulty_section_is_refused(folder, text, told):
 
 def test_without_the_extra_the_error_says_how_to_get_it(folder, monkeypatch, tmp_path):
     monkeypatch.setattr(encoder, "find_spec", lambda name: None)
-    for command in (("validate", folder / "study.toml", "--out", tmp_path),):
+    for command in (("validate", folder / "study.toml", "--out", tmp_path), ("fetch-encoder",)):
         result = run(*command)
         assert result.exit_code == 2 and "casewise[photos]" in result.stderr
 

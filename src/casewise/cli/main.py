@@ -6,7 +6,19 @@ from typing import Any
 import click
 
 from casewise import __version__
-from casewise.cli import backups, check, demo, diagnose, records, revisions, rules, serving, share, validate
+from casewise.cli import (
+    backups,
+    check,
+    demo,
+    diagnose,
+    encoder,
+    records,
+    revisions,
+    rules,
+    serving,
+    share,
+    validate,
+)
 from casewise.cli.console import escape_unencodable, show_error, show_warning
 from casewise.errors import CasewiseError, CasewiseWarning
 
@@ -33,6 +45,7 @@ COMMANDS = {  # in the order of the help
     "serve": serving.serve,
     "launcher": serving.launcher,
     "users": serving.users,
+    "fetch-encoder": encoder.command,
 }
 
 

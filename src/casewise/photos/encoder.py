@@ -131,7 +131,12 @@ class Encoder:
                 # Pillow's resizing even where torchvision is installed, so that all computers agree.
                 processor = AutoImageProcessor.from_pretrained(self._home, backend="pil", **safely)
                 network, found = AutoModel.from_pretrained(
-                    self._home, use_safetensors=True, dtype=torch.float32, output_loading_info=True, **safely
+                    self._home,
+                    use_safetensors=True,
+                    attn_implementation="eager",  # or config.json could name compiled code to download
+                    dtype=torch.float32,
+                    output_loading_info=True,
+                    **safely,
                 )
         except (OSError, ValueError, RuntimeError, ImportError, SafetensorError) as fault:
             raise InputError(unusable) from fault

@@ -227,7 +227,11 @@ class PrecedentClassifier(AimedLearner):
             (self._scorer, np.flatnonzero(np.isnan(scores)), queries),
             (self._with_photo, np.flatnonzero(~np.isnan(scores)), with_scores(queries, scores)),
         )
-        return [(scorer, rows, table.take(rows)) for scorer, rows, table in parts if len(rows)]
+        return [
+            (scorer, rows, table if len(rows) == len(table) else table.take(rows))
+            for scorer, rows, table in parts
+            if len(rows)
+        ]
 
     def _needs_photo(self, queries: FindingTable, asked: np.ndarray, aim: Aim) -> np.ndarray:
         needs = np.zeros(len(queries), dtype=bool)

@@ -13,11 +13,12 @@ from casewise.methods.core.cutoffs import groups_to_find, positives_needed, too_
 from casewise.methods.precedent.design import TrainingSample
 from casewise.methods.precedent.photo_score import PhotoReader, fit_reader
 from casewise.methods.precedent.photo_solver import PHOTO, PhotoSolver, layout_with, sample_with
-from casewise.methods.precedent.risk import REFIT_CASES, RiskModel
-from casewise.methods.precedent.solver import PatternSolver, Reserve
+from casewise.methods.precedent.risk import RiskModel
+from casewise.methods.precedent.solver import ENOUGH, PatternSolver, Reserve
 from casewise.methods.precedent.terms import KNOTS, ScaleTerm
 
 LEAST_PHOTOS = 20  # of each outcome
+MOST_WEIGHED = 1_500  # cases for two weights and a threshold, which each new pattern must work out
 
 Worth = Literal["counted", "no gain", "too few"]
 
@@ -62,7 +63,10 @@ def fit_photos(sampled: Cases, findings: PatternSolver, aim: Aim | None, reserve
         return PhotoFit("too few", photos.encoder, None, rows[:0], np.empty(0))
     patients = None if sample.patients is None else sample.patients[rows]
     reader, scores = fit_reader(photos.vectors[photos.rows[rows]], ill[rows], patients)
-    usable = np.flatnonzero(~np.isnan(scores))[: REFIT_CASES[1]]
+    usable = np.flatnonzero(~np.isnan(scores))
+    # The first cases, and enough of each group that is held to the aim, however rare it is.
+    firsts = (usable[members[rows[usable]]][:ENOUGH] for members in sample.groups.values())
+    usable = np.unique(np.concatenate([usable[:MOST_WEIGHED], *firsts]))
     fit = PhotoFit("counted", photos.encoder, reader, rows[usable], scores[usable])
     if not _are_enough(fit, sample, ill, aim, reserve):
         return replace(fit, worth="too few")

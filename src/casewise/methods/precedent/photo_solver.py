@@ -58,14 +58,17 @@ class PhotoSolver(PatternSolver):
     def __init__(
         self, findings: PatternSolver, model: RiskModel, rows: np.ndarray, reserve: Reserve | None = None
     ) -> None:
-        """`model` has these `rows` of the findings' sample."""
+        """`model` has these `rows` of the findings' sample, which are in rising order."""
         self.model, self._findings, self._rows = model, findings, rows
+        self._start = MEANS
         super().__init__(model, findings.belief, self._refit(model.layout.complete), reserve)
 
     def _refit(self, pattern: np.ndarray) -> Blend:
         findings = self._findings.weights(pattern[1:])
         problem = self._problem(pattern)
-        solution = solve(problem, MEANS)
+        solution = solve(problem, self._start)
+        if self._start is MEANS:  # the complete pattern comes first, and is near all the others
+            self._start = solution.coefficients
         factor, weight, intercept = solution.coefficients
         # It restores the prevalence, so that who has a photo teaches nothing.
         odds = problem.weights[problem.ill].sum() / problem.weights[~problem.ill].sum()
@@ -88,11 +91,12 @@ class PhotoSolver(PatternSolver):
 
     def _problem(self, pattern: np.ndarray) -> Problem:
         model, findings, rows = self.model, self._findings.weights(pattern[1:]), self._rows
-        known = np.repeat(pattern[1:], model.layout.widths[1:])
-        scores = (findings.coefficients * known) @ model.sample.matrix[PHOTO_COLUMNS:] + findings.intercept
         # A large table has held-out scores for its first cases only, as one among so many hardly counts.
-        has_held_out = rows < len(findings.held_out)
-        scores[has_held_out] = findings.held_out[rows[has_held_out]]
+        scores = findings.held_out[rows[rows < len(findings.held_out)]]
+        if len(scores) < len(rows):
+            coefficients = findings.coefficients * np.repeat(pattern[1:], model.layout.widths[1:])
+            later = model.sample.matrix[PHOTO_COLUMNS:, len(scores) :]
+            scores = np.append(scores, coefficients.astype(np.float32) @ later + findings.intercept)
         design = np.vstack([scores - model.log_odds, model.sample.matrix[0], np.ones(len(rows))])
         weights = model.shares_known(pattern, len(rows))
         return Problem(design, model.ill, weights, VARIANCES, np.eye(3)[:2], MEANS)
@@ -122,7 +126,7 @@ class PhotoSolver(PatternSolver):
 
     def has_skill(self, pattern: np.ndarray, aim: Aim) -> bool:
         """A photo never makes up for findings that could clear nobody."""
-        return self._findings.has_skill(pattern[1:], aim) and super().has_skill(pattern, aim)
+        return self._findings.has_skill(pattern[1:], aim) and self._is_witnessed(pattern, aim)
 
     def learned_from(self, pattern: np.ndarray) -> int:
         return self._findings.learned_from(pattern[1:])

@@ -107,23 +107,24 @@ class PatternSolver:
 
         What is true of all the findings together is the model's own doubt, and is not held against a pattern.
         """
-        assert aim.sensitivity is not None
-        model, groups = self.model, self.model.sample.groups
+        return bool(pattern.all()) or (self._ranks_well(pattern) and self._is_witnessed(pattern, aim))
 
-        def ranks_well() -> bool:
+    def _ranks_well(self, pattern: np.ndarray) -> bool:
+        def work() -> bool:
             held_out = self.weights(pattern).held_out
-            usable = model.shares_known(pattern, len(held_out)) > 0
-            return has_skill(held_out[usable], model.ill[: len(held_out)][usable])
+            usable = self.model.shares_known(pattern, len(held_out)) > 0
+            return has_skill(held_out[usable], self.model.ill[: len(held_out)][usable])
 
-        def is_witnessed(sensitivity: float = aim.sensitivity) -> bool:
+        return remembered(self._skills, pattern.tobytes(), KEPT, work)
+
+    def _is_witnessed(self, pattern: np.ndarray, aim: Aim) -> bool:
+        assert aim.sensitivity is not None
+
+        def work(sensitivity: float = aim.sensitivity) -> bool:
             short = too_few(self._witnesses(pattern), sensitivity)
-            return short.keys() <= too_few(groups, sensitivity).keys()
+            return short.keys() <= too_few(self.model.sample.groups, sensitivity).keys()
 
-        key = pattern.tobytes()
-        return bool(pattern.all()) or (
-            remembered(self._skills, key, KEPT, ranks_well)
-            and (aim.confidence is not None or remembered(self._skills, (key, aim), KEPT, is_witnessed))
-        )
+        return aim.confidence is not None or remembered(self._skills, (pattern.tobytes(), aim), KEPT, work)
 
     def __getstate__(self) -> dict[str, object]:
         """Without the posteriors, which hold functions."""
