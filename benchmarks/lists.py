@@ -1,4 +1,4 @@
-"""Saved consults and the track record, with 10,000 consults against 1,000.
+"""Saved consults, the work list and the track record, with 10,000 consults against 1,000.
 
 Each visit follows a new consult and a confirmation, as in a clinic. Every second consult is confirmed.
 """
@@ -17,7 +17,7 @@ from casewise import Casebook
 from casewise.casebook.records.stored_study import with_cells
 from casewise.web.app import create_app
 
-PAGES = {"Saved consults": "/consults", "the track record": "/track-record"}
+PAGES = {"Saved consults": "/consults", "the work list": "/work-list", "the track record": "/track-record"}
 SLOWDOWN = 2
 FINDINGS = 10
 

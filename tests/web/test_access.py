@@ -21,7 +21,7 @@ def every_request(app):
 
 def is_for_admins(endpoint):
     return endpoint in ADMINS_ONLY or endpoint.startswith(
-        ("admin.", "backups.", "borrow.", "form.", "sharing.")
+        ("admin.", "backups.", "borrow.", "form.", "modes.", "sharing.")
     )
 
 

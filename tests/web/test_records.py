@@ -37,7 +37,7 @@ def test_a_record_is_saved_edited_confirmed_and_corrected_under_its_users_names(
     asked = admin.post(f"/correct-{number}", cells, id="N1", outcome="malignant melanoma", seen=seen)
     assert "What does “malignant melanoma” count as?" in words(asked)
     shown = words(admin.post(f"/correct-{number}", cells, id="N1", outcome="melanoma", seen=seen))
-    history = "Saved .*Ben .*Edited .*Ben veil: absent → present .*Confirmed .*Cléo .*Corrected .*Ada"
+    history = "saved .*Ben .*edited .*Ben veil: absent → present .*confirmed .*Cléo .*corrected .*Ada"
     assert re.search(history + " histology: nevus → melanoma Erase", shown)
     assert [event.user for event in events_in(staffed, number)] == ["Ada", "Cléo", "Ben", "Ben"]
 

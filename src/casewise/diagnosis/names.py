@@ -62,7 +62,9 @@ class Names:
         finding = saved.parts.get("finding", finding)
         values = (labels for name, labels in self.values.items() if self.finding(name) == finding)
         every = (self.findings, self.units, self.outcomes, *values)
-        phrases = {text: text for labels in every for text in labels.values() if isinstance(text, Phrase)}
+        # A finding without a label was saved with its underscores.
+        phrases = {name: label for name, label in self.findings.items() if label == name.replace("_", " ")}
+        phrases |= {text: text for labels in every for text in labels.values() if isinstance(text, Phrase)}
 
         def restored(part: Any) -> Any:
             if isinstance(part, Notice):

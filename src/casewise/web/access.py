@@ -60,12 +60,12 @@ def is_admin() -> bool:
 
 
 def admit() -> ResponseReturnValue | None:
-    """Sets `g.users` and `g.user`, and turns away whoever may not see this view."""
+    """Sets `g.users`, `g.user` and `g.mode`, and turns away whoever may not see this view."""
     g.user, g.locked = None, True
     if request.routing_exception or request.endpoint in _WITHOUT_DATA:
         return None
     with current_casebook().reading() as ledger:
-        g.users = list_users(ledger.database)
+        g.users, g.mode = list_users(ledger.database), ledger.mode
         if request.endpoint == "consult.answer":  # so that a click opens the file only once
             g.adviser = currently_served().ready_adviser(ledger)
     if g.users:  # for as long as this server runs, even if its last user is removed

@@ -59,7 +59,7 @@ def sign_out() -> ResponseReturnValue:
 @routes.get("/pulse")
 def pulse() -> dict[str, Any]:
     """What an open page must know to stay truthful, and to send a form after a restart."""
-    models = [f"{r.number} {r.checksum}" for r in current_casebook().revisions() if r.in_use]
+    models = [f"{r.number} {r.checksum} {g.mode}" for r in current_casebook().revisions() if r.in_use]
     return {"user": acting_name(), "token": generate_csrf(), "model": "".join(models)}
 
 

@@ -23,6 +23,8 @@ from casewise.web import (
     form_routes,
     intake_routes,
     json_routes,
+    mode_routes,
+    path_routes,
     photo_routes,
     record_routes,
     share_routes,
@@ -36,7 +38,7 @@ from casewise.web.layout import last_backup_time, when
 
 _TOPICS = (
     *(consult_routes, form_routes, record_routes, photo_routes, browse_routes, track_routes),
-    *(borrow_routes, share_routes),
+    *(path_routes, mode_routes, borrow_routes, share_routes),
     *(intake_routes, wording_routes, account_routes, admin_routes, backup_routes, json_routes),
 )
 

@@ -5,6 +5,7 @@ from flask.typing import ResponseReturnValue
 
 from casewise.api.clinic import tasks
 from casewise.api.clinic.backups import Backups
+from casewise.api.clinic.track_record import ALL
 from casewise.notices import Notice
 from casewise.web.access import acting_casebook, acting_name, for_admins
 from casewise.web.base import done, go_to
@@ -33,6 +34,13 @@ def back_up() -> ResponseReturnValue:
 @routes.get("/download-backup")
 @for_admins
 def download() -> Response:
+    with currently_served().index.current() as lists:
+        if lists.lines(ALL, "hidden"):
+            abort(
+                403,
+                "A backup holds the answers that are still hidden, so it cannot be downloaded. "
+                "Copy it from the backups folder on the server's computer.",
+            )
     return send_file(_backups().path(request.args.get("file", "")).absolute(), as_attachment=True)
 
 

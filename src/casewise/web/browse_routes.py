@@ -3,21 +3,24 @@
 from dataclasses import dataclass
 
 import numpy as np
-from flask import Blueprint, flash, render_template, request
+from flask import Blueprint, render_template, request
 from flask.typing import ResponseReturnValue
 
 from casewise.api.clinic.adviser import Adviser
 from casewise.api.clinic.search import find_cases, find_rules
 from casewise.api.clinic.track_record import ALL
 from casewise.api.clinic.verdicts import Verdict
+from casewise.api.clinic.work_list import WORK, work_list
 from casewise.cases.text import spelling_key
+from casewise.notices import Notice
 from casewise.rules.conditions import Rule
 from casewise.web.access import acting_name
-from casewise.web.base import go_to
+from casewise.web.base import flash_warnings, go_to
 from casewise.web.layout import consults_at, currently_served, paged, record_words
 
 routes = Blueprint("browse", __name__)
 KEPT_CHARACTERS = 2000  # more than a search may have, so that a long one is still refused
+FIRST_OF_PART = {"cancers": 5, "visit": 20, "result": 20}  # on the work list; the rest are a click away
 
 
 @routes.route("/consults", methods=["GET", "POST"])
@@ -26,22 +29,41 @@ def consults() -> ResponseReturnValue:
         return to_results()
     typed = searched_words()
     with currently_served().index.current() as lists:
-        waiting, confirmed = (lists.lines(ALL, mark) for mark in ("waiting", "confirmed"))
+        parts = [lists.lines(WORK, "open"), lists.lines(WORK, "ended"), lists.lines(ALL, "confirmed")]
         if key := spelling_key(typed):
-            waiting, confirmed = (
-                [line for line in lines if key in line.id or key in line.patient]
-                for lines in (waiting, confirmed)
-            )
-        lines, paging = paged([*reversed(waiting), *reversed(confirmed)])
-        count = len(waiting)
+            parts = [[line for line in part if key in line.id or key in line.patient] for part in parts]
+        lines, paging = paged([line for part in parts for line in reversed(part)])
+        count = len(parts[0])
     shown = consults_at(lines)
     return render_template(
         "consults.html",
         typed=typed,
         paging=paging,
         waiting=count,
-        awaiting=[consult for consult in shown if not consult.record.confirmed],
+        awaiting=[consult for consult in shown if consult.record.due],
+        ended=[consult for consult in shown if not (consult.record.due or consult.record.confirmed)],
         confirmed=[consult for consult in shown if consult.record.confirmed],
+        words=record_words(),
+        wordings=currently_served().wordings(),
+    )
+
+
+@routes.get("/work-list")
+def work() -> str:
+    with currently_served().index.current() as lists:
+        parts = work_list(lists)
+    if (part := request.args.get("part", "")) in parts:
+        lines, paging = paged(parts[part].lines)
+        shown = {part: lines}
+    else:
+        shown, paging = {name: own.lines[: FIRST_OF_PART[name]] for name, own in parts.items()}, None
+        if not shown["cancers"]:
+            del shown["cancers"]
+    return render_template(
+        "work_list.html",
+        parts=parts,
+        shown={name: consults_at(lines) for name, lines in shown.items()},
+        paging=paging,
         words=record_words(),
         wordings=currently_served().wordings(),
     )
@@ -123,5 +145,5 @@ def searched_words() -> str:
     key = request.args.get("search")
     words = currently_served().searches.get(acting_name(), key) if key else ""
     if words is None:
-        flash("That search is no longer kept, so everything is listed.", "warning")
+        flash_warnings([Notice("That search is no longer kept, so everything is listed.")])
     return words or ""

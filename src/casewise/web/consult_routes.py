@@ -1,6 +1,10 @@
-"""The consult page, for a new case or for a saved consult that is being edited."""
+"""The consult page, for a new case, a later visit, or a saved consult that is being edited.
+
+All that casewise says of a case comes from `_answer`, which works nothing out that the mode would hide.
+"""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 from zlib import crc32
@@ -13,8 +17,13 @@ from werkzeug.exceptions import RequestTimeout
 from casewise.api.clinic.adviser import Adviser
 from casewise.api.clinic.form import Filled
 from casewise.api.clinic.verdicts import Verdict
+from casewise.api.clinic.visit_changes import Since
+from casewise.api.clinic.words import RecordWords
+from casewise.api.clinic.work_list import usual_recall
 from casewise.casebook.intake.consults import Taken
+from casewise.casebook.records.plans import read_plan
 from casewise.casebook.records.record import Record, Stale
+from casewise.cases.text import find
 from casewise.diagnosis import wording
 from casewise.errors import InputError
 from casewise.methods.registry import COLLECT
@@ -25,34 +34,80 @@ from casewise.web.base import done, go_to, wants_json
 from casewise.web.guards import client_has_left, csrf
 from casewise.web.language import in_words
 from casewise.web.layout import NUMBER, current_casebook, currently_served
+from casewise.web.record_routes import saved_notice
 
 routes = Blueprint("consult", __name__)
+
+
+@dataclass(frozen=True)
+class _Subject:
+    """Whose findings the page holds: a new lesion's, a record's latest visit's, or those of a `later` one."""
+
+    record: Record | None = None  # as it may be shown
+    later: bool = False
+    deciding: bool = False  # the findings are those that were saved, and not typed ones
+
+    @property
+    def visit(self) -> int:
+        return len(self.record.course) + self.later if self.record else 1
+
+    @property
+    def may_be_answered(self) -> bool:
+        return not self.record.hidden if self.record and self.deciding else g.mode == "live"
 
 
 @routes.route("/", methods=["GET", "POST"])
 @csrf.exempt  # it only reads
 def consult() -> str:
-    return _page(_posted(), _edited())
+    return _page(_posted(), _subject())
 
 
 @routes.get(f"/edit-{NUMBER}")
 def edit(number: int) -> ResponseReturnValue:
-    record = current_casebook().record(number)
-    if record.confirmed or not record.seen:
+    record = current_casebook().record(number).as_shown()
+    if not record.waiting:
         return go_to("records.record", number=number)
     filled = currently_served().adviser().form.filled(record.cells)
-    call = record.calls.get(acting_name(), "")
-    own = {"id": [record.id], "own_call": [call], "seen": [str(record.version)]}
-    return _page(filled | own, record)
+    own = {
+        "id": record.id,
+        "own_call": record.calls.get(acting_name()),
+        "seen": record.version,
+        "action": record.plan.action,
+        "recall": record.due.day if record.due and record.due.what == "visit" else None,
+        "note": record.plan.note,
+    }
+    return _page(filled | {key: [str(value or "")] for key, value in own.items()}, _Subject(record))
+
+
+@routes.get(f"/visit-{NUMBER}")
+def visit(number: int) -> ResponseReturnValue:
+    """Only what names the lesion and its patient is filled in. Every finding starts as not assessed."""
+    record, form = current_casebook().record(number).as_shown(), currently_served().adviser().form
+    if record.confirmed:
+        return go_to("records.record", number=number)
+    before, study = form.filled(record.cells), form.study
+    lasting = [study.patient or "", study.centre or "", *study.subgroups]
+    filled = {field.key: before[field.key] for field in form.details if find(field.name, lasting)}
+    return _page(filled | {"id": [record.id]}, _Subject(record, later=True))
+
+
+@routes.get(f"/decide-{NUMBER}")
+def decide(number: int) -> ResponseReturnValue:
+    """The whole answer on a saved visit, for as long as the model that gave it is in use."""
+    record, adviser = current_casebook().record(number).as_shown(), currently_served().adviser()
+    if record.hidden or not record.waiting or record.course[-1].seen.revision != adviser.revision.number:
+        return go_to("records.record", number=number)
+    values = _answer(adviser, adviser.form.filled(record.cells), _Subject(record, deciding=True))
+    return render_template("decide.html", record=record, calls=_calls(adviser), deciding=True, **values)
 
 
 @routes.post("/answer")
 @csrf.exempt  # it only reads
 def answer() -> dict[str, Any]:
     adviser = g.adviser or currently_served().adviser()
-    if _is_another_form(adviser):
+    if _is_another_form(adviser) or request.form.get("mode", g.mode) != g.mode:
         return {"reload": True}
-    values = _answer(adviser, _posted(), hurry="hurry" in request.form)
+    values = _answer(adviser, _posted(), _subject(), hurry="hurry" in request.form)
     is_whole = values["answer"] is None or values["answer"].reversals is not None
     notes = {name: in_words(note) for name, note in values["notes"].items()}
     return {"html": render_template("answer.html", **values), "notes": notes, "whole": is_whole}
@@ -60,7 +115,13 @@ def answer() -> dict[str, Any]:
 
 @routes.post("/save")
 def save() -> ResponseReturnValue:
-    served, adviser, record, form = currently_served(), currently_served().adviser(), _edited(), request.form
+    served, adviser, subject, form = (
+        currently_served(),
+        currently_served().adviser(),
+        _subject(),
+        request.form,
+    )
+    record = None if subject.later else subject.record
     if _is_another_form(adviser):
         return _not_saved(
             Notice("The casebook's findings have changed. Check them, and save again."), stale=True
@@ -77,20 +138,29 @@ def save() -> ResponseReturnValue:
 
     casebook, id, own_call = acting_casebook(), form.get("id", ""), form.get("own_call")
     shared: dict[str, Any] = {"photos": [*photos.values()], "model": form.get("revision", "")}
+    shared["aided"] = bool(form.get("aided"))
     try:
+        if "action" in form:  # the date is always filled in, and counts only for a follow-up
+            recall = form.get("recall") if form["action"] == "follow up" else None
+            shared["plan"] = read_plan(form["action"], recall, form.get("note"))
         if record:
             seen = form.get("seen", 0, int)
             saved = casebook.edit(record.number, cells, own_call, id=id, seen=seen, **shared)
+        elif subject.record:
+            saved = casebook.save(subject.record.id, cells, own_call, new_visit=True, **shared)
         else:
             saved = casebook.save(id, cells, own_call, new_visit="new_visit" in form, **shared)
     except Taken as fault:
-        return _not_saved(fault.notice, taken=fault.record, agreed=agreed)
+        return _not_saved(
+            fault.notice, taken=None if subject.later else fault.record.as_shown(), agreed=agreed
+        )
     except InputError as fault:
         return _not_saved(fault.notice, stale=isinstance(fault, Stale))
     for key in photos:
         served.photos.take(acting_name(), key)
-    done("Saved {id}. Confirm it here when the outcome is known.", saved.id)
-    address = url_for("records.record", number=saved.number)
+    decides = g.mode == "call first" and not saved.hidden
+    done(Notice("Saved {id}.", saved.id) if decides else saved_notice(saved))
+    address = url_for("consult.decide" if decides else "records.record", number=saved.number)
     return {"saved": address} if wants_json() else redirect(address, 303)
 
 
@@ -105,9 +175,10 @@ def _posted() -> Filled:
     return request.form.to_dict(flat=False)
 
 
-def _edited() -> Record | None:
-    number = request.form.get("record", 0, int) % 2**63
-    return current_casebook().record(number) if number else None
+def _subject() -> _Subject:
+    if number := request.form.get("record", 0, int) % 2**63:
+        return _Subject(current_casebook().record(number).as_shown(), "later" in request.form)
+    return _Subject()
 
 
 def _is_another_form(adviser: Adviser) -> bool:
@@ -126,26 +197,33 @@ def _not_saved(
     if wants_json():
         html = render_template("unsaved.html", unsaved=unsaved)
         return {"html": html, "stale": stale, "lost": lost}, status
-    return _page(_posted(), _edited(), unsaved), status
+    return _page(_posted(), _subject(), unsaved), status
 
 
-def _page(filled: Filled, record: Record | None, unsaved: Mapping[str, Any] | None = None) -> str:
-    adviser = currently_served().adviser()
+def _calls(adviser: Adviser) -> list[tuple[object, Notice]]:
     cases, names = adviser.cases, adviser.names
     order = sorted(range(len(cases.classes)), key=lambda code: code != cases.positive)
+    return [(cases.classes[code], Verdict.of_code(code, cases, names).words) for code in order]
+
+
+def _page(filled: Filled, subject: _Subject, unsaved: Mapping[str, Any] | None = None) -> str:
+    adviser = currently_served().adviser()
     return render_template(
         "consult.html",
         form=adviser.form,
         filled=filled,
-        record=record,
+        record=subject.record,
+        later=subject.later,
+        usual_recall=usual_recall(),
         unsaved=unsaved,
-        calls=[(cases.classes[code], Verdict.of_code(code, cases, names).words) for code in order],
-        **_answer(adviser, filled),
+        calls=_calls(adviser),
+        **_answer(adviser, filled, subject),
     )
 
 
-def _answer(adviser: Adviser, filled: Filled, hurry: bool = False) -> dict[str, Any]:
-    model = adviser.in_use.models.model
+def _answer(adviser: Adviser, filled: Filled, subject: _Subject, hurry: bool = False) -> dict[str, Any]:
+    model, record, words = adviser.in_use.models.model, subject.record, RecordWords(adviser.in_use.study)
+    cells = adviser.form.cells(filled, adviser.form.findings)
     aim = wording.aim(model.aim.asked, adviser.cases.positive_label, adviser.names)
     values = {
         "revision": adviser.revision,
@@ -156,10 +234,20 @@ def _answer(adviser: Adviser, filled: Filled, hurry: bool = False) -> dict[str, 
         "study": adviser.in_use.study,
         "own_photo": next(iter(filled.get("photo", [])), None),
         "now": datetime.now(UTC).isoformat(timespec="seconds"),
+        "mode": g.mode,
+        "words": words,
+        "since": record and Since.of(record, subject.visit, cells, words),
+        "saved_photos": [photo for photo in record.photos if photo.visit == subject.visit] if record else [],
+        "unsaved_photos": filled.get("photo", []),
+        "answer": None,
+        "faults": (),
     }
     try:
+        if not subject.may_be_answered:
+            assessed, notes = adviser.check(cells)
+            return values | {"assessed": assessed, "notes": notes}
         with stopping_when(client_has_left):
-            given = adviser.answer(adviser.form.cells(filled, adviser.form.findings), hurry)
+            given = adviser.answer(cells, hurry, record.course[: subject.visit - 1] if record else ())
     except Stopped:
         raise RequestTimeout from None  # nobody reads it: the page has asked again, or is closed
     except InputError as refusal:
@@ -167,5 +255,6 @@ def _answer(adviser: Adviser, filled: Filled, hurry: bool = False) -> dict[str, 
         placed = ((fault.place.column, fault.at(None)) for fault in refusal.notices if fault.place)
         by_field = {column_of.get(column, column): fault for column, fault in placed if column}
         faults = [fault.at(_field(adviser, name)) for name, fault in by_field.items()] or [refusal.notice]
-        return values | {"answer": None, "notes": by_field, "faults": faults}
-    return values | {"answer": given, "notes": given.notes, "photos": adviser.in_use.photos}
+        return values | {"notes": by_field, "faults": faults}
+    photos = adviser.in_use.photos
+    return values | {"answer": given, "assessed": given.assessed, "notes": given.notes, "photos": photos}

@@ -35,10 +35,10 @@ def record_words() -> RecordWords:
 
 
 def consults_at(lines: Sequence[Line]) -> list[Consult]:
-    """Read from the file, for the few that a page shows."""
+    """Read from the file, for the few that a page shows. Hidden answers are blank."""
     with current_casebook().reading() as ledger:
         found = {record.number: record for record in numbered(ledger, [line.number for line in lines])}
-    return [Consult.of(found[line.number]) for line in lines if line.number in found]
+    return [Consult.of(found[line.number].as_shown()) for line in lines if line.number in found]
 
 
 def last_backup_time() -> str | None:

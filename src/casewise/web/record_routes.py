@@ -1,27 +1,35 @@
 """A record's own page, and what can be done to it. Whatever changes an outcome or is final asks first."""
 
+from dataclasses import astuple
+from datetime import datetime
 from functools import partial
 from typing import Any
 
-from flask import Blueprint, abort, render_template, request, session
+from flask import Blueprint, abort, g, render_template, request, session
 from flask.typing import ResponseReturnValue
 
 from casewise.api.clinic import tasks
+from casewise.api.clinic.trail import action_words
+from casewise.api.clinic.visit_changes import Since
 from casewise.casebook.erasing import erase_everywhere
 from casewise.casebook.erasure.removal import Target
 from casewise.casebook.intake import confirming, consults
 from casewise.casebook.intake.confirming import Disagreement
+from casewise.casebook.records.basis import Basis, read_basis
 from casewise.casebook.records.events import list_events
+from casewise.casebook.records.plans import CLEARING
 from casewise.casebook.records.record import NoRecord, Record, Stale, the_record
-from casewise.casebook.records.wordings import Unclassed
+from casewise.casebook.records.wordings import Unclassed, Wording
 from casewise.errors import InputError
 from casewise.notices import Notice, together
+from casewise.reading.outcomes import serious_among
 from casewise.web.access import acting_casebook, acting_name, for_admins, is_admin
 from casewise.web.base import done, go_to
 from casewise.web.layout import NUMBER, current_casebook, currently_served, record_words
 from casewise.web.wording_routes import choice_of
 
 UNDOABLE = 20  # of a session's latest confirmations
+MONTH_DAYS = 30.44
 
 routes = Blueprint("records", __name__)
 
@@ -29,12 +37,17 @@ routes = Blueprint("records", __name__)
 @routes.get(f"/record-{NUMBER}")
 def record(number: int, refusal: Notice | None = None) -> str:
     with current_casebook().reading() as ledger:
-        found, events = the_record(ledger, number), list_events(ledger.database, number)
+        found, events = the_record(ledger, number).as_shown(), list_events(ledger.database, number)
+    visits, words, wordings = found.visits, record_words(), currently_served().wordings()
     return _page(
         "record.html",
         found,
+        mode=g.mode,
+        action_words=action_words,
+        since=Since.of(found, len(visits), visits[-1].cells, words) if visits else None,
+        calls=[(label, words.call(label).words) for label in wordings.classes or wordings.menu],
         refusal=refusal,
-        wordings=currently_served().wordings(),
+        wordings=wordings,
         may_reopen=_may_reopen(found),
         events=[event for event in events if "photo" in event.action],
     )
@@ -48,23 +61,26 @@ def confirm(number: int) -> ResponseReturnValue:
     if not outcome:
         return record(number, Notice("Choose the outcome, or type a new one.")), 400
     wordings = currently_served().wordings()
+    wording = wordings[outcome]
+    basis = _typed_basis() if "sure" in form else _likely_basis(found, wording)
+    ask = partial(_page, "confirm.html", found, wording=wording, wordings=wordings, basis=basis)
     if "sure" not in form and not found.confirmed:
-        return _page("confirm.html", found, wording=wordings[outcome], wordings=wordings)
+        return ask()
     try:
         with casebook.writing() as ledger:
             visit, seen, choice = form.get("visit", type=int), form.get("seen", 0, int), form.get("counts_as")
-            confirming.confirm(ledger, number, outcome, visit=visit, counts_as=choice_of(choice), seen=seen)
+            confirming.confirm(
+                ledger, number, outcome, visit=visit, counts_as=choice_of(choice), basis=_basis(), seen=seen
+            )
             confirmed = the_record(ledger, number)
     except Disagreement as fault:
         advice = Notice("Yours was not recorded. Check the report; an admin can correct the record.")
         return record(number, together(fault.notice, advice)), 409
     except Unclassed:
-        refusal = Notice("Say what the outcome counts as.")
-        return _page(
-            "confirm.html", found, wording=wordings[outcome], wordings=wordings, refusal=refusal
-        ), 400
+        return ask(refusal=Notice("Say what the outcome counts as.")), 400
     except InputError as fault:
-        return record(number, fault.notice), 400
+        is_basis = form.get("basis") == "stable" and not isinstance(fault, Stale)
+        return ask(refusal=fault.notice) if is_basis else record(number, fault.notice), 400
     if not confirmed.confirmed:
         done("That is no result, so {id} still awaits its outcome.", confirmed.id)
         return go_to("records.record", number=number)
@@ -85,7 +101,7 @@ def reopen(number: int) -> ResponseReturnValue:
             confirming.reopen(ledger, number, seen)
     except Stale as fault:
         return record(number, Notice("Nothing was taken back. {fault}", fault)), 409
-    done("{id} awaits its outcome again.", found.id)
+    done("{id} is open again." if found.closed else "{id} awaits its outcome again.", found.id)
     return go_to("records.record", number=number)
 
 
@@ -109,9 +125,9 @@ def correct(number: int) -> ResponseReturnValue:
     own = {"id": [found.id], "outcome": [found.outcome or ""], "seen": [str(found.version)]}
     filled = given.to_dict(flat=False) or form.filled(found.cells) | own
     wordings = currently_served().wordings()
-    page = partial(
-        _page, "correct.html", found, form=form, filled=filled, outcomes=wordings.menu, wordings=wordings
-    )
+    basis = _typed_basis() if given else astuple(found.basis) if found.basis else ("", None)
+    shown = {"form": form, "filled": filled, "outcomes": wordings.menu, "wordings": wordings, "basis": basis}
+    page = partial(_page, "correct.html", found, **shown)
     if request.method != "POST":
         return page(wording=None)
 
@@ -124,7 +140,8 @@ def correct(number: int) -> ResponseReturnValue:
     try:
         with casebook.writing() as ledger:
             id, seen = given.get("id"), given.get("seen", 0, int)
-            made = confirming.correct(ledger, number, changes, id=id, counts_as=choice, seen=seen)
+            confirming.correct(ledger, number, changes, id=id, counts_as=choice, basis=_basis(), seen=seen)
+            made = the_record(ledger, number).version != found.version
     except InputError as fault:
         return page(wording=wording, refusal=fault.notice), 400
     done("Corrected. The model learns from it at the next refit." if made else "Nothing was changed.")
@@ -167,9 +184,40 @@ def readmit() -> ResponseReturnValue:
     return go_to("admin.events")
 
 
+def saved_notice(saved: Record) -> Notice:
+    if saved.due is None:
+        return Notice("Saved {id}.", saved.id)
+    if saved.due.what == "visit":
+        return Notice("Saved {id}. It is due for a visit on {day:date}.", saved.id, saved.due.day)
+    return Notice("Saved {id}. Confirm it here when the outcome is known.", saved.id)
+
+
+def _typed_basis() -> tuple[str, str]:
+    return request.form.get("basis", ""), request.form.get("months", "")
+
+
+def _basis() -> Basis | None:
+    """The box of months may hold a suggestion, which counts only for a stable lesion."""
+    kind, months = _typed_basis()
+    return read_basis(kind, months if kind == "stable" else None)
+
+
+def _likely_basis(found: Record, wording: Wording) -> tuple[str, int | None]:
+    """What the lesion's own path suggests, and the months that it was watched. Else none is presumed."""
+    if not found.course:
+        return "", None
+    first, last = (datetime.fromisoformat(found.course[at].time) for at in (0, -1))
+    months = round((last - first).days / MONTH_DAYS) or None
+    outcome = record_words().study.outcome
+    is_cancer = wording.counts_as == outcome.positive_class or serious_among(outcome, [wording.text])
+    if found.plan.action == "biopsy":
+        return "histology", months
+    return "stable" if months and found.plan.action in CLEARING and not is_cancer else "", months
+
+
 def _may_reopen(found: Record) -> bool:
     return bool(found.visits) and (is_admin() or found.version in session.get("confirmed", []))
 
 
 def _page(template: str, found: Record, **values: Any) -> str:
-    return render_template(template, record=found, words=record_words(), **values)
+    return render_template(template, record=found.as_shown(), words=record_words(), **values)

@@ -10,6 +10,7 @@ from casewise.api.clinic.consult_index import ConsultIndex
 from casewise.api.clinic.memory_store import MemoryStore
 from casewise.api.clinic.sessions import Sessions
 from casewise.api.clinic.track_record import lists_of
+from casewise.api.clinic.work_list import work_lists_of
 from casewise.api.jobs import Run, Runner
 from casewise.api.start import outlook
 from casewise.casebook.casebook import Casebook
@@ -37,7 +38,7 @@ class ServedCasebook:
         self.sessions = Sessions(casebook, idle_minutes)
         common = {"path": str(casebook.path.absolute())}
         self.runner = Runner([tasks.refit, tasks.use, tasks.erase, tasks.restore, tasks.share], common=common)
-        self.index = ConsultIndex(casebook, lists_of)
+        self.index = ConsultIndex(casebook, lambda record: [*lists_of(record), *work_lists_of(record)])
         self.photos = MemoryStore[Picture](room=200)  # of consults that are not saved yet
         self.drafts = MemoryStore[str](room=200)
         self.searches = MemoryStore[str](room=2000)

@@ -17,6 +17,7 @@ from casewise.casebook.records.visits import Visit, is_hidden
 from casewise.cases.text import counted, quoted, spelling_key
 from casewise.errors import InputError
 from casewise.notices import Notice, Setting
+from casewise.reading.outcomes import serious_among
 
 Changes = dict[str, tuple[str, str]]  # by column, the old text and the new
 
@@ -169,6 +170,14 @@ class Record:
     @property
     def due(self) -> Due | None:
         return self.visit.due if self.visit and self.waiting else None
+
+    @property
+    def is_cancer(self) -> bool:
+        """Whether its outcome is the positive class, or another that is serious."""
+        if self.outcome is None or self.truth is None:
+            return False
+        outcome = self._studies.current.study.outcome
+        return self.truth == self.positive or bool(serious_among(outcome, [self.outcome]))
 
     @property
     def was_cleared(self) -> bool:

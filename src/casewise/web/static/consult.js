@@ -1,6 +1,7 @@
 // Keeps the answer in step with the findings, and the findings safe until they are saved.
 import { drafts, settled } from "./drafts.js";
 import { Refusal, ask, localTime, message, pulse, showLocalTimes } from "./page.js";
+import { _ } from "./words.js";
 
 const byId = (id) => document.getElementById(id);
 const [form, answer, glance, photos, notes] = ["consult", "answer", "glance", "photos", "save-notes"].map(byId);
@@ -35,7 +36,7 @@ function update({ delay = 0, unattended = false } = {}) {
   answer.ariaBusy = "true";
   showGlance(byId("waiting").content);
   timers.push(setTimeout(() => answer.replaceChildren(byId("waiting").content.cloneNode(true)), delay + WAITING_MS));
-  timers.push(setTimeout(() => showNoAnswer("The server is not answering."), LATE_MS));
+  timers.push(setTimeout(() => showNoAnswer(_("The server is not answering.")), LATE_MS));
 }
 
 // In a hurry, the server may give the verdict without what would change it. The whole is then asked for.
@@ -53,10 +54,10 @@ async function fetchAnswer(request, unattended, hurry) {
   timers.forEach(clearTimeout);
   if (reply instanceof Refusal && !hurry) {
     // The verdict stands, and a slow machine is not asked for the rest again and again.
-    return answer.querySelector(".pending")?.replaceChildren("This could not be worked out in time.");
+    return answer.querySelector(".pending")?.replaceChildren(_("This could not be worked out in time."));
   }
   if (reply instanceof Refusal) return retry(reply);
-  if (reply.reload) return location.reload(); // the study has other findings now; the draft carries over
+  if (reply.reload) return location.reload(); // the findings or the mode have changed; the draft carries over
   noteOpenFolds();
   answer.innerHTML = reply.html;
   showLocalTimes(answer);
@@ -107,8 +108,9 @@ function showGlance(source) {
 
 function keepDraft() {
   const entries = typedFields().filter((field) => !isChoice(field) || field.checked).map(({ name, value }) => [name, value]);
-  if (!entries.some(([, value]) => value) && !photoKeys().length) return drafts.drop(form.dataset.draft);
-  drafts.set(form.dataset.draft, { entries, photos: photoKeys(), time: Date.now() });
+  const isBlank = entries.every(([name, value]) => !value || name === "recall"); // the recall date starts filled in
+  if (isBlank && !photoKeys().length) return drafts.drop(form.dataset.draft);
+  drafts.set(form.dataset.draft, { entries, photos: photoKeys(), time: Date.now(), aided: form.elements.aided.value });
 }
 
 function restoreDraft() {
@@ -119,6 +121,7 @@ function restoreDraft() {
     if (isChoice(field)) field.checked = given.getAll(field.name).includes(field.value);
     else field.value = given.get(field.name);
   }
+  form.elements.aided.value ||= draft.aided ?? ""; // an answer that was seen stays seen when the mode changes
   draft.photos.forEach(showPhoto);
   byId("restored").hidden = false;
   byId("restored").querySelector("b").textContent = localTime(new Date(draft.time));
@@ -147,8 +150,8 @@ async function sendPhoto(file) {
 
 async function addPhotos(chosen) {
   const faults = [];
-  byId("photo-note").textContent = "Adding…";
-  for (const file of chosen) await sendPhoto(file).catch((refusal) => faults.push(`Not added. ${refusal.message}`));
+  byId("photo-note").textContent = _("Adding…");
+  for (const file of chosen) await sendPhoto(file).catch((refusal) => faults.push(_("Not added. {why}", { why: refusal.message })));
   byId("photo-note").textContent = faults.join(" ");
   photoRefused = faults.length > 0;
   update();
@@ -165,12 +168,12 @@ async function save(button) {
   await uploading;
   if (photoRefused) {
     photoRefused = false;
-    throw new Refusal("A photo was not added. Add it again, or press Save once more to go on without it.");
+    throw new Refusal(_("A photo was not added. Add it again, or press Save once more to go on without it."));
   }
   await pulse();
   if (!formBody().has("revision")) await new Promise((resolve) => ((onAnswer = resolve), update()));
   const body = formBody();
-  if (!body.has("revision")) throw new Refusal("There is no answer to save yet.");
+  if (!body.has("revision")) throw new Refusal(_("There is no answer to save yet."));
   if (button.name) body.set(button.name, button.value);
   const reply = await ask(button.formAction, { method: "POST", body, signal: AbortSignal.timeout(GIVE_UP_MS) });
   if (reply.lost?.every((key) => files.has(key))) {
@@ -194,7 +197,7 @@ form.addEventListener("submit", async (event) => {
   if (form.ariaBusy) return;
   form.ariaBusy = "true";
   await save(event.submitter).catch((refusal) => {
-    notes.replaceChildren(message(`Not saved. ${refusal.message} All that you entered is still here.`));
+    notes.replaceChildren(message(_("Not saved. {why} All that you entered is still here.", { why: refusal.message })));
   });
   form.ariaBusy = null;
   notes.scrollIntoView({ block: "nearest" });
@@ -214,7 +217,7 @@ form.addEventListener("input", ({ target }) => {
 
 form.addEventListener("click", (event) => {
   const { target } = event;
-  if (target.closest("[data-afresh]")) drafts.drop(form.dataset.draft);
+  if (target.closest("[data-afresh], #restored a")) drafts.drop(form.dataset.draft);
   if (target.closest("#photos button")) {
     removePhoto(target.closest("li").querySelector("input").value);
     update();
@@ -236,7 +239,7 @@ document.addEventListener("silence", ({ detail }) => {
   if (answer.querySelector("[name=revision]") && !answer.ariaBusy) retry(detail);
 });
 addEventListener("beforeprint", () => {
-  for (const field of form.querySelectorAll(".save-fields :is(input, select)")) {
+  for (const field of form.querySelectorAll(".save-fields :is(input, select), .note textarea")) {
     field.parentElement.querySelector(".print-only").textContent = field.selectedOptions?.[0].text ?? field.value;
   }
 });

@@ -1,0 +1,53 @@
+"""The work list: who is due, whose result is awaited, and the cancers among lesions that were left alone."""
+
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from itertools import pairwise
+
+from casewise.api.clinic.consult_index import Line, Lists
+from casewise.casebook.records.plans import CLEARING, RECALL_DAYS
+from casewise.casebook.records.record import Record
+
+WORK = "work"  # the group of this module's lists in the index
+
+
+@dataclass(frozen=True)
+class WorkPart:
+    lines: Sequence[Line]  # the most pressing first
+    overdue: int = 0
+
+
+def usual_recall() -> str:
+    return (date.today() + timedelta(days=RECALL_DAYS)).isoformat()
+
+
+def work_lists_of(record: Record) -> Iterator[tuple[Hashable, Hashable]]:
+    """None depends on casewise's answer, so the work list is the same in every mode."""
+    if not record.confirmed:
+        yield WORK, "open" if record.due else "ended"
+    elif _was_left_alone(record) and record.is_cancer:
+        yield WORK, "cancers"
+
+
+def work_list(lists: Lists) -> dict[str, WorkPart]:
+    """Its parts by name. The index has a list for each day on which something is due."""
+    by_day = sorted(lists.marks("due").items(), key=lambda own: own[0].day)
+    parts = {"cancers": WorkPart(lists.lines(WORK, "cancers")[::-1])}
+    for what in ("visit", "result"):
+        days = [(due, lines) for due, lines in by_day if due.what == what]
+        overdue = sum(len(lines) for due, lines in days if due.overdue)
+        parts[what] = WorkPart([line for _, lines in days for line in lines], overdue)
+    return parts
+
+
+def _was_left_alone(record: Record) -> bool:
+    """Also if the action was changed on a later day, with no new visit. On the same day that mends a slip."""
+    return record.was_cleared or any(
+        entry.plan.action in CLEARING and _day(entry.time) != _day(later.time)
+        for entry, later in pairwise(record.entries)
+    )
+
+
+def _day(time: str) -> date:
+    return datetime.fromisoformat(time).astimezone().date()
