@@ -122,6 +122,10 @@ CATALOGUE: dict[str, Message] = {
         "The photo is blurred, or unlike those on file, so it counts as not assessed. Check that it is the "
         "right one, or take it again."
     ),
+    "photos-too-telling": Message(
+        "Past photos tell the outcome almost perfectly, which suggests a mark, a ruler or a camera used only "
+        "for some. So a photo clears no case, and the risk with it may be wrong."
+    ),
     "never-empty": Message("No past case has {finding} with none present."),
     "never-together": Message("No past case has {value} together in {finding}. Check that both are meant."),
     "never-assessed": Message("No past case has {finding} assessed, so it counts for nothing here."),

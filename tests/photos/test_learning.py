@@ -8,7 +8,7 @@ import pytest
 from scipy.special import logit
 from sklearn.metrics import roc_auc_score
 
-from casewise import PrecedentClassifier, make_method
+from casewise import CasewiseWarning, PrecedentClassifier, make_method
 from casewise.casebook.format.codec import pack, unpack
 from casewise.cases.findings import Column, Finding
 from casewise.cases.photos import Photos, looks
@@ -197,7 +197,7 @@ def test_a_photo_alone_clears_nobody(model):
     assert not ((advice.answers == 0) & (bare.answers != 0)).any()
     assert ((advice.answers == 1) & (bare.answers == 0)).any()  # it may still raise the alarm
     (held_back,) = model.diagnose(little.take(np.flatnonzero(advice.objections == "photo")[:1]))
-    assert "too few findings are known for a photo to clear it" in str(held_back)
+    assert "a photo is not enough to clear the case" in str(held_back)
 
 
 def test_a_photo_does_not_make_up_for_findings_without_skill():
@@ -206,6 +206,18 @@ def test_a_photo_does_not_make_up_for_findings_without_skill():
         replace(column, data=rng.permutation(column.data)) for column in PAST.table
     )
     assert not (fitted(replace(PAST, table=noise)).advise(NEW.table).answers == 0).any()
+
+
+def test_photos_that_give_the_outcome_away_clear_no_case_that_the_findings_would_not(model):
+    """On file every cancer has a mark. In the clinic nobody has, so every photo looks benign."""
+    with pytest.warns(CasewiseWarning, match="almost perfectly"):
+        fooled = fitted(cases_with_photos(0, 400, signal=6))
+    unmarked = cases_with_photos(1, 1500, signal=0).table
+    assert (fooled.own_opinions(unmarked).answers[ILL] == 1).mean() < 0.2
+    assert (fooled.advise(unmarked).answers[ILL] == 1).mean() > 0.93
+    for own, is_told in ((fooled, True), (model, False)):
+        (diagnosis,) = own.diagnose(first(unmarked, 1))
+        assert ("photos-too-telling" in [caution.code for caution in diagnosis.cautions]) == is_told
 
 
 def with_ulcer(cases, seed):

@@ -34,6 +34,7 @@ class Facts:
     has_warning_sign: bool | np.ndarray
     # Whether the findings would not clear the case without its photo. Read only where `photo_is_not_enough`.
     needs_photo: bool | np.ndarray = False
+    doubts_photos: bool = False  # past photos told the outcome too well to be believed
 
 
 def objections(facts: Facts) -> np.ndarray:
@@ -53,7 +54,7 @@ def objections(facts: Facts) -> np.ndarray:
 
 def photo_is_not_enough(facts: Facts) -> bool | np.ndarray:
     """Where a photo may raise the alarm, but only the findings may clear."""
-    return facts.has_warning_sign | _is_mostly_empty(facts)
+    return facts.has_warning_sign | _is_mostly_empty(facts) | facts.doubts_photos
 
 
 def _is_mostly_empty(facts: Facts) -> bool | np.ndarray:

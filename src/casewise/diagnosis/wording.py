@@ -114,7 +114,7 @@ def basis(diagnosis: Account) -> list[str]:
     elif diagnosis.objection == "photo" and diagnosis.warning_signs:
         sentences.append(phrase("The risk is low, but a photo cannot outweigh a warning sign."))
     elif diagnosis.objection == "photo":
-        sentences.append(phrase("The risk is low, but too few findings are known for a photo to clear it."))
+        sentences.append(phrase("The risk is low, but here a photo is not enough to clear the case."))
     elif diagnosis.little_known:
         sentences.append(phrase("What is known neither raises the alarm nor clears it."))
     return [*sentences, *map(phrase, diagnosis.borrowed)]

@@ -128,6 +128,9 @@ class Learner(ClassifierMixin, BaseEstimator):
         """For each case that the method would clear: `Facts.needs_photo`, if it is `asked` of that case."""
         return np.zeros(len(queries), dtype=bool)
 
+    def _doubts_photos(self) -> bool:
+        return False
+
     def _doubt(self, doubt: Notice) -> None:
         """In `_fit`: warn now, and again in every low answer."""
         warn(doubt)
@@ -294,6 +297,7 @@ class Learner(ClassifierMixin, BaseEstimator):
                 has_skill=trusted & self.has_skill_,
                 share_assessed=GapChecks(self).share_filled(low),
                 has_warning_sign=shows_any(self.warning_signs_, low),
+                doubts_photos=self._doubts_photos(),
             )
             needs_photo = self._needs_photo(low, np.asarray(photo_is_not_enough(facts)), aim)
             reasons[rows] = objections(replace(facts, needs_photo=needs_photo))

@@ -126,6 +126,8 @@ class PrecedentClassifier(AimedLearner):
         if positive and kept.table.photos is not None and len(cases.classes) == 2:
             sampled = kept.take(first_of_each(kept, kept_order)[: len(self.sample_)])
             self.photo_ = fit_photos(sampled, positive, aim, reserve)
+            if self.photo_.is_too_telling:
+                warn("photos-too-telling")
             if aim and reserve and aside and self.photo_.worth == "counted":
                 self.photo_ = self._guaranteed(self.photo_, positive, aim, reserve, aside)
 
@@ -233,6 +235,9 @@ class PrecedentClassifier(AimedLearner):
             if len(rows)
         ]
 
+    def _doubts_photos(self) -> bool:
+        return bool(self.photo_ and self.photo_.is_too_telling)
+
     def _needs_photo(self, queries: FindingTable, asked: np.ndarray, aim: Aim) -> np.ndarray:
         needs = np.zeros(len(queries), dtype=bool)
         if self._with_photo and queries.photos and len(rows := np.flatnonzero(asked & queries.photos.known)):
@@ -268,11 +273,10 @@ class PrecedentClassifier(AimedLearner):
     @one_thread()
     def explain(self, queries: FindingTable, as_assessed: bool = False) -> list[Diagnosis]:
         diagnoses = super().explain(queries, as_assessed)
-        if not (statuses := self.photo_statuses(queries)):
+        if self.photo_ is None:
             return diagnoses
         ask = self.assess if as_assessed else self.advise
-        positive = self._scorer.subject
-        return [*with_photo_accounts(diagnoses, queries, statuses, ask, positive, self._past_photos)]
+        return [*with_photo_accounts(diagnoses, queries, self.photo_, self.training_, ask, self._past_photos)]
 
     def photo_statuses(self, queries: FindingTable) -> list[PhotoStatus]:
         """Whether each case's photo counts, or why not. Empty if the model was given no photos."""

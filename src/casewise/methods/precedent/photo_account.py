@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from casewise.cases.cases import Cases
+from casewise.cases.cases import Cases, TrainingSummary
 from casewise.cases.findings import FindingTable
 from casewise.cases.opinions import Opinions, are_cleared
 from casewise.cases.photos import looks
@@ -59,12 +59,14 @@ class PastPhotos:
 def with_photo_accounts(
     diagnoses: Sequence[Diagnosis],
     queries: FindingTable,
-    statuses: Sequence[PhotoStatus],
+    fit: PhotoFit,
+    training: TrainingSummary,
     ask: Callable[[FindingTable], Opinions],
-    positive: int,
     past: PastPhotos | None,
 ) -> Iterator[Diagnosis]:
     """The photo's weight moves out of the evidence, which is that of findings."""
+    statuses, positive = photo_statuses(fit, queries, training.table), training.positive
+    cautions = {"unlike": "unlike-photo"} | ({"counted": "photos-too-telling"} if fit.is_too_telling else {})
     without = ask(queries.with_photos(None)) if "counted" in statuses else None
     for row, (diagnosis, status) in enumerate(zip(diagnoses, statuses, strict=True)):
         is_comparable = status not in ("absent", "other encoder", "unlike")
@@ -76,9 +78,10 @@ def with_photo_accounts(
                 risk_without=float(without.probabilities[row, positive]),
                 cleared_without=bool(are_cleared(without.answers[row], positive)),
             )
+        told = [Notice(cautions[status])] if status in cautions else []
         yield replace(
             diagnosis,
             photo=account,
             evidence=tuple(entry for entry in diagnosis.evidence if entry.finding != PHOTO),
-            cautions=(*[Notice("unlike-photo")] * (status == "unlike"), *diagnosis.cautions),
+            cautions=(*told, *diagnosis.cautions),
         )

@@ -5,6 +5,7 @@ from typing import Literal
 
 import numpy as np
 from scipy.special import expit
+from sklearn.metrics import roc_auc_score
 
 from casewise.cases.cases import Cases
 from casewise.cases.findings import Column, Finding, FindingTable
@@ -18,6 +19,7 @@ from casewise.methods.precedent.solver import ENOUGH, PatternSolver, Reserve
 from casewise.methods.precedent.terms import KNOTS, ScaleTerm
 
 LEAST_PHOTOS = 20  # of each outcome
+TOO_TELLING = 0.99  # a held-out AUROC of photos alone, which a mark is likelier to give than the lesions
 MOST_WEIGHED = 1_500  # cases for two weights and a threshold, which each new pattern must work out
 
 Worth = Literal["counted", "no gain", "too few"]
@@ -30,6 +32,7 @@ class PhotoFit:
     reader: PhotoReader | None  # None if there were too few photos to say what is usual
     rows: np.ndarray  # of the training sample: the cases by which the photo is weighed
     scores: np.ndarray  # theirs, held out
+    is_too_telling: bool = False
     reserve: Reserve | None = None
 
     def scores_of(self, table: FindingTable) -> np.ndarray:
@@ -70,7 +73,9 @@ def fit_photos(sampled: Cases, findings: PatternSolver, aim: Aim | None, reserve
     fit = PhotoFit("counted", photos.encoder, reader, rows[usable], scores[usable])
     if not _are_enough(fit, sample, ill, aim, reserve):
         return replace(fit, worth="too few")
-    return fit if fit.solver(findings).gains_clearly() else replace(fit, worth="no gain")
+    if not fit.solver(findings).gains_clearly():
+        return replace(fit, worth="no gain")
+    return replace(fit, is_too_telling=bool(roc_auc_score(ill[fit.rows], fit.scores) >= TOO_TELLING))
 
 
 def _are_enough(
