@@ -152,7 +152,8 @@ def test_a_running_server_follows_the_computers_address(staffed, monkeypatch):
 
 def test_the_page_for_setting_up_a_tablet(served, new_tab):
     tab = new_tab(served.told[0], "Ada", width=360, ignore_https_errors=True)
-    tab.page.goto(f"{served.told[0]}tablets")
+    tab.follow("Admin")
+    tab.follow("Tablets")
     fingerprint = tab.page.locator(".fingerprint").inner_text().split()
     assert ":".join(fingerprint) == served.certificates["127.0.0.1"].fingerprint
     assert tab.page.locator(".code:has(svg)").all_inner_texts() == [
