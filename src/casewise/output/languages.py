@@ -55,9 +55,8 @@ class Language(Page):
             for message in catalogue
             if message.id and not message.fuzzy and message.string and all(message.string)
         }
-        self._marks = str.maketrans(
-            {".": get_decimal_symbol(self.locale), ",": get_group_symbol(self.locale)}
-        )
+        self.decimal = get_decimal_symbol(self.locale)
+        self._marks = str.maketrans({".": self.decimal, ",": get_group_symbol(self.locale)})
         self._sound_rules = sound_rules(self.translated(SOUND_RULES, None))
         self._in_text = self
         self._for_scripts: dict[str, dict[str, Any]] = {}

@@ -29,7 +29,8 @@ def in_english(typed: str, front: Front, findings: Iterable[str], values: Iterab
 
     The words are taken from its own templates, so a new language needs no code.
     """
-    tests = {_test_words(front, sign)[0]: f" {words} " for words, sign in SIGNS.items() if sign != "between"}
+    simple = ((words, sign) for words, sign in SIGNS.items() if sign != "between")
+    tests = {_test_words(front, sign, own)[0]: f" {words} " for words, sign in simple for own in _BEGINNINGS}
     if all(own == english for own, english in tests.items()):
         return typed
     joins = {
@@ -57,10 +58,10 @@ def in_english(typed: str, front: Front, findings: Iterable[str], values: Iterab
     return re.sub(pieces, reworded, re.sub(a_range, r"\1 is from \2 to under ", typed), flags=re.IGNORECASE)
 
 
-def _test_words(front: Front, sign: str) -> list[str]:
-    gaps = dict.fromkeys(("finding", "values", "low", "high"), _GAP)
+def _test_words(front: Front, sign: str, letter: str = "") -> list[str]:
+    gaps = {"finding": _GAP, "values": letter + _GAP, "low": _GAP, "high": _GAP}
     code = f"condition {sign}"
-    return _words_between(front, Notice(code).with_parts(**gaps))
+    return _words_between(front, Notice(code).with_parts(**gaps), letter)
 
 
 def _words_between(front: Front, notice: Notice, letter: str = "") -> list[str]:

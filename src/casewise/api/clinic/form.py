@@ -9,9 +9,12 @@ import numpy as np
 
 from casewise.casebook.revisions.in_use import InUse
 from casewise.cases.findings import Column, Finding
-from casewise.cases.text import find, number_text, says_none, spelling_key, suggestion
+from casewise.cases.text import find, number_text, says_none, spelling_key, suggestion, tidy
 from casewise.cells.cells import NO_MEMBERS, members_of, unknown_keys
-from casewise.notices import Notice, phrase
+from casewise.cells.measures import Measure
+from casewise.cells.numerals import Notation, readings
+from casewise.errors import InputError
+from casewise.notices import Notice, Place, phrase
 from casewise.reading.forms.words import help_of
 from casewise.reading.study import Study
 
@@ -30,6 +33,7 @@ class Field:
     hint: str = ""
     none_word: str = ""  # such as "no", in a set
     help: str = ""
+    decimal: str = "."  # the reader's mark; a stored number always has a point
 
     @property
     def name(self) -> str:
@@ -53,13 +57,28 @@ class Field:
         """In a tick column a blank is a value, so "not assessed" is spelled out there."""
         given = [value for value in values if value.strip()]
         given = [value for value in given if value != self.nothing] or given[:1]
+        if self.control == "number" and self.decimal == ",":
+            given = [*map(self._as_meant, given)]
         return self.finding.separator.join(given) or ("?" if self.finding.blank else "")
+
+    def _as_meant(self, text: str) -> str:
+        """To whoever writes a decimal comma, 1,250 is a decimal, and 1.250 may be thousands."""
+        measure = Measure.of(tidy(text))
+        if not measure or len({*readings(measure.number).values()}) == 1:
+            return text
+        try:
+            Notation(frozenset(",")).read(measure.number)
+        except InputError as fault:
+            raise InputError(fault.notice.at(Place("{column}", self.name))) from None
+        return text.replace(",", ".", 1)
 
     def values(self, cell: str, unknown: frozenset[str]) -> list[str]:
         """What the control holds for a stored cell."""
         text = cell or self.finding.blank or ""
         if spelling_key(text) in unknown:
             return []
+        if self.control == "number":
+            text = text.replace(".", self.decimal, 1)
         words = members_of(text, self.finding.separator) if self.control == "checkbox" else [text]
         return [find(word, (*self.options, self.nothing)) or word for word in words] or [self.nothing]
 
@@ -81,6 +100,9 @@ class Form:
             replace(_field(column, study), help=help_of(study, column.name)) for column in in_use.asked
         )
         return cls(study, findings, tuple(_detail(name, in_use) for name in in_use.details))
+
+    def with_decimal(self, mark: str) -> "Form":
+        return replace(self, findings=tuple(replace(field, decimal=mark) for field in self.findings))
 
     @property
     def fields(self) -> tuple[Field, ...]:
