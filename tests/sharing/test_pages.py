@@ -1,15 +1,21 @@
 """The calculator in Chromium, and the admin's page."""
 
 import html
+import re
 from dataclasses import replace
 
 import pytest
+from click.testing import CliRunner
 from playwright.sync_api import expect
 
 from benchmarks.sharing.calculator import differences, random_forms
+from casewise import share
+from casewise.cli.main import main
+from casewise.notices import Notice
 from casewise.api.clinic.sharing.calculator import calculator
 from casewise.methods.core.aim import Aim
 from casewise.methods.precedent.shared.document import parse_shared, read_shared
+from casewise.output.languages import codes, language
 from casewise.output.pages import NOTICE
 from casewise.sharing.making import Release, fitted_alone
 from tests.browser import accessibility_faults, scrolls_sideways
@@ -28,8 +34,8 @@ def opened(browser, tmp_path):
     page.on("console", lambda message: seen.append(message.text))
     page.on("pageerror", seen.append)
 
-    def open_page(file):
-        (tmp_path / "calculator.html").write_text(calculator(file), encoding="utf-8")
+    def open_page(file, code="en"):
+        (tmp_path / "calculator.html").write_text(calculator(file, language(code)), encoding="utf-8")
         page.goto((tmp_path / "calculator.html").as_uri())
         return page
 
@@ -82,6 +88,47 @@ def test_a_clinician_fills_it_in_on_a_phone(opened):
     expect(headline).to_have_text("No opinion yet")
 
 
+@pytest.mark.parametrize("code", codes()[1:])
+def test_a_translated_calculator_answers_as_the_pages_do_and_has_english_a_tap_away(opened, code):
+    file = file_of(cohort_of(lesion_sheet(1, 300), DECLARING), Aim())
+    page, front = opened(file, code), language(code)
+    headline, diameter = page.locator("#answer .headline"), page.get_by_label("diameter")
+    page.get_by_role("group", name=MARKUP).get_by_label("present").check()
+    page.get_by_label("irregular").check()
+    diameter.fill("1.250")
+    expect(headline).to_have_text(Notice("No answer").worded(front))
+    diameter.fill("12,500")
+    suspicious = Notice("verdict-suspicious", "melanoma")
+    expect(headline).to_have_text(suspicious.worded(front))
+    expect(page.locator(".basis")).to_have_text(
+        Notice("The answer rests on {known:,} of {count} {finding|findings}.", 3, len(file.order)).worded(front)
+    )
+    expect(page.locator("footer .translated")).to_be_visible()
+    assert not re.search(r"\b(the|of|in|is|and|not)\b", page.locator("body").inner_text())
+    assert not scrolls_sideways(page) and accessibility_faults(page) == []
+    diameter.fill("12,5")
+    risk = re.findall(r"\d+", page.locator(".risk").inner_text())
+
+    page.get_by_role("button", name="English").click()
+    expect(headline).to_have_text(str(suspicious))
+    expect(page.locator("html")).to_have_attribute("lang", "en")
+    assert re.findall(r"\d+", page.locator(".risk").inner_text())[0] == risk[0]
+    page.get_by_role("button", name=front.name).click()
+    expect(diameter).to_have_value("12,5")
+    expect(headline).to_have_text(suspicious.worded(front))
+
+
+def test_the_language_is_the_calculators_alone_and_a_wrong_one_writes_nothing(casebook, tmp_path):
+    arguments = ["share", str(casebook.path), "--out", str(tmp_path / "out"), "--yes", "--language"]
+    refused = CliRunner().invoke(main, [*arguments, "klingon"])
+    assert refused.exit_code != 0 and "There is no language 'klingon'" in refused.output
+    assert not (tmp_path / "out").exists()
+    assert "What stays behind" in CliRunner().invoke(main, [*arguments, "es"]).output
+    share(casebook, tmp_path / "english")
+    assert '<html lang="es">' in (tmp_path / "out" / "calculator.html").read_text(encoding="utf-8")
+    assert len({(tmp_path / name / "model.json").read_bytes() for name in ("out", "english")}) == 1
+
+
 def test_an_admin_sees_what_leaves_and_downloads_it_until_a_patient_is_erased(casebook):
     casebook.accounts.add("Ada", "admin", PASSWORD)
     admin = Visitor(casebook)
@@ -92,11 +139,12 @@ def test_an_admin_sees_what_leaves_and_downloads_it_until_a_patient_is_erased(ca
         assert "What stays behind" in words(shown)
         assert admin.get("/download-shared?file=model.json").status_code == 404
         assert admin.post("/make-shared", made_by="Us", revision="another").status_code == 400
-        admin.post("/make-shared", **hidden_in(shown), made_by="St <i>Mary</i>", population="Adults.")
+        admin.post("/make-shared", **hidden_in(shown), made_by="St <i>Mary</i>", population="Adults.", language="es")
         assert served.runner.wait("share", 120).state == "done"
         assert "Download calculator.html" in words(admin.get("/share"))
         assert parse_shared(admin.get("/download-shared?file=model.json").text).about.population == "Adults."
         assert html.escape("St <i>Mary</i>") in admin.get("/download-shared?file=calculator.html").text
+        assert '<html lang="es">' in admin.get("/download-shared?file=calculator.html").text
         assert not [*casebook.path.parent.rglob("model.json")]
 
         casebook.erase("L0100", jobs=1)

@@ -13,6 +13,7 @@ from casewise.cases.intervals import share_of
 from casewise.diagnosis import wording
 from casewise.diagnosis.rounding import in_hundred
 from casewise.errors import InputError
+from casewise.notices import Notice
 from casewise.web import (
     account_routes,
     admin_routes,
@@ -34,6 +35,7 @@ from casewise.web import (
 )
 from casewise.web.access import NOBODY, admit, is_admin, logins
 from casewise.web.base import base_app, wants_json
+from casewise.web.language import in_words
 from casewise.web.layout import last_backup_time, when
 
 _TOPICS = (
@@ -118,5 +120,6 @@ def require_users(casebook: Casebook, user_header: str | None) -> None:
 
 def _ask_to_wait(renewing: Renewing) -> ResponseReturnValue:
     if wants_json():
-        return {"error": "The model is being updated. Try again in a moment."}, 503, {"Retry-After": "5"}
+        told = Notice("The model is being updated. Try again in a moment.")
+        return {"error": in_words(told)}, 503, {"Retry-After": "5"}
     return render_template("working.html", run=renewing.run), 503, {"Retry-After": "5"}

@@ -16,6 +16,7 @@ from casewise.notices import Notice
 from casewise.rules.conditions import Rule
 from casewise.web.access import acting_name
 from casewise.web.base import flash_warnings, go_to
+from casewise.web.language import reader
 from casewise.web.layout import consults_at, currently_served, paged, record_words
 
 routes = Blueprint("browse", __name__)
@@ -82,7 +83,7 @@ def cases() -> ResponseReturnValue:
     if request.method == "POST":
         return to_results()
     (cohort, numbers), typed, words = currently_served().cases(), searched_words(), record_words()
-    found = find_cases(cohort, words.names, typed)
+    found = find_cases(cohort, words.names, typed, reader())
     shown, paging = paged(found.positions[::-1].tolist())
     sheet = cohort.sheet.take(cohort.rows[shown] - 1)
     columns = [n for n in dict.fromkeys([cohort.study.outcome.column, *sheet.names]) if n != cohort.study.id]
@@ -111,7 +112,7 @@ def rules() -> ResponseReturnValue:
         return to_results()
     adviser, typed = currently_served().adviser(), searched_words()
     models = adviser.in_use.models
-    found = find_rules(models.rules, adviser.cases, adviser.model_names, typed)
+    found = find_rules(models.rules, adviser.cases, adviser.model_names, typed, reader())
     shown, paging = paged(found.positions.tolist())
     return render_template(
         "rules.html",

@@ -33,7 +33,7 @@ from casewise.web.access import acting_casebook, acting_name
 from casewise.web.base import done, go_to, wants_json
 from casewise.web.guards import client_has_left, csrf
 from casewise.web.language import in_words
-from casewise.web.layout import NUMBER, current_casebook, currently_served
+from casewise.web.layout import NUMBER, current_casebook, currently_served, readers_form
 from casewise.web.record_routes import saved_notice
 
 routes = Blueprint("consult", __name__)
@@ -67,7 +67,7 @@ def edit(number: int) -> ResponseReturnValue:
     record = current_casebook().record(number).as_shown()
     if not record.waiting:
         return go_to("records.record", number=number)
-    filled = currently_served().adviser().form.filled(record.cells)
+    filled = readers_form(currently_served().adviser()).filled(record.cells)
     own = {
         "id": record.id,
         "own_call": record.calls.get(acting_name()),
@@ -97,7 +97,7 @@ def decide(number: int) -> ResponseReturnValue:
     record, adviser = current_casebook().record(number).as_shown(), currently_served().adviser()
     if record.hidden or not record.waiting or record.course[-1].seen.revision != adviser.revision.number:
         return go_to("records.record", number=number)
-    values = _answer(adviser, adviser.form.filled(record.cells), _Subject(record, deciding=True))
+    values = _answer(adviser, readers_form(adviser).filled(record.cells), _Subject(record, deciding=True))
     return render_template("decide.html", record=record, calls=_calls(adviser), deciding=True, **values)
 
 
@@ -129,7 +129,11 @@ def save() -> ResponseReturnValue:
     photos = {key: served.photos.get(acting_name(), key) for key in form.getlist("photo")}
     if lost := [key for key, photo in photos.items() if photo is None]:
         return _not_saved(Notice("The server no longer holds a photo. Add it again, and save."), lost=lost)
-    cells = adviser.form.changes(record.cells, _posted()) if record else adviser.form.cells(_posted())
+    try:
+        asked = readers_form(adviser)
+        cells = asked.changes(record.cells, _posted()) if record else asked.cells(_posted())
+    except InputError as fault:
+        return _not_saved(fault.notice)
     doubts = [doubt.at(_field(adviser, field.name)) for field, doubt in adviser.form.doubts(cells)]
     # "Save it as it is" sends back a checksum of the doubts shown, so that a new doubt is asked about again.
     agreed = f"{crc32(repr(doubts).encode()):x}"
@@ -223,7 +227,6 @@ def _page(filled: Filled, subject: _Subject, unsaved: Mapping[str, Any] | None =
 
 def _answer(adviser: Adviser, filled: Filled, subject: _Subject, hurry: bool = False) -> dict[str, Any]:
     model, record, words = adviser.in_use.models.model, subject.record, RecordWords(adviser.in_use.study)
-    cells = adviser.form.cells(filled, adviser.form.findings)
     aim = wording.aim(model.aim.asked, adviser.cases.positive_label, adviser.names)
     values = {
         "revision": adviser.revision,
@@ -236,13 +239,16 @@ def _answer(adviser: Adviser, filled: Filled, subject: _Subject, hurry: bool = F
         "now": datetime.now(UTC).isoformat(timespec="seconds"),
         "mode": g.mode,
         "words": words,
-        "since": record and Since.of(record, subject.visit, cells, words),
+        "since": None,
         "saved_photos": [photo for photo in record.photos if photo.visit == subject.visit] if record else [],
         "unsaved_photos": filled.get("photo", []),
         "answer": None,
         "faults": (),
     }
     try:
+        form = readers_form(adviser)
+        cells = form.cells(filled, form.findings)
+        values["since"] = record and Since.of(record, subject.visit, cells, words)
         if not subject.may_be_answered:
             assessed, notes = adviser.check(cells)
             return values | {"assessed": assessed, "notes": notes}

@@ -8,13 +8,16 @@ from typing import TypeVar
 from flask import current_app, request
 from markupsafe import Markup
 
+from casewise.api.clinic.adviser import Adviser
 from casewise.api.clinic.consult_index import Line
+from casewise.api.clinic.form import Form
 from casewise.api.clinic.served import ServedCasebook
 from casewise.api.clinic.track_record import Consult
 from casewise.api.clinic.words import RecordWords
 from casewise.casebook.casebook import Casebook
 from casewise.casebook.records.events import last_backup
 from casewise.casebook.records.record import numbered
+from casewise.web.language import reader
 
 PAGE_SIZE = 50
 NUMBER = "<int(max=9000000000000000000):number>"  # in an address; SQLite holds no larger
@@ -28,6 +31,11 @@ def currently_served() -> ServedCasebook:
 
 def current_casebook() -> Casebook:
     return currently_served().casebook
+
+
+def readers_form(adviser: Adviser) -> Form:
+    """Its numbers are shown and read with the reader's decimal mark."""
+    return adviser.form.with_decimal(reader().decimal)
 
 
 def record_words() -> RecordWords:
@@ -49,7 +57,9 @@ def last_backup_time() -> str | None:
 def when(time: str) -> Markup:
     """A stored time, which the page's script puts in the reader's own zone."""
     moment = datetime.fromisoformat(time)
-    return Markup('<time datetime="{}">{} {}</time>').format(time, moment.day, f"{moment:%b %Y, %H:%M} UTC")
+    return Markup('<time datetime="{}">{}, {} UTC</time>').format(
+        time, reader().date(time), f"{moment:%H:%M}"
+    )
 
 
 @dataclass(frozen=True)

@@ -11,6 +11,7 @@ from flask.typing import ResponseReturnValue
 from casewise.api.clinic import tasks
 from casewise.api.clinic.trail import action_words
 from casewise.api.clinic.visit_changes import Since
+from casewise.api.clinic.words import page_names
 from casewise.casebook.erasing import erase_everywhere
 from casewise.casebook.erasure.removal import Target
 from casewise.casebook.intake import confirming, consults
@@ -19,13 +20,15 @@ from casewise.casebook.records.basis import Basis, read_basis
 from casewise.casebook.records.events import list_events
 from casewise.casebook.records.plans import CLEARING
 from casewise.casebook.records.record import NoRecord, Record, Stale, the_record
-from casewise.casebook.records.wordings import Unclassed, Wording
+from casewise.casebook.records.wordings import Unclassed, Wording, Wordings
+from casewise.cases.text import find
 from casewise.errors import InputError
 from casewise.notices import Notice, together
 from casewise.reading.outcomes import serious_among
 from casewise.web.access import acting_casebook, acting_name, for_admins, is_admin
 from casewise.web.base import done, go_to
-from casewise.web.layout import NUMBER, current_casebook, currently_served, record_words
+from casewise.web.language import in_words, reader
+from casewise.web.layout import NUMBER, current_casebook, currently_served, readers_form, record_words
 from casewise.web.wording_routes import choice_of
 
 UNDOABLE = 20  # of a session's latest confirmations
@@ -61,6 +64,7 @@ def confirm(number: int) -> ResponseReturnValue:
     if not outcome:
         return record(number, Notice("Choose the outcome, or type a new one.")), 400
     wordings = currently_served().wordings()
+    outcome = _as_written(outcome, wordings)
     wording = wordings[outcome]
     basis = _typed_basis() if "sure" in form else _likely_basis(found, wording)
     ask = partial(_page, "confirm.html", found, wording=wording, wordings=wordings, basis=basis)
@@ -118,21 +122,29 @@ def discard(number: int) -> ResponseReturnValue:
 @routes.route(f"/correct-{NUMBER}", methods=["GET", "POST"])
 @for_admins
 def correct(number: int) -> ResponseReturnValue:
-    casebook, form, given = acting_casebook(), currently_served().adviser().form, request.form
+    casebook, form, given = acting_casebook(), readers_form(currently_served().adviser()), request.form
     found = casebook.record(number)
     if not found.confirmed:
         return go_to("consult.edit", number=number)
-    own = {"id": [found.id], "outcome": [found.outcome or ""], "seen": [str(found.version)]}
-    filled = given.to_dict(flat=False) or form.filled(found.cells) | own
     wordings = currently_served().wordings()
+    own = {
+        "id": [found.id],
+        "outcome": [_to_type(found.outcome or "", wordings)],
+        "seen": [str(found.version)],
+    }
+    filled = given.to_dict(flat=False) or form.filled(found.cells) | own
+    outcomes = [_to_type(text, wordings) for texts in wordings.menu.values() for text in texts]
     basis = _typed_basis() if given else astuple(found.basis) if found.basis else ("", None)
-    shown = {"form": form, "filled": filled, "outcomes": wordings.menu, "wordings": wordings, "basis": basis}
+    shown = {"form": form, "filled": filled, "outcomes": outcomes, "wordings": wordings, "basis": basis}
     page = partial(_page, "correct.html", found, **shown)
     if request.method != "POST":
         return page(wording=None)
 
-    changes, wording, choice = form.changes(found.cells, filled), None, None
-    if (outcome := given.get("outcome", "")) != found.outcome:
+    try:
+        changes, wording, choice = form.changes(found.cells, filled), None, None
+    except InputError as fault:
+        return page(wording=None, refusal=fault.notice), 400
+    if (outcome := _as_written(given.get("outcome", ""), wordings)) != found.outcome:
         changes[form.study.outcome.column], wording = outcome, wordings[outcome]
         choice = choice_of(given.get("counts_as")) if given.get("agreed") == wording.text else None
         if wording.open_to_choice and not choice:
@@ -221,3 +233,17 @@ def _may_reopen(found: Record) -> bool:
 
 def _page(template: str, found: Record, **values: Any) -> str:
     return render_template(template, record=found.as_shown(), words=record_words(), **values)
+
+
+def _as_written(typed: str, wordings: Wordings) -> str:
+    """The translation of a form's diagnosis means that diagnosis, unless the unit has that very wording."""
+    if find(typed, (wording.text for wording in wordings.all)):
+        return typed
+    shown = page_names(wordings.stored.study).worded(reader()).outcomes
+    return next((text for text, label in shown.items() if label != text and find(typed, [label])), typed)
+
+
+def _to_type(outcome: str, wordings: Wordings) -> str:
+    """In the reader's language, if that reads back as the same."""
+    shown = in_words(page_names(wordings.stored.study).outcome(outcome))
+    return shown if _as_written(shown, wordings) == outcome else outcome

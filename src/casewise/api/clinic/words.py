@@ -10,7 +10,7 @@ from casewise.cases.findings import Finding, Value, value_text
 from casewise.cases.text import find
 from casewise.diagnosis.names import Names
 from casewise.errors import InputError
-from casewise.notices import Front, Notice, phrase
+from casewise.notices import Notice, phrase
 from casewise.reading.forms.words import form_words
 from casewise.reading.one_case import read_cell
 from casewise.reading.study import Outcome, Study
@@ -77,13 +77,6 @@ class RecordWords:
     def outcome(self, text: str) -> str:
         labels = self.study.outcome.labels
         return labels.get(find(text, labels) or "") or self.names.outcome(text)
-
-    def written_outcome(self, typed: str, front: Front, known: Iterable[str]) -> str:
-        """The translation of a form's diagnosis means that diagnosis, unless the unit has that very wording."""
-        if find(typed, known):
-            return typed
-        shown = form_words(self.study).worded(front).outcomes
-        return next((wording for wording, label in shown.items() if find(typed, [label])), typed)
 
     def change(self, column: str, old: str, new: str) -> tuple[str, str]:
         """As they were written, if both read the same."""
