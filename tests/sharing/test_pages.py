@@ -5,22 +5,20 @@ import re
 from dataclasses import replace
 
 import pytest
-from click.testing import CliRunner
 from playwright.sync_api import expect
 
 from benchmarks.sharing.calculator import differences, random_forms
 from casewise import share
-from casewise.cli.main import main
-from casewise.notices import Notice
 from casewise.api.clinic.sharing.calculator import calculator
 from casewise.methods.core.aim import Aim
 from casewise.methods.precedent.shared.document import parse_shared, read_shared
+from casewise.notices import Notice
 from casewise.output.languages import codes, language
 from casewise.output.pages import NOTICE
 from casewise.sharing.making import Release, fitted_alone
 from tests.browser import accessibility_faults, scrolls_sideways
 from tests.sharing.units import DECLARING, MARKUP, cohort_of, wide_cohort
-from tests.support import lesion_sheet
+from tests.support import lesion_sheet, run
 from tests.web.visitor import PASSWORD, Visitor, hidden_in, words
 
 pytestmark = pytest.mark.filterwarnings("ignore::casewise.CasewiseWarning")
@@ -101,7 +99,9 @@ def test_a_translated_calculator_answers_as_the_pages_do_and_has_english_a_tap_a
     suspicious = Notice("verdict-suspicious", "melanoma")
     expect(headline).to_have_text(suspicious.worded(front))
     expect(page.locator(".basis")).to_have_text(
-        Notice("The answer rests on {known:,} of {count} {finding|findings}.", 3, len(file.order)).worded(front)
+        Notice("The answer rests on {known:,} of {count} {finding|findings}.", 3, len(file.order)).worded(
+            front
+        )
     )
     expect(page.locator("footer .translated")).to_be_visible()
     assert not re.search(r"\b(the|of|in|is|and|not)\b", page.locator("body").inner_text())
@@ -119,11 +119,11 @@ def test_a_translated_calculator_answers_as_the_pages_do_and_has_english_a_tap_a
 
 
 def test_the_language_is_the_calculators_alone_and_a_wrong_one_writes_nothing(casebook, tmp_path):
-    arguments = ["share", str(casebook.path), "--out", str(tmp_path / "out"), "--yes", "--language"]
-    refused = CliRunner().invoke(main, [*arguments, "klingon"])
+    arguments = ["share", casebook.path, "--out", tmp_path / "out", "--yes", "--language"]
+    refused = run(*arguments, "klingon")
     assert refused.exit_code != 0 and "There is no language 'klingon'" in refused.output
     assert not (tmp_path / "out").exists()
-    assert "What stays behind" in CliRunner().invoke(main, [*arguments, "es"]).output
+    assert "What stays behind" in run(*arguments, "es").output
     share(casebook, tmp_path / "english")
     assert '<html lang="es">' in (tmp_path / "out" / "calculator.html").read_text(encoding="utf-8")
     assert len({(tmp_path / name / "model.json").read_bytes() for name in ("out", "english")}) == 1
@@ -139,7 +139,9 @@ def test_an_admin_sees_what_leaves_and_downloads_it_until_a_patient_is_erased(ca
         assert "What stays behind" in words(shown)
         assert admin.get("/download-shared?file=model.json").status_code == 404
         assert admin.post("/make-shared", made_by="Us", revision="another").status_code == 400
-        admin.post("/make-shared", **hidden_in(shown), made_by="St <i>Mary</i>", population="Adults.", language="es")
+        admin.post(
+            "/make-shared", **hidden_in(shown), made_by="St <i>Mary</i>", population="Adults.", language="es"
+        )
         assert served.runner.wait("share", 120).state == "done"
         assert "Download calculator.html" in words(admin.get("/share"))
         assert parse_shared(admin.get("/download-shared?file=model.json").text).about.population == "Adults."

@@ -176,7 +176,7 @@ def test_a_forms_diagnosis_that_is_typed_in_its_translation_is_that_diagnosis(tm
     visitor.sign_in("Ada")
     asked = visitor.get(f"/correct-{number}")
     assert 'name="outcome" value="carcinoma basocelular"' in asked.text
-    visitor.post(asked.request.path, record.cells, **hidden_in(asked), id="A1", outcome="carcinoma espinocelular")
+    visitor.post(asked.request.path, record.cells, **hidden_in(asked), id="A1", outcome="carcinoma escamoso")
     assert casebook.record(number).outcome == "squamous cell carcinoma"
 
 
