@@ -214,8 +214,9 @@ def test_several_classes_and_no_ids(tmp_path):
     casebook = quick_casebook(tmp_path / "study.toml")
     visitor = Visitor(casebook)
     assert re.search("Most like b .*Likeliest outcomes b ", visitor.answer({"site": "b site"}))
-    visitor.confirm(visitor.save("Tuesday 3", {"site": "b site"}, own_call="c"), "b")
-    assert re.search("casewise 1 of 1 .* Own calls 0 of 1", words(visitor.get("/track-record")))
+    casebook.set_mode("call first")
+    visitor.confirm(casebook.save("Tuesday 3", {"site": "b site"}, "c").number, "b")
+    assert re.search("casewise 1 of 1 .* Unaided calls 0 of 1", words(visitor.get("/track-record")))
     assert len(ids_in(casebook)) == 91
 
 

@@ -24,7 +24,7 @@ from casewise.diagnosis.names import AS_WRITTEN
 from casewise.report.validation.summary import findings as in_summary
 from casewise.report.validation.view import View
 from tests.clinic import consults_in, new_cases, quick_casebook, within
-from tests.support import lesions
+from tests.support import lesions, run
 from tests.web.visitor import BLAND, SUSPICIOUS, Visitor, words
 
 pytestmark = pytest.mark.filterwarnings("ignore::casewise.CasewiseWarning")
@@ -116,6 +116,8 @@ def test_a_later_visit_does_not_cover_up_a_miss(casebook):
     record = counted_by(Visitor(casebook))
     assert (counts(record.figures.casewise.score)[:2], len(record.misses)) == ([1, 2], 2)
     assert record.calibration[0].ill == 1
+    listed = words(Visitor(casebook).get("/track-record")).partition("Missed at any visit")[2]
+    assert (listed.count("casewise Low suspicion"), listed.count("melanoma missed")) == (2, 2)
 
 
 @pytest.mark.parametrize(
@@ -194,7 +196,8 @@ def test_nothing_on_the_page_moves_with_a_hidden_answer(original, tmp_path):
     assert words(missing.get("/track-record")) == words(finding.get("/track-record"))
     assert "8 consults have a hidden answer" in words(missing.get("/track-record"))
     assert downloaded(missing) == downloaded(finding) == report_of(track(casebook, tmp_path / "blind.docx"))
-    assert "cleared 6 and" in report_of(track(casebook, tmp_path / "open.docx", unblind=True))
+    assert run("track", casebook.path, "--out", tmp_path / "open.docx", "--unblind").exit_code == 0
+    assert "cleared 6 and" in report_of(tmp_path / "open.docx")
     casebook.set_mode("call first")
     assert "It has missed 6 of 6" in words(missing.get("/track-record"))
 

@@ -17,6 +17,7 @@ from casewise.cli import (
     rules,
     serving,
     share,
+    track,
     validate,
 )
 from casewise.cli.console import escape_unencodable, show_error, show_warning
@@ -39,6 +40,7 @@ COMMANDS = {  # in the order of the help
     "erase": records.erase,
     "readmit": records.readmit,
     "share": share.command,
+    "track": track.command,
     "export": backups.export,
     "backup": backups.backup,
     "restore": backups.restore,

@@ -37,7 +37,7 @@ def track() -> str:
     return render_template(
         "track_record.html",
         track=track,
-        misses=consults_at(track.misses[:PAGE_SIZE]),
+        misses=[consult.as_missed() for consult in consults_at(track.misses[:PAGE_SIZE])],
         due=due,
         drifts=drifts,
         compared=compared,

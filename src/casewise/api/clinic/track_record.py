@@ -3,7 +3,6 @@
 from bisect import bisect_right
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import UTC, datetime
 from itertools import pairwise
 from statistics import fmean
 from typing import Any
@@ -14,6 +13,7 @@ from casewise.casebook.records.ledger import Entry, SavedAnswer
 from casewise.casebook.records.modes import MODES
 from casewise.casebook.records.record import Record
 from casewise.casebook.records.standing import answer_at, side_of, standing_of
+from casewise.casebook.records.visits import Visit
 from casewise.casebook.revisions.changes import Unlearned
 from casewise.casebook.revisions.revision import Revision
 from casewise.cases.intervals import share_of
@@ -29,29 +29,34 @@ STATES = ("waiting", "confirmed", "closed")  # each consult has one of these mar
 
 @dataclass(frozen=True)
 class Consult:
-    """A record, with the visit that its page opens on and what was answered then."""
+    """A record, with the one visit that a list shows."""
 
     record: Record
-    first_step: Entry  # a colleague's later edit does not make the consult theirs, nor move its date
-    seen: SavedAnswer
+    visit: Visit
 
     @classmethod
     def of(cls, record: Record) -> "Consult":
-        assert record.seen
-        return cls(record, record.answered[0], record.seen)
+        assert record.visit
+        return cls(record, record.visit)
+
+    def as_missed(self) -> "Consult":
+        """With the first visit at which it was cleared."""
+        cleared = (visit for visit in self.record.course if answer_at(self.record, visit) == "cleared")
+        return Consult(self.record, next(cleared, self.visit))
 
     @property
-    def days_waiting(self) -> int:
-        return (datetime.now(UTC) - datetime.fromisoformat(self.first_step.time)).days
+    def first_step(self) -> Entry:
+        """A colleague's later edit does not make the consult theirs, nor move its date."""
+        return self.visit.entries[0]
 
     @property
-    def overdue(self) -> bool:
-        return bool(self.record.due and self.record.due.overdue)
+    def seen(self) -> SavedAnswer:
+        return self.visit.seen
 
     @property
     def result(self) -> str | None:
         """None where no class was named, as for "review" or when too little was known."""
-        return None if self.seen.little_known else self.record.result
+        return None if self.seen.little_known else self.record.result_of(self.seen)
 
 
 def lists_of(record: Record) -> Iterator[tuple[Hashable, Hashable]]:

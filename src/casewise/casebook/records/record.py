@@ -20,6 +20,7 @@ from casewise.notices import Notice, Setting
 from casewise.reading.outcomes import serious_among
 
 Changes = dict[str, tuple[str, str]]  # by column, the old text and the new
+Result = Literal["right", "missed", "false alarm", "differs"]
 
 
 class NoRecord(InputError):
@@ -216,10 +217,12 @@ class Record:
         return positive, None if self.outcome is None else classing.class_of(self.outcome)
 
     @property
-    def result(self) -> Literal["right", "missed", "false alarm", "differs"] | None:
-        """How the answer turned out, in the classes of the study that it was given under."""
-        seen = self.seen
-        if not seen or seen.answer is None:
+    def result(self) -> Result | None:
+        return self.result_of(self.seen) if self.seen else None
+
+    def result_of(self, seen: SavedAnswer) -> Result | None:
+        """How an answer turned out, in the classes of the study that it was given under."""
+        if seen.answer is None:
             return None
         positive, truth = self.classes_at(seen)
         if truth is None:
