@@ -221,7 +221,7 @@ def test_a_table_of_results_gives_the_basis(casebook):
     table = pd.DataFrame({"lesion": [*"ABCD"], "histology": "nevus", **bases})
     with pytest.raises(InputError, match="stable follow-up cannot show"):
         casebook.add(table.assign(histology="melanoma"))
-    with pytest.warns(CasewiseWarning, match="no basis 'clinical'.*not stated"):
+    with pytest.warns(CasewiseWarning, match="1 row is left as not stated.*no basis 'clinical'"):
         assert casebook.add(table) == 4
     assert [casebook.find(id).basis for id in "ABCD"] == [Basis("histology"), Basis("stable", 18), None, None]
 

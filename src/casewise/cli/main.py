@@ -35,6 +35,8 @@ COMMANDS = {  # in the order of the help
     "add": records.add,
     "refit": revisions.refit,
     "revisions": revisions.revisions,
+    "confirm": records.confirm,
+    "close": records.close,
     "correct": records.correct,
     "outcomes": records.outcomes,
     "erase": records.erase,
@@ -48,6 +50,7 @@ COMMANDS = {  # in the order of the help
     "launcher": serving.launcher,
     "users": serving.users,
     "fetch-encoder": encoder.command,
+    "mode": records.mode,
 }
 
 

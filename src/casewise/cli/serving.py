@@ -156,6 +156,7 @@ def _flags_given(context: click.Context, settings: dict[str, Any]) -> list[str]:
 @click.option(
     "--add-token", metavar="NAME", help="Print a new token, with which a record system calls /api/."
 )
+@click.option("--answers-only", is_flag=True, help="The new token cannot save, read or confirm consults.")
 @click.option("--remove-token", metavar="NAME", help="Revoke a token.")
 def users(
     casebook: Casebook,
@@ -166,6 +167,7 @@ def users(
     reset: str | None,
     remove: str | None,
     add_token: str | None,
+    answers_only: bool,
     remove_token: str | None,
 ) -> None:
     """List or change who may sign in to a casebook's pages."""
@@ -174,6 +176,8 @@ def users(
         raise click.UsageError("Make one change at a time.")
     if (add is None) != (role is None):
         raise click.UsageError("--add and --role go together.")
+    if answers_only and add_token is None:
+        raise click.UsageError("--answers-only goes with --add-token.")
     if no_password and (add is None or password_stdin):
         raise click.UsageError("--no-password goes with --add, and without a password.")
 
@@ -188,7 +192,7 @@ def users(
         accounts.remove(remove)
         show(f"Removed {remove}.")
     elif add_token is not None:
-        show(accounts.add_token(add_token))
+        show(accounts.add_token(add_token, keeps_consults=not answers_only))
         show_note("Keep this token now: it cannot be shown again.")
     elif remove_token is not None:
         accounts.remove_token(remove_token)
@@ -197,7 +201,9 @@ def users(
     users = accounts.users()
     if not changes:
         rows = [(user.name, user.role, user.added[:10]) for user in users]
-        rows += [(token.name, "token for /api/", token.added[:10]) for token in accounts.tokens()]
+        for token in accounts.tokens():
+            rights = "token for /api/" if token.keeps_consults else "token for /api/, answers only"
+            rows.append((token.name, rights, token.added[:10]))
         if rows:
             show_table(["Name", "Role", "Added (UTC)"], rows)
     if not users:

@@ -113,7 +113,7 @@ class _Planner:
         # Elsewhere, a row without findings is more likely a result whose id is mistyped than a case.
         self.has_cases = not self.absent and any(map(self.matcher.has_findings, self.matcher.rows))
         self.only_cases = self.has_cases and all(record.confirmed for record in self.matches.of.values())
-        self.bases = self._basis_columns()
+        self.bases, self.unread_bases = self._basis_columns(), list[Notice]()
         self.notes: list[Notice] = []
         self.cautions: list[Notice] = []
 
@@ -194,8 +194,7 @@ class _Planner:
         try:
             basis = read_basis(kind, months)
         except InputError as fault:
-            note = together(fault.notice, Notice("The basis is left as not stated."))
-            self.notes.append(note.at(self.sheet.line_place(row.line)))
+            self.unread_bases.append(fault.notice.at(self.sheet.line_place(row.line)))
             return fate, row
         if problem := basis_fault(basis, self.stored, row.cells):
             return "conflicts", self._refused(row, problem)
@@ -382,6 +381,10 @@ class _Planner:
                 "{count} {row|rows} of {source} left out, for a blank or excluded outcome.",
                 len(left_out),
                 source,
+            )
+        if unread := self.unread_bases:
+            yield Notice(
+                "The basis of {count} {row|rows} is left as not stated. {first}", len(unread), unread[0]
             )
         if new_columns:
             yield Notice(
