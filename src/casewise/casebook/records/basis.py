@@ -23,7 +23,7 @@ def read_basis(kind: object, months: object = None) -> Basis | None:
     (Basis(kind='stable', months=12), None)
     """
     word, length = cell_text(kind), spelling_key(cell_text(months))
-    if not word and not length:
+    if spelling_key(word) in ("", "not stated") and not length:  # the latter as an export has it
         return None
     if (found := find(word or "stable", BASES)) is None:
         raise InputError("There is no basis {basis!r}. Choose from {bases!r}.", word, BASES)
