@@ -18,7 +18,7 @@ ATTRIBUTES = ("aria-label", "title", "placeholder", "alt", "data-label", "label"
 SAME = re.compile(
     r"\b(casewise|AUROC|MB|KB|UTC|GMT|English)\b|\b(model|calculator)?\.(csv|json|html|casewise)\b|\d+\.\d+\.\d+"
 )
-_PART_OR_TAG = re.compile(r"(\{[^{}|]*\}|<[^<>]*>|&\w+;)")
+_PART_OR_TAG = re.compile(r"(\{(?:[^{}|]|\{[^{}]*\})*\}|<[^<>]*>|&\w+;)")
 
 
 def _alphabet(letters):
