@@ -6,6 +6,7 @@ from string import ascii_lowercase
 from babel.messages import Catalog
 from lxml import html
 
+from casewise.methods.registry import METHODS
 from casewise.notices import CONTEXT
 from casewise.output.languages import SOUND_RULES
 from tools import translate
@@ -14,9 +15,10 @@ from tools.messages import templates
 CODE = "el"  # Greek, so that months have no Latin letters either, and the decimal mark is a comma
 LONGER = 1.4  # Spanish and Catalan are about a fifth longer than English
 ATTRIBUTES = ("aria-label", "title", "placeholder", "alt", "data-label", "label")
-# Names that stay in every language
+# What stays in every language: names of ours, of methods, of files and of releases, and signs of units
 SAME = re.compile(
-    r"\b(casewise|AUROC|MB|KB|UTC|GMT|English)\b|\b(model|calculator)?\.(csv|json|html|casewise)\b|\d+\.\d+\.\d+"
+    rf"\b(casewise|AUROC|MB|KB|UTC|GMT|English|{'|'.join(METHODS)})\b|\d+\.\d+\.\d+"
+    r"|\bbackups/|-replaced-|\b(model|calculator)?\.(csv|json|html|casewise)\b"
 )
 _PART_OR_TAG = re.compile(r"(\{(?:[^{}|]|\{[^{}]*\})*\}|<[^<>]*>|&\w+;)")
 
@@ -37,11 +39,15 @@ def _lengthened(word):
     return (word[0] + word[0][-1] * round(len(word[0]) * (LONGER - 1))).translate(_OURS)
 
 
+def _translated(text):
+    return re.sub("[A-Za-z]+", _lengthened, re.sub(r"(?<=\d)\.(?=\d)", ",", text))
+
+
 def write_catalogue():
     catalogue = translate.in_step(Catalog(CODE))
     for template in templates().keys() - {SOUND_RULES}:
         pieces = _PART_OR_TAG.split(CONTEXT.sub("", template))
-        pieces[::2] = [re.sub("[A-Za-z]+", _lengthened, piece) for piece in pieces[::2]]
+        pieces[::2] = map(_translated, pieces[::2])
         fault = translate.fill(catalogue, template, "".join(pieces))
         assert not fault, (template, fault)
     translate.write(CODE, catalogue)
@@ -50,7 +56,9 @@ def write_catalogue():
 def texts_in(markup):
     """All that is shown or read aloud, but for what says that it is in another language, and code."""
     page = html.document_fromstring(markup)
-    for element in page.xpath(f"//script | //style | //code | //body//*[@lang != '{CODE}']"):
+    for element in page.xpath(
+        f"//script | //style | //code | //*[@translate = 'no'] | //body//*[@lang != '{CODE}']"
+    ):
         element.drop_tree()
     attributes = [own.get(name, "") for own in page.iter("*") for name in ATTRIBUTES]
     return [" ".join(text.split()) for text in (*page.itertext(), *attributes) if text.strip()]

@@ -147,7 +147,9 @@ def test_a_search_keeps_its_words_from_page_to_page(original):
 def test_the_rules_counts_can_be_recounted(original):
     visitor, table = Visitor(original), lesion_sheet(0, 120)
     found = visitor.post("/rules", words="veil = present").text
-    rows = re.findall(r"(?s)<ul class=.chips.>(.*?)</ul>.*?</svg>(\w+).*?<b>(\d+) of (\d+)</b>", found)
+    rows = re.findall(
+        r"(?s)<ul class=.chips.>(.*?)</ul>.*?</svg>(\w+).*?<b>(\d+) of (\d+)</b>", found.partition("<h1>")[2]
+    )
     assert all("veil is present" in row[0] for row in rows)
     symbolic = [row for row in rows if not re.search("diameter|cell form|is not|is at|is under| or ", row[0])]
     assert symbolic
@@ -160,3 +162,10 @@ def test_the_rules_counts_can_be_recounted(original):
             len(met),
         )
     assert "2 points if streaks" in found
+
+
+def test_a_checklist_is_listed_in_the_words_of_the_pages(original):
+    assert (
+        "streaks is irregular 2 points veil is present 2 points diameter is at least 7 1 point "
+        "Score is at least 3 Suspicious of melanoma Otherwise Low suspicion of melanoma"
+    ) in words(Visitor(original).get("/rules"))

@@ -6,6 +6,7 @@ A new page that only needs a link is found by `look_around`. For any other, add 
 import re
 from dataclasses import dataclass
 from io import BytesIO
+from unittest.mock import patch
 from urllib.parse import urljoin
 
 from flask import request
@@ -161,7 +162,8 @@ def own_casebook(folder):
     _table(0, 250).to_csv(folder / _own("<lesions>.csv"), index=False)
     (folder / "rules.txt").write_text(_own(RULES), encoding="utf-8")
     (folder / "study.toml").write_text(_own(STUDY), encoding="utf-8")
-    with collected_notices():
+    # The audit trail names the account that made it.
+    with collected_notices(), patch("getpass.getuser", lambda: theirs("Ada")):
         return Casebook.create(
             folder / "study.toml", folder / _own("<unit>.casewise"), sensitivity=0.85, jobs=1
         )

@@ -153,6 +153,8 @@ class Runner:
                     run = self._runs[run.key] = replace(run, done=done, total=total)
                 continue
             run = replace(run, warnings=tuple(map(Notice.from_data, message["warnings"])))
+            if "told" in message:
+                return replace(run, state="done", result=Notice.from_data(message["told"]))
             if "result" in message:
                 return replace(run, state="done", result=message["result"])
             if "crash" in message:

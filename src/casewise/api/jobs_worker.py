@@ -25,7 +25,10 @@ def _outcome(request: bytes, send: Callable[[dict[str, Any]], None]) -> dict[str
     with collected_notices() as warnings:
         try:
             task = getattr(import_module(module), name)
-            outcome = {"result": task(**arguments, progress=lambda *steps: send({"progress": steps}))}
+            result = task(**arguments, progress=lambda *steps: send({"progress": steps}))
+            outcome: dict[str, Any] = (
+                {"told": result.to_data()} if isinstance(result, Notice) else {"result": result}
+            )
         except CasewiseError as fault:
             outcome = {"faults": [*map(Notice.to_data, fault.notices)]}
         except Exception as fault:  # without its message, which may quote a cell

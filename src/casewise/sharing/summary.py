@@ -2,25 +2,25 @@
 
 from collections.abc import Iterator
 
-from casewise.cases.text import number_text
 from casewise.diagnosis import wording
 from casewise.methods.core.aim import Aim
 from casewise.methods.precedent.shared.document import About, SharedFigures
 from casewise.notices import Notice
+from casewise.reading.forms.words import form_words
 from casewise.reading.study import Study
 from casewise.sharing.form import LEAST_PATIENTS, PublicForm
 from casewise.sharing.tabulation import ALL_COMBINED, MOST_TELLING
 
 
 def what_leaves(about: About, study: Study, aim: Aim, figures: SharedFigures | None) -> Iterator[Notice]:
-    yield Notice("Made by {maker!r}, on {day}.", about.made_by, about.made.isoformat())
+    yield Notice("Made by {maker!r}, on {day:date}.", about.made_by, about.made.isoformat())
     if about.population:
         yield Notice("Its patients: {population}", about.population)
     yield Notice(
         "The counts: {cases:,} cases of {patients:,} patients, and {positives:,} cases of {outcome}.",
         *(about.cases, about.patients, about.positives, study.outcome.positive_class),
     )
-    yield Notice("{aim}", wording.aim(aim.asked, study.outcome.positive_class, study.names))
+    yield Notice("{aim}", wording.aim(aim.asked, study.outcome.positive_class, form_words(study)))
     if figures is None:
         yield Notice("Its figures, from a cross-validation that is run first.")
     else:
@@ -40,17 +40,20 @@ def what_leaves(about: About, study: Study, aim: Aim, figures: SharedFigures | N
 def the_form(study: Study, public: PublicForm) -> Iterator[Notice]:
     for name, entry in study.findings.items():
         if name in public.spans:
-            least, *_, most = map(number_text, public.spans[name])
-            yield Notice("{name}: a number, from about {least} to {most}.", name, least, most)
+            least, *_, most = public.spans[name]
+            yield Notice("{finding}: a number, from about {least} to {most}.", name, least, most)
         else:
-            yield Notice("{name}: {values:all}.", name, entry.values)
+            yield Notice("{finding}: {values:all}.", name, entry.values)
 
 
 def what_stays(public: PublicForm) -> Iterator[Notice]:
     yield Notice("Every patient's row, id, date and photo, and each number's least and greatest value.")
     for name, values in public.withheld.items():
         yield Notice(
-            "Of {name}, as fewer than {least} patients have each: {values!r}.", name, LEAST_PATIENTS, values
+            "Of {finding}, as fewer than {least} patients have each: {values!r}.",
+            name,
+            LEAST_PATIENTS,
+            values,
         )
     if public.withheld_outcomes:
         yield Notice(

@@ -9,8 +9,10 @@ from flask_login import LoginManager, UserMixin, current_user
 from casewise.casebook.accounts import Token, User, list_users
 from casewise.casebook.casebook import Casebook
 from casewise.cases.text import spelling_key
+from casewise.notices import Notice
 from casewise.web.base import go_to, wants_json
 from casewise.web.guards import View, current_view
+from casewise.web.language import in_words
 from casewise.web.layout import current_casebook, currently_served
 
 NOBODY = "(not signed in)"  # in the audit trail of a casebook without users
@@ -133,7 +135,7 @@ def _ask_to_sign_in() -> ResponseReturnValue:
     if not g.users:
         abort(403, "This casebook's last user was removed. Whoever keeps it can add one.")
     if wants_json():
-        return {"error": "You are signed out.", "sign_in": True}, 401
+        return {"error": in_words(Notice("You are signed out.")), "sign_in": True}, 401
     # A browser that asks for a photo accepts a page too, but with a lower quality.
     if request.method == "GET" and (
         not request.accept_mimetypes or request.accept_mimetypes["text/html"] == 1

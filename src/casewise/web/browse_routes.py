@@ -11,6 +11,7 @@ from casewise.api.clinic.search import find_cases, find_rules
 from casewise.api.clinic.track_record import ALL
 from casewise.api.clinic.verdicts import Verdict
 from casewise.api.clinic.work_list import WORK, work_list
+from casewise.cases.opinions import REVIEW
 from casewise.cases.text import spelling_key
 from casewise.notices import Notice
 from casewise.rules.conditions import Rule
@@ -123,8 +124,11 @@ def rules() -> ResponseReturnValue:
         rules=[_counted(models.rules[at], adviser) for at in shown],
         revision=adviser.revision,
         model_text=models.model.summary().text,
-        card=getattr(models.others.get("points"), "card_", None),
-        checklists=adviser.in_use.checklist_texts,
+        card=getattr(models.others.get("points"), "book", None),
+        checklists=adviser.in_use.checklists,
+        review=Verdict.of_code(REVIEW, adviser.cases, adviser.names),
+        checklist_texts=adviser.in_use.checklist_texts,
+        words=record_words(),
     )
 
 

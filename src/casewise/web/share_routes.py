@@ -12,7 +12,7 @@ from casewise.notices import Notice
 from casewise.output.languages import ENGLISH, language
 from casewise.web.access import acting_casebook, for_admins
 from casewise.web.base import go_to
-from casewise.web.layout import current_casebook, currently_served
+from casewise.web.layout import current_casebook, currently_served, record_words
 
 routes = Blueprint("sharing", __name__)
 
@@ -29,7 +29,7 @@ def share() -> str:
     if run and not (release and release.revision == asked["revision"]):
         runner.forget(run.key)  # it may rest on a patient who has been erased since
         run = None
-    return render_template("share.html", release=release, faults=faults, run=run)
+    return render_template("share.html", release=release, faults=faults, run=run, names=record_words().names)
 
 
 @routes.post("/make-shared")

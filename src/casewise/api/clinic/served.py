@@ -10,6 +10,7 @@ from casewise.api.clinic.consult_index import ConsultIndex
 from casewise.api.clinic.memory_store import MemoryStore
 from casewise.api.clinic.sessions import Sessions
 from casewise.api.clinic.track_record import lists_of
+from casewise.api.clinic.words import page_names
 from casewise.api.clinic.work_list import work_lists_of
 from casewise.api.jobs import Run, Runner
 from casewise.api.start import outlook
@@ -104,7 +105,9 @@ class ServedCasebook:
             return Wordings(ledger.stored, counted[1])
 
     def outlook(self) -> Notice | None:
-        return outlook(self.casebook.revisions(), self.wordings())
+        wordings = self.wordings()
+        told = outlook(self.casebook.revisions(), wordings)
+        return told and page_names(wordings.stored.study).labelled(told)
 
     def close(self) -> None:
         self.runner.close()
