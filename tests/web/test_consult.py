@@ -24,7 +24,7 @@ def diagnosis_of(casebook, findings):
 
 def test_starts_with_nothing_assessed_and_names_what_to_assess_first(casebook):
     page = Visitor(casebook).client.get("/")
-    assert re.findall(r'value="([^"]*)" checked', page.text) == [""] * 5
+    assert re.findall(r'value="([^"]*)" checked', page.text) == [""] * 6  # five findings, and the action
     assert f"Assess first {diagnosis_of(casebook, {}).worth_assessing[0]}" in words(page)
     assert words(page).count("not a certified medical device") == 1
 

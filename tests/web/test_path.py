@@ -112,7 +112,14 @@ def test_the_work_list_names_any_cancer_that_was_once_left_alone(visitor, casebo
         casebook.confirm(id, "melanoma")
     casebook.confirm("basal", "basal cell carcinoma", "not melanoma")
     casebook.confirm("benign", "nevus")
-    assert sorted(work(visitor)["cancers"]) == ["basal", "changed", "discharged", "watched"]
+    for days, id in enumerate(("watched", "basal", "discharged"), 1):
+        backdate(casebook, casebook.find(id).number, days)
+    assert work(visitor)["cancers"] == [
+        "changed",
+        "watched",
+        "basal",
+        "discharged",
+    ]  # the latest result first
 
 
 def test_a_later_visit_starts_blank_and_shows_what_changed(visitor, casebook):

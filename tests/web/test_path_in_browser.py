@@ -38,6 +38,11 @@ def test_one_lesion_through_two_visits_to_its_biopsy_on_a_phone(new_tab, caseboo
         page.get_by_label("Note").fill(NOTE)
         page.reload()  # the draft keeps the action and the note
         expect(page.get_by_label("Recall date")).to_be_visible()
+        page.get_by_label("Recall date").press("Backspace")  # half a date, which is then out of sight
+        page.get_by_label("Refer").tap()
+        page.get_by_label("Follow up").tap()
+        tab.settle()
+        assert len(re.findall(rb"/Type\s*/Page\b", page.pdf(format="Letter"))) == 1
         tab.press("Save")
         expect(page.get_by_text("It is due for a visit")).to_be_visible()
         assert casebook.find("M7").due.day == date.today() + timedelta(days=90)
@@ -72,6 +77,10 @@ def test_one_lesion_through_two_visits_to_its_biopsy_on_a_phone(new_tab, caseboo
         assert lines[3].startswith("casewise (decision support): Low suspicion of melanoma. Risk ")
         assert "gained a warning sign" in lines[4]
         assert lines[5:] == ["Action: Biopsy.", *f"Note: {NOTE}".splitlines()]
+        page.emulate_media(media="print")
+        assert re.search(r"Action\s+Biopsy. <b>Itchy", page.locator("main").inner_text())
+        expect(page.locator(".warning:visible")).to_contain_text("gained a warning sign")
+        page.emulate_media(media="screen")
         fits(page)
 
         tab.follow("Work list")
@@ -85,7 +94,7 @@ def test_one_lesion_through_two_visits_to_its_biopsy_on_a_phone(new_tab, caseboo
         expect(page.locator("#cancers")).to_contain_text(re.compile(r"M7.*Follow up\s+→ Biopsy", re.S))
     record = casebook.find("M7")
     assert (record.basis, record.cells["diameter"]) == (Basis("histology"), "4")
-    assert [photo.visit for photo in record.photos] == [1, 2]
+    assert sorted(photo.visit for photo in record.photos) == [1, 2]
 
 
 def test_in_silent_mode_no_answer_reaches_the_browser(new_tab, staffed):

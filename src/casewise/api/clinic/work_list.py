@@ -9,7 +9,7 @@ from casewise.api.clinic.consult_index import Line, Lists
 from casewise.casebook.records.plans import CLEARING, RECALL_DAYS
 from casewise.casebook.records.record import Record
 
-WORK = "work"  # the group of this module's lists in the index
+WORK = "work"  # the index's group of the consults without an outcome
 
 
 @dataclass(frozen=True)
@@ -27,13 +27,14 @@ def work_lists_of(record: Record) -> Iterator[tuple[Hashable, Hashable]]:
     if not record.confirmed:
         yield WORK, "open" if record.due else "ended"
     elif _was_left_alone(record) and record.is_cancer:
-        yield WORK, "cancers"
+        yield "cancers", record.last.time  # so that a late result of an old consult comes first
 
 
 def work_list(lists: Lists) -> dict[str, WorkPart]:
     """Its parts by name. The index has a list for each day on which something is due."""
     by_day = sorted(lists.marks("due").items(), key=lambda own: own[0].day)
-    parts = {"cancers": WorkPart(lists.lines(WORK, "cancers")[::-1])}
+    newest = sorted(lists.marks("cancers").items(), reverse=True)
+    parts = {"cancers": WorkPart([line for _, lines in newest for line in lines])}
     for what in ("visit", "result"):
         days = [(due, lines) for due, lines in by_day if due.what == what]
         overdue = sum(len(lines) for due, lines in days if due.overdue)

@@ -210,6 +210,9 @@ form.addEventListener("input", ({ target }) => {
     uploading = uploading.then(() => addPhotos(chosen));
     return;
   }
+  // Half a date, once out of sight, would stop Save without a word.
+  const { recall } = form.elements;
+  if (target.name === "action" && !recall.value) recall.value = recall.defaultValue;
   notes.replaceChildren();
   keepDraft();
   if (target.closest(".fields")) update({ delay: target.type === "text" ? TYPING_PAUSE_MS : 0 });
