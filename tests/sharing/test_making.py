@@ -77,7 +77,7 @@ def test_the_command_shows_what_leaves_and_notes_it_in_the_audit_trail(casebook,
 def test_a_model_on_a_checklist_leaves_without_it_and_is_validated_anew(tmp_path):
     study = checklist_study(tmp_path, n=200, more='[methods.precedent]\nbuilds_on = ["checklist"]\n')
     release = share(quick_casebook(study, method="precedent", prevalence=0.02), tmp_path / "out")
-    assert "learned from your own cases alone" in str(release)
+    assert "of your own cases alone" in str(release)
     assert "checklist" not in (tmp_path / "out/model.json").read_text()
     assert read_shared(tmp_path / "out/model.json").validation.auroc.value > 0.85
     assert casewise.diagnose(tmp_path / "out/model.json", lesion_sheet(1, 1))[0].prevalence == 0.02

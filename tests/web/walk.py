@@ -16,12 +16,16 @@ from werkzeug.datastructures import MultiDict
 
 from casewise import Casebook
 from casewise.errors import collected_notices
+from casewise.web import tablet_routes
 from casewise.web.app import create_app
+from casewise.web.serving.certificates import own_certificate
+from casewise.web.serving.network import Network
 from tests.clinic import photo_file
 from tests.support import lesion_sheet
 from tests.web.pseudo import theirs
 from tests.web.visitor import BLAND, PASSWORD, SUSPICIOUS, Visitor, hidden_in
 
+HOST = "127.0.0.1"
 # Whatever is in <angle brackets> is the unit's own.
 STUDY = """\
 table = "<lesions>.csv"
@@ -65,6 +69,9 @@ class Walker(Visitor):
     def __init__(self, casebook, language):
         self.pages, self.endpoints = [], set()
         app = create_app(casebook.path, visitor_is_owner=True)
+        app.register_blueprint(tablet_routes.routes)
+        network = Network(app, HOST, 8443, print)  # it is never started
+        network.certificates = {HOST: own_certificate(casebook.path, HOST)}
         app.after_request(lambda response: self.endpoints.add(request.endpoint) or response)
         self.served, self._language = app.extensions["served"], language
         self._routes = app.url_map.bind("localhost")
@@ -157,13 +164,17 @@ def _table(seed, n):
     return sheet.map(lambda cell: theirs(cell) if isinstance(cell, str) else cell).rename(columns=theirs)
 
 
+def _as_their_account():
+    """The audit trail names the account that made the casebook."""
+    return patch("getpass.getuser", lambda: theirs("Ada"))
+
+
 def own_casebook(folder):
     """A validated model of 250 lesions, enough to be shared."""
     _table(0, 250).to_csv(folder / _own("<lesions>.csv"), index=False)
     (folder / "rules.txt").write_text(_own(RULES), encoding="utf-8")
     (folder / "study.toml").write_text(_own(STUDY), encoding="utf-8")
-    # The audit trail names the account that made it.
-    with collected_notices(), patch("getpass.getuser", lambda: theirs("Ada")):
+    with collected_notices(), _as_their_account():
         return Casebook.create(
             folder / "study.toml", folder / _own("<unit>.casewise"), sensitivity=0.85, jobs=1
         )
@@ -340,7 +351,8 @@ def working_life(casebook, language):
 
 def first_day(form, folder, language):
     """A casebook from a shipped form, whose words are ours."""
-    walker = Walker(Casebook.start(form, folder / f"{theirs(form)}.casewise"), language)
+    with _as_their_account():
+        walker = Walker(Casebook.start(form, folder / f"{theirs(form)}.casewise"), language)
     try:
         fields = walker.served.adviser().form.findings
         cells = {field.name: field.options[-1] if field.options else "50" for field in fields}

@@ -17,7 +17,7 @@ from casewise.methods.core.base import Learner, Summary, with_parameters
 from casewise.methods.discovery.card.checklist import item_sentences
 from casewise.methods.explain.cautions import FEW_POSITIVES, sign_caution
 from casewise.methods.explain.warning_signs import declared_signs
-from casewise.notices import Notice
+from casewise.notices import Notice, phrase
 from casewise.rules.conditions import Condition, Rule
 from casewise.rules.points import Item, items_met, score_text
 from casewise.rules.rule_book import RuleBook
@@ -181,9 +181,8 @@ class FixedChecklist(FixedMethod):
 
     def _cutoff_sentences(self) -> Iterator[Notice]:
         for cutoff in self.cutoffs_:
-            yield Notice(
-                "The checklist says {outcome} if the {conditions:and}.", cutoff.outcome, cutoff.conditions
-            )
+            tests = [test.notice.with_parts(finding=phrase("score")) for test in cutoff.conditions]
+            yield Notice("The checklist says {outcome} if the {conditions:and}.", cutoff.outcome, tests)
 
 
 def _with_values(column: Column, tested: Sequence[Condition]) -> Column:
