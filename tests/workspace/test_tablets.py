@@ -9,8 +9,8 @@ import pytest
 
 from casewise.api.workspace.workspace import Workspace
 from casewise.errors import CasewiseWarning
+from casewise.web import tablet_switch
 from casewise.web.serving import addresses, network
-from casewise.web.workspace import tablets
 from tests.clinic import checklist_study, quick_casebook
 from tests.web.tablet import Tablet, until
 from tests.web.visitor import PASSWORD
@@ -28,7 +28,7 @@ def original(tmp_path_factory):
 def own(original, workspace, folder, monkeypatch):
     shutil.copy(original.path, folder)
     monkeypatch.setattr(addresses, "own_addresses", lambda: [*found])
-    monkeypatch.setattr(tablets, "PORTS", [0])
+    monkeypatch.setattr(tablet_switch, "PORTS", [0])
     found = [HOST]
     return found
 
@@ -107,7 +107,7 @@ def test_neither_a_copy_of_the_folder_nor_a_new_casebook_is_on(visitor, tablet, 
 
 def test_a_port_that_is_taken_is_passed_over(visitor, monkeypatch):
     with socket.create_server((HOST, 0)) as taken:
-        monkeypatch.setattr(tablets, "PORTS", [taken.getsockname()[1], 0])
+        monkeypatch.setattr(tablet_switch, "PORTS", [taken.getsockname()[1], 0])
         turn_on(visitor)
         assert network_of(visitor).port != taken.getsockname()[1]
 

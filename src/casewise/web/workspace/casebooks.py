@@ -14,9 +14,9 @@ from werkzeug.utils import redirect
 from casewise.api.workspace.workspace import CASEBOOK, Workspace
 from casewise.casebook.casebook import Damaged
 from casewise.errors import CasewiseError, collected_notices, warn
-from casewise.web import tablet_routes
+from casewise.web import tablet_routes, tablet_switch
 from casewise.web.app import create_app
-from casewise.web.workspace import table_routes, tablets
+from casewise.web.workspace import table_routes
 from casewise.web.workspace.shared import equip
 
 PREFIX = "casebook"
@@ -54,7 +54,7 @@ class Casebooks:
         folder = self._workspace.folder
         for name in folder.names([CASEBOOK]):
             try:
-                if tablets.kept_setting(folder.path(name)):
+                if tablet_switch.kept_setting(folder.path(name)):
                     self._app(name)
             except CasewiseError as fault:
                 warn(fault.notice)
@@ -82,10 +82,10 @@ class Casebooks:
                 self._workspace.folder.path(name), links=links, visitor_is_owner=True, wait=False
             )
         equip(app, self._workspace)
-        for module in (table_routes, tablet_routes, tablets):
+        for module in (table_routes, tablet_routes, tablet_switch):
             app.register_blueprint(module.routes)
         app.register_error_handler(Damaged, lambda _: _to_rescue(name))
-        app.extensions["switch"] = tablets.TabletSwitch(app, partial(self._on_tablets, name))
+        app.extensions["switch"] = tablet_switch.TabletSwitch(app, partial(self._on_tablets, name))
         return app
 
 

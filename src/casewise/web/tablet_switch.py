@@ -1,4 +1,4 @@
-"""“Use on our tablets”: a casebook of the folder goes on the network, also after the next start.
+"""“Use on our tablets”: a casebook of `casewise open` goes on the network, also after the next start.
 
 The network gets an application of its own, which has none of the folder's routes.
 """
@@ -21,7 +21,6 @@ from casewise.web.app import create_app
 from casewise.web.base import done, go_to
 from casewise.web.serving.listener import PortRefused
 from casewise.web.serving.network import Network
-from casewise.web.workspace.shared import current_workspace
 
 PORTS = range(8443, 8463)  # the first free one is kept, since the tablets remember it
 
@@ -116,6 +115,6 @@ def turn_off() -> ResponseReturnValue:
 @routes.post("/make-launcher")
 @for_admins
 def make_launcher() -> ResponseReturnValue:
-    root = current_workspace().folder.root
+    root = current_app.extensions["workspace"].folder.root
     done("Made {file}. You can move it to the desktop.", write_launcher(["open", str(root)], root.name, root))
     return go_to("tablets.tablets")
