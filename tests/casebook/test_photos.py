@@ -8,8 +8,9 @@ import pytest
 from PIL import Image, ImageCms, ImageOps, PngImagePlugin
 
 from casewise import CasewiseWarning, InputError
+from casewise.casebook.erasure.photo import erase_photo
 from casewise.casebook.records import pictures
-from casewise.casebook.records.photos import attach, delete_photos, remove_photo
+from casewise.casebook.records.photos import attach, delete_photos
 from casewise.casebook.records.pictures import Picture, prepare_photo
 from tests.clinic import (
     add_photos,
@@ -20,7 +21,6 @@ from tests.clinic import (
     photo_file,
     quick_casebook,
     traces,
-    within,
 )
 from tests.support import STUDY, lesion_sheet, run, write_study
 
@@ -149,7 +149,7 @@ def test_no_run_of_an_erased_or_removed_photo_stays_in_the_file_or_an_export(cas
     casebook.export(tmp_path / "out")
     casebook.erase("C0")
     for photo in casebook.record(numbers[1]).photos:
-        within(casebook, remove_photo, photo.number)
+        erase_photo(casebook.path, None, photo.number)
     casebook.export(tmp_path / "out")
     assert traces(tmp_path, *runs[0], *runs[1], *runs[2]) == runs[2]
 

@@ -47,11 +47,13 @@ def diagnose(
                 "{path} is a casebook, which holds its own cases.", source.path, remedy="Leave out {--table}."
             )
         if method in (None, source.method) and not aim:
-            diagnoses = source.diagnose(new_cases)
+            diagnoses = source.diagnose(new_cases, progress=photo_progress)
             for caution in next(revision for revision in source.revisions() if revision.in_use).notices:
                 warn(caution)
             return diagnoses
         cohort, method = source.cohort(), method or source.method
+        if cohort.study.photos.learn:
+            warn("The photos are left out: only a casebook's saved model reads them.")
     else:
         cohort, method = load_cohort(source, table), method or DEFAULT_METHOD
     model = study_method(method, cohort, aim, seed=seed, jobs=jobs)

@@ -30,8 +30,10 @@ from casewise.casebook.records.plans import NO_PLAN, Plan, read_plan
 from casewise.casebook.records.record import Changes, Record, Stale, find_records, only, the_record
 from casewise.casebook.records.study_change import adopt_study, changed_study
 from casewise.casebook.records.wordings import Choice, Under, Wording, Wordings, reclass_wordings
+from casewise.casebook.revisions.case_vectors import vectors_for_refit
 from casewise.casebook.revisions.fitting import Recipe, draft_revision, draft_successor, require_jobs
 from casewise.casebook.revisions.in_use import Answerer, InUse, learned_cohort, sheet_as_then
+from casewise.casebook.revisions.new_photo import NO_ENCODER, NO_PHOTO, of_table
 from casewise.casebook.revisions.renewal import Renewals
 from casewise.casebook.revisions.revision import (
     Revision,
@@ -46,18 +48,22 @@ from casewise.casebook.revisions.revision import (
 from casewise.cases.text import find
 from casewise.cells.cells import cell_text
 from casewise.diagnosis.diagnosis import Diagnosis
-from casewise.errors import InputError
+from casewise.diagnosis.wording import WHY_NO_PHOTO
+from casewise.errors import InputError, warn
 from casewise.methods.core.aim import Aim
 from casewise.methods.core.base import Learner
 from casewise.methods.precedent.borrowing.study import form_of_lender
 from casewise.methods.precedent.shared.document import is_shared_model
 from casewise.methods.registry import DEFAULT_METHOD, fixed_methods
+from casewise.photos.encoder import open_encoder
+from casewise.photos.fetching import agree_to_fetch
 from casewise.reading.cohort import Cohort, Table, cohort_from, read_new_cases
 from casewise.reading.forms import open_form
 from casewise.reading.outcomes import require_placed, written_outcomes
-from casewise.reading.photos import photo_names
+from casewise.reading.photos import folder_of_photos, photo_names
+from casewise.reading.sheet import Sheet
 from casewise.reading.study import Study
-from casewise.reading.study_files import AnyStudy, StudyFiles, open_study
+from casewise.reading.study_files import AnyStudy, OpenStudy, StudyFiles, open_study
 from casewise.validation.run import Progress
 
 __all__ = ["SUFFIX", "Casebook", "CasebookFault", "Damaged", "is_casebook"]
@@ -146,6 +152,8 @@ class Casebook:
         """Fit and cross-validate a method on a study's cases, and save them together as revision 1."""
         require_jobs(jobs)
         recipe = Recipe(method or DEFAULT_METHOD, sensitivity, confidence, review, seed, validate, prevalence)
+        if (study := open_study(study)).study.photos.learn:
+            agree_to_fetch(study.study.photos.encoder, study.files.folder)
         create_file(
             Path(path),
             account_name(),
@@ -221,12 +229,19 @@ class Casebook:
         with self._answering() as (ledger, revision):
             return load_models(ledger.database, revision).model
 
-    def diagnose(self, table: Table) -> list[Diagnosis]:
-        """An explained answer for each row, with its risk stated for the revision's prevalence."""
+    def diagnose(self, table: Table, *, progress: Progress | None = None) -> list[Diagnosis]:
+        """An explained answer for each row, with its risk stated for the revision's prevalence.
+
+        If the revision learned from photos, those that the table names are read, with `progress`.
+        """
         with self._answering() as (ledger, revision):
             answerer = Answerer(ledger, revision)
         sheet = sheet_as_then(answerer.studies, answerer.then, table)
-        return answerer.diagnose_all(read_new_cases(answerer.then.study, sheet))
+        study, photos = answerer.then.study, NO_PHOTO
+        queries = read_new_cases(study, sheet)
+        if revision.photos:
+            photos = of_table(study, sheet.take(sheet.case_rows), self._photo_folder(table), progress)
+        return answerer.diagnose_all(queries, photos)
 
     def read(self, table: Table) -> Cohort:
         """Another centre's confirmed cases, read as the revision in use read its own. They are not added."""
@@ -236,7 +251,11 @@ class Casebook:
         sheet, study = sheet_as_then(studies, then, table), then.study
         if study.outcome.column in sheet:
             require_placed(study.outcome, sheet, written_outcomes(study.outcome, sheet, study.unknown))
-        return cohort_from(study, sheet, StudyFiles(texts=then.files))
+        cohort = cohort_from(study, sheet, StudyFiles(texts=then.files))
+        if not any(revision.in_use and revision.photos for revision in revisions):
+            return cohort
+        photos = of_table(study, cohort.sheet.take(cohort.rows - 1), self._photo_folder(table), None)
+        return replace(cohort, cases=cohort.cases.with_photos(photos.vectors))
 
     def save_consult(
         self,
@@ -264,6 +283,8 @@ class Casebook:
         pictures, in_use = [read_photo(Path(path)) for path in paths], self.in_use()
         model = in_use.revision.checksum
         record = self.save(id, cells, own_call, photos=pictures, model=model, new_visit=new_visit, plan=plan)
+        if pictures and in_use.photo(pictures) is NO_ENCODER:
+            warn(WHY_NO_PHOTO["no encoder"])
         return None if record.hidden else in_use.answer_on(record)
 
     def plan(
@@ -471,12 +492,19 @@ class Casebook:
             old.prevalence if prevalence is None else None if prevalence is False else prevalence
         )
         recipe = replace(Recipe(method, seed=old.seed) if method else old, **asked, validate=validate)
-        draft, successor = draft_revision(stored, cases, recipe, jobs, progress), None
+        if (photos := stored.study.photos).learn and photos != before.study.photos:
+            if not isinstance(study, OpenStudy):  # which only pages pass, and they ask for themselves
+                agree_to_fetch(photos.encoder, Path())
+            open_encoder(photos.encoder)  # what is newly asked for is refused if it cannot be done
+        vectors = vectors_for_refit(self.path, stored.study, cases, jobs, progress)
+        draft, successor = draft_revision(stored, cases, recipe, jobs, progress, vectors=vectors), None
         if validate and not method and recipe.method in fixed_methods(stored.study):
-            successor = draft_successor(stored, cases, recipe, jobs, progress)
+            successor = draft_successor(stored, cases, recipe, jobs, progress, vectors)
         with self.writing() as ledger:
             if ledger.with_versions([case.version for case in cases]) != cases:
                 raise Stale("A case was erased from {path} during the refit. Refit it again.", self.path)
+            if vectors:
+                vectors.require_on_file(ledger.database)
             if stored != before:
                 adopt_study(ledger, before, stored)
             number = write_revision(ledger.database, draft)
@@ -564,7 +592,7 @@ class Casebook:
         cache = self._cache
         with cache.lock, self._answering(progress) as (ledger, revision):
             if cache.in_use is None or not cache.in_use.is_of(revision, ledger):
-                cache.in_use = InUse(ledger, revision)
+                cache.in_use = InUse(ledger, revision, self.path)
             cache.in_use.follow(ledger)
             return cache.in_use
 
@@ -587,16 +615,20 @@ class Casebook:
         plan: Plan = NO_PLAN,
         aided: bool = False,
         visit: int | None = None,
+        without_photo: bool = False,
     ) -> Record:
         """Answer a consult and save it.
 
         `model` is the checksum of the revision that the user read, and `aided` says that they saw it.
+        `without_photo` keeps the photos, but leaves them out of the answer.
         """
         in_use, id, new_visit = self.in_use(), cell_text(id), new_visit or (visit or 1) > 1
         stored = consults.consult_cells(in_use, id, in_use.typed(cells))
         with self.reading() as ledger:
             earlier = consults.visits_of(ledger, id) if new_visit else ()
-        answer = consults.answered(in_use, stored, own_call, earlier)
+        answer = consults.answered(
+            in_use, stored, own_call, earlier, in_use.photo(photos, None, without_photo)
+        )
         with self._writing_answer_of(in_use, model) as ledger:
             entry = consults.save(ledger, id, stored, answer, new_visit, plan, aided, visit)
             attach(ledger, entry, photos)
@@ -614,6 +646,7 @@ class Casebook:
         seen: int | None = None,
         plan: Plan | None = None,
         aided: bool = False,
+        without_photo: bool | None = None,
     ) -> Record:
         """As `save`, for a waiting record's latest visit. `seen` is the version of it that the user had."""
         in_use, before = self.in_use(), self.record(number)
@@ -622,7 +655,10 @@ class Casebook:
             id = before.id if id_slot is None else typed.get(id_slot, before.id)
         id, visit = cell_text(id), consults.latest_visit(before, in_use.stored)
         stored = consults.consult_cells(in_use, id, typed, visit.cells)
-        answer = consults.answered(in_use, stored, own_call, before.course[:-1])
+        if without_photo is None:
+            without_photo = bool(before.seen and before.seen.photo == "left out")
+        photo = in_use.photo(photos, before, without_photo)
+        answer = consults.answered(in_use, stored, own_call, before.course[:-1], photo)
         with self._writing_answer_of(in_use, model) as ledger:
             version = before.version if seen is None else seen
             entry = consults.edit(ledger, number, id, stored, answer, version, plan, aided)
@@ -642,6 +678,14 @@ class Casebook:
         with self.writing() as ledger:
             consults.change_plan(ledger, number, changes, seen)
             return the_record(ledger, number)
+
+    def _photo_folder(self, table: Table) -> StudyFiles:
+        """A file names its photos from its own folder, and a DataFrame as any path is named."""
+        return (
+            folder_of_photos(self.path.parent, table)
+            if isinstance(table, str | Path | Sheet)
+            else StudyFiles()
+        )
 
     @contextmanager
     def _answering(self, progress: Progress | None = None) -> Iterator[tuple[Ledger, Revision]]:

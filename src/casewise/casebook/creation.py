@@ -8,16 +8,19 @@ from casewise.casebook.accounts import ACCOUNT_TABLES, write_accounts
 from casewise.casebook.database import CasebookFault, creating, require_vacant, transaction
 from casewise.casebook.folder.tables import erased_in
 from casewise.casebook.intake.matching import erased_rows, held_back
+from casewise.casebook.records.encoding import Remembered
 from casewise.casebook.records.erased import Erased
 from casewise.casebook.records.ledger import Entry, Ledger, open_ledger
 from casewise.casebook.records.photos import attach, spooled
 from casewise.casebook.records.stored_study import StoredStudy, stored_columns
+from casewise.casebook.revisions.case_vectors import first_vectors
 from casewise.casebook.revisions.fitting import Draft, Recipe, draft_revision
 from casewise.casebook.revisions.revision import use_revision, write_revision
 from casewise.errors import InputError, warn
 from casewise.methods.registry import DEFAULT_METHOD, fixed_methods, study_method
 from casewise.output.files import require_writable
 from casewise.output.written import open_folder_of
+from casewise.photos.encoder import open_encoder
 from casewise.reading.cohort import Cohort, Table, cohort_from, given_sheet, load_cohort, own_sheet
 from casewise.reading.photos import folder_of_photos
 from casewise.reading.sheet import Sheet
@@ -35,12 +38,16 @@ def create_file(
     table: Table | None = None,
     sheet: Sheet | None = None,
     held_out: Path | None = None,
+    remembered: Remembered | None = None,
     replace: bool = False,
     skip_bad_photos: bool,
     jobs: int | None,
     progress: Progress | None,
 ) -> None:
-    """`table` replaces the study's own. `sheet` is the study's own, if the caller has read it already."""
+    """`table` replaces the study's own. `sheet` is the study's own, if the caller has read it already.
+
+    `remembered` has the vectors of any photos that were encoded before.
+    """
     require_vacant(path, replace)
     require_writable(path.parent)
     opened = open_study(study)
@@ -52,6 +59,7 @@ def create_file(
         sheet = sheet.without(held)
     cohort = load_cohort(opened, sheet, all_columns=table is None)
     stored = StoredStudy.of(cohort)
+    encoder = open_encoder(stored.study.photos.encoder) if stored.study.photos.learn else None
     for entry in cohort.study.compare.values():
         if entry.rules:
             cohort.rule_book(entry.rules)
@@ -59,12 +67,18 @@ def create_file(
     with spooled(
         cohort.sheet, stored.study, rows, _photo_files(cohort, table), path, progress, skip_bad_photos
     ) as spool:
-        draft = draft_revision(stored, cases, recipe, jobs, progress, held_out)
+        records = {row: case.record for row, case in zip(rows, cases, strict=True)}
+        vectors = (
+            first_vectors(encoder, spool, records, remembered or {}, jobs, progress) if encoder else None
+        )
+        draft = draft_revision(stored, cases, recipe, jobs, progress, held_out, vectors)
         with _new_ledger(path, user, replace, stored, erased, draft) as ledger:
             ledger.append(cases)
             ledger.note_columns(sheet.names)
             for row, case in zip(rows, cases, strict=True):
-                attach(ledger, case, spool.of_row(row))
+                attach(ledger, case, spool.of_row(row), of_its_table=True)
+            if vectors:
+                vectors.keep(ledger.database, cases)
 
 
 def start_file(path: Path, user: str | None, form: OpenStudy, method: str | None, replace: bool) -> None:

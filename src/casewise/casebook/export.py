@@ -76,15 +76,17 @@ def _contents(ledger: Ledger, consults: Sequence[Record]) -> Iterator[tuple[str,
     image = stored.unused_name(stored.study.image or "photo") if stored.study.image or photos else None
     last = [image] if image else []
 
-    def named_photos(record: int, visit: int) -> list[str]:
-        own = (_image_name(record, photo) for photo in photos.get(record, ()) if photo.visit == visit)
+    def named_photos(record: int, visit: int, with_late: bool = True) -> list[str]:
+        of_visit = (photo for photo in photos.get(record, ()) if photo.visit == visit)
+        own = (_image_name(record, photo) for photo in of_visit if with_late or not photo.late)
         return [SEPARATOR.join(own)] * len(last)
 
+    with_late = not stored.study.photos.learn  # or the exported study would learn from them
     cases = ledger.cases()
     sheet = case_sheet(stored, cases)
     basis = [stored.unused_name("basis")] if any(case.basis for case in cases) else []
     case_rows = (
-        (*row, *named_photos(case.record, case.visit), *[basis_of(case, stored)] * len(basis))
+        (*row, *named_photos(case.record, case.visit, with_late), *[basis_of(case, stored)] * len(basis))
         for row, case in zip(sheet.rows(), cases, strict=True)
     )
     visits = [(record, visit) for record in consults for visit in record.course]

@@ -26,6 +26,7 @@ from casewise.web import (
     json_routes,
     mode_routes,
     path_routes,
+    photo_learning_routes,
     photo_routes,
     record_routes,
     share_routes,
@@ -40,7 +41,7 @@ from casewise.web.layout import last_backup_time, when
 
 _TOPICS = (
     *(consult_routes, form_routes, record_routes, photo_routes, browse_routes, track_routes),
-    *(path_routes, mode_routes, borrow_routes, share_routes),
+    *(path_routes, mode_routes, borrow_routes, share_routes, photo_learning_routes),
     *(intake_routes, wording_routes, account_routes, admin_routes, backup_routes, json_routes),
 )
 

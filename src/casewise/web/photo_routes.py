@@ -3,12 +3,15 @@
 from flask import Blueprint, Response, abort, render_template, request
 from flask.typing import ResponseReturnValue
 
-from casewise.casebook.records.photos import attach, jpeg_of, remove_photo
+from casewise.api.clinic import tasks
+from casewise.casebook.erasure.photo import erase_photo, revisions_with
+from casewise.casebook.records.photos import attach, jpeg_of
 from casewise.casebook.records.pictures import Picture, prepare_photo
 from casewise.casebook.records.record import NoRecord, the_record
 from casewise.cases.text import quoted
-from casewise.web.access import acting_casebook, acting_name, is_admin
-from casewise.web.base import done, go_to
+from casewise.notices import Notice
+from casewise.web.access import acting_casebook, acting_name, for_admins, is_admin
+from casewise.web.base import done, flash_warnings, go_to
 from casewise.web.guards import accepts
 from casewise.web.layout import NUMBER, current_casebook, currently_served
 
@@ -35,7 +38,9 @@ def unsaved() -> Response:
 @routes.post("/hold-photo")
 @accepts(MAX_UPLOAD_BYTES)
 def hold() -> dict[str, str]:
-    return {"key": currently_served().photos.put(acting_name(), _uploaded()[0])}
+    served, picture = currently_served(), _uploaded()[0]
+    served.adviser().in_use.photo([picture])  # encodes it now, so that no tap waits for that
+    return {"key": served.photos.put(acting_name(), picture)}
 
 
 @routes.post(f"/add-photos-{NUMBER}")
@@ -53,14 +58,34 @@ def remove(number: int) -> ResponseReturnValue:
     record = current_casebook().record(number)
     wanted = request.args.get("photo", type=int)
     photo = next((photo for photo in record.photos if photo.number == wanted), None)
-    if record.confirmed and not is_admin():
+    with current_casebook().reading() as ledger:
+        learned = bool(photo and revisions_with(ledger, photo.number))
+    if (record.confirmed or learned) and not is_admin():
         abort(403, "Only an admin may remove a photo from a confirmed case.")
     if photo and request.method != "POST":
-        return render_template("remove_photo.html", record=record, photo=photo)
+        return render_template("remove_photo.html", record=record, photo=photo, learned=learned)
+    if photo and learned:
+        runner = currently_served().runner
+        runner.start(f"photo-{photo.number}", tasks.remove_photo, user=acting_name(), photo=photo.number)
+        return go_to(".removing", number=number, photo=photo.number)
     if photo:
-        with acting_casebook().writing() as ledger:
-            remove_photo(ledger, photo.number)
+        erase_photo(current_casebook().path, acting_name(), photo.number)
     done("The photo is removed.")
+    return go_to("records.record", number=number)
+
+
+@routes.get(f"/removing-photo-{NUMBER}")
+@for_admins
+def removing(number: int) -> ResponseReturnValue:
+    runner = currently_served().runner
+    if run := runner.get(f"photo-{request.args.get('photo')}"):
+        if run.active:
+            return render_template("working.html", run=run)
+        runner.forget(run.key)
+        flash_warnings(run.warnings)
+        if run.state != "done":
+            abort(409, Notice("Not erased. {faults:sentences}", run.faults))
+        done("The photo is removed.")
     return go_to("records.record", number=number)
 
 

@@ -9,10 +9,12 @@ import numpy as np
 
 from casewise.api.clinic.comparison import Comparer, SideBySide
 from casewise.api.clinic.form import Field, Form
+from casewise.api.clinic.look_alike import LookAlike, look_alikes
 from casewise.api.clinic.verdicts import Verdict
 from casewise.api.clinic.words import page_names
 from casewise.casebook.records.visits import Visit
 from casewise.casebook.revisions.in_use import InUse
+from casewise.casebook.revisions.new_photo import NO_PHOTO, NewPhoto
 from casewise.cases.findings import FindingTable
 from casewise.cases.intervals import Estimates
 from casewise.cases.opinions import UNDECIDED
@@ -60,6 +62,7 @@ class Answer:
     to_assess: Sequence[Field]
     comparison: SideBySide | None
     others: Sequence[Opinion]
+    look_alike: Sequence[LookAlike]
 
 
 class Adviser:
@@ -75,20 +78,27 @@ class Adviser:
         fields = self.form.findings
         self.answer({f.name: f.cell(["0"] if f.control == "number" else f.options[:1]) for f in fields})
 
-    def answer(self, cells: Mapping[str, str], hurry: bool = False, visits: Sequence[Visit] = ()) -> Answer:
+    def answer(
+        self,
+        cells: Mapping[str, str],
+        hurry: bool = False,
+        visits: Sequence[Visit] = (),
+        photo: NewPhoto = NO_PHOTO,
+    ) -> Answer:
         """In a hurry, slow reversals are left out. The model keeps its refits for the next call.
 
         `visits` are the lesion's earlier ones.
         """
         earlier = self.in_use.earlier(visits)
         names, column_of, model = self.model_names, self.in_use.column_of, self.in_use.models.model
-        deadline, query = time.monotonic() + PATIENCE, self.in_use.query(cells)
+        deadline, query = time.monotonic() + PATIENCE, self.in_use.query(cells).with_photos(photo.vectors)
         diagnosis, reversals = model.verdicts(query)[0], None
         with suppress(Stopped), stopping_when(lambda: hurry and time.monotonic() > deadline):
             diagnosis = model.with_changes(query, [diagnosis])[0]
             changes = self._as_shown(diagnosis).reversals[:SHOWN]
             reversals = [(change, self._verdict_after(change, query, earlier)) for change in changes]
         checkpoint()
+        (diagnosis,) = photo.explained([diagnosis])
         diagnosis, assessed = earlier.cautioned(self._as_shown(diagnosis), query), self._assessed(query)
         fields = {field.name: field for field in self.form.findings}
         cautions, notes = [*map(names.labelled, diagnosis.cautions)], self._by_field(diagnosis.cautions)
@@ -108,6 +118,7 @@ class Adviser:
             to_assess=[fields[column_of[name]] for name in wanted[:SHOWN] if reversals is not None],
             comparison=comparer.compare(query, diagnosis, self.in_use.withdrawn) if comparer else None,
             others=[*self._opinions(query, bool(diagnosis.unassessed))] if assessed else [],
+            look_alike=look_alikes(self.in_use, diagnosis),
         )
 
     def check(self, cells: Mapping[str, str]) -> tuple[Sequence[tuple[str, str]], Mapping[str, Notice]]:

@@ -8,6 +8,7 @@ from casewise.api.clinic import tasks
 from casewise.api.clinic.adviser import Adviser
 from casewise.api.clinic.consult_index import ConsultIndex
 from casewise.api.clinic.memory_store import MemoryStore
+from casewise.api.clinic.photo_learning import look_at_photos
 from casewise.api.clinic.sessions import Sessions
 from casewise.api.clinic.track_record import lists_of
 from casewise.api.clinic.words import page_names
@@ -38,7 +39,8 @@ class ServedCasebook:
         self.casebook = casebook
         self.sessions = Sessions(casebook, idle_minutes)
         common = {"path": str(casebook.path.absolute())}
-        self.runner = Runner([tasks.refit, tasks.use, tasks.erase, tasks.restore, tasks.share], common=common)
+        jobs = tasks.refit, tasks.use, tasks.erase, tasks.remove_photo, tasks.restore, tasks.share
+        self.runner = Runner([*jobs, look_at_photos], common=common)
         self.index = ConsultIndex(casebook, lambda record: [*lists_of(record), *work_lists_of(record)])
         self.photos = MemoryStore[Picture](room=200)  # of consults that are not saved yet
         self.drafts = MemoryStore[str](room=200)

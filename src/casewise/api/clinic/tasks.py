@@ -8,10 +8,12 @@ from casewise.api.clinic.borrowing import refit_borrowing
 from casewise.api.clinic.sharing.share import plan_release, release_files, require_current
 from casewise.casebook.casebook import Casebook
 from casewise.casebook.erasing import erase_everywhere
+from casewise.casebook.erasure.photo import erase_photo
 from casewise.casebook.erasure.removal import Target, preview_erasure
 from casewise.casebook.records.record import Stale
 from casewise.methods.registry import fixed_methods
 from casewise.notices import Notice
+from casewise.reading.study_files import OpenStudy, StudyFiles
 from casewise.validation.run import Progress
 
 JOBS = 1  # the other cores stay free for consults
@@ -24,19 +26,28 @@ def refit(
     method: str | None,
     progress: Progress,
     lender: dict[str, Any] | None = None,
+    photos: bool | None = None,
 ) -> int:
     """Returns the number of the newest revision, which answers only once an admin chooses it.
 
     A checklist that stays in use answers as it did, so it takes in the new cases at once. A `lender`
-    is added, matched anew or dropped first.
+    is added, matched anew or dropped first, and `photos` starts or stops learning from them.
     """
     casebook = Casebook(path).acting_as(user)
     if lender:
         return refit_borrowing(casebook, **lender, jobs=JOBS, progress=progress)
     in_use = [revision.method for revision in casebook.revisions() if revision.in_use]
     stays = not method and any(name in fixed_methods(casebook.study) for name in in_use)
-    casebook.refit(method=method, prevalence=prevalence, use=stays, jobs=JOBS, progress=progress)
+    study = None if photos is None else _learning_photos(casebook, photos)
+    casebook.refit(method=method, prevalence=prevalence, study=study, use=stays, jobs=JOBS, progress=progress)
     return casebook.revisions()[-1].number
+
+
+def _learning_photos(casebook: Casebook, learn: bool) -> OpenStudy:
+    with casebook.reading() as ledger:
+        study, files = ledger.stored.study, ledger.stored.files
+    photos = study.photos.model_copy(update={"learn": learn})
+    return OpenStudy(study.model_copy(update={"photos": photos}), StudyFiles(texts=files))
 
 
 def use(path: str, user: str, number: int, progress: Progress) -> None:
@@ -54,6 +65,10 @@ def erase(
         raise Stale("The records changed since you saw them, and nothing was erased. Look at them again.")
     erase_everywhere(Path(path), user, Target([number], patient, shown), jobs=JOBS, progress=progress)
     return Notice("Erased {count} {record|records} for good.", len(versions))
+
+
+def remove_photo(path: str, user: str, photo: int, progress: Progress) -> None:
+    erase_photo(Path(path), user, photo, JOBS, progress)
 
 
 def restore(path: str, user: str, name: str, progress: Progress) -> Notice:

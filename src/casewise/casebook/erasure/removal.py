@@ -28,10 +28,12 @@ from casewise.casebook.records.record import (
 )
 from casewise.casebook.records.stored_study import StoredStudy, Studies
 from casewise.casebook.records.wordings import forgetting
+from casewise.casebook.revisions.case_vectors import CaseVectors
 from casewise.casebook.revisions.fitting import Draft, draft_revision
 from casewise.casebook.revisions.revision import (
     Revision,
     delete_revisions,
+    learned_vectors,
     list_revisions,
     versions_of,
     write_revision,
@@ -124,20 +126,44 @@ def erase(
                 marks.write(ledger.database)
                 _remove(ledger, traces, [drafts[done.index(key)][1] for key in keys])
                 break
-        revision, kept = traces.refits[left[0]]
-        try:
-            draft = draft_revision(traces.studies[revision.study], kept, revision.recipe, jobs, progress)
-        except InputError as fault:
-            draft = None
-            warn(
-                "Revision {number} cannot be refitted from the cases left, so it is removed. {fault}",
-                revision.number,
-                fault,
-            )
+            revision, kept = traces.refits[left[0]]
+            vectors = learned_vectors(ledger.database, revision, kept)
+        draft = redrafted(revision, traces.studies, kept, vectors, jobs, progress)
         drafts.append((keys[left[0]], draft))
     if traces.summary.staying:
         warn(staying_note(traces.summary))
     return traces.summary
+
+
+def redrafted(
+    revision: Revision,
+    studies: Studies,
+    kept: Sequence[Entry],
+    vectors: CaseVectors | None,
+    jobs: int | None,
+    progress: Progress | None,
+) -> Draft | None:
+    """A revision from what it keeps. None if that is too little."""
+    try:
+        return draft_revision(studies[revision.study], kept, revision.recipe, jobs, progress, None, vectors)
+    except InputError as fault:
+        warn(
+            "Revision {number} cannot be refitted from the cases left, so it is removed. {fault}",
+            revision.number,
+            fault,
+        )
+        return None
+
+
+def swap_revisions(ledger: Ledger, revisions: Sequence[Revision], drafts: Sequence[Draft | None]) -> None:
+    delete_revisions(ledger.database, [revision.number for revision in revisions])
+    for revision, draft in zip(revisions, drafts, strict=True):
+        if draft:
+            write_revision(ledger.database, draft, replacing=revision, erasure=True)
+    ledger.database.execute(
+        "UPDATE casebook SET in_use = (SELECT max(number) FROM revisions) "
+        "WHERE in_use NOT IN (SELECT number FROM revisions)"
+    )
 
 
 def enforce(
@@ -306,13 +332,6 @@ def _remove(ledger: Ledger, traces: _Traces, drafts: Sequence[Draft | None]) -> 
         if stored != ledger.studies[stored.number]:
             ledger.adopt(stored)
     scrub(database, "studies")
-    delete_revisions(database, summary.revisions)
-    for (revision, _), draft in zip(traces.refits, drafts, strict=True):
-        if draft:
-            write_revision(database, draft, replacing=revision, erasure=True)
-    database.execute(
-        "UPDATE casebook SET in_use = (SELECT max(number) FROM revisions) "
-        "WHERE in_use NOT IN (SELECT number FROM revisions)"
-    )
+    swap_revisions(ledger, [revision for revision, _ in traces.refits], drafts)
     ledger.renew_stamp()
     ledger.log("erased", detail=f"{counted(summary.cases, 'case')}, {counted(summary.consults, 'consult')}")

@@ -19,7 +19,21 @@ from casewise.casebook.format.schema import FORMAT, statements
 
 # What a file gets where it lacks something: for "table.column", an SQL expression over that table's row,
 # which is called `old`; for "table", a query for all its columns. Either may read `old_entries` and so on.
-FILLED = {"revisions.method_versions": "versions_in(old.models)"}
+FILLED = {
+    "revisions.method_versions": "versions_in(old.models)",
+    # The trail does not say which photos came when, so one that came after the outcome makes all of its
+    # record's late. Those of a table's new case came in one go, right after the case itself.
+    "photos.late": """old.record IN (
+        SELECT record FROM old_events AS added JOIN (
+            SELECT record, min(version) AS version, action, time FROM old_entries
+            WHERE confirmed GROUP BY record
+        ) AS outcome USING (record)
+        WHERE added.action = 'photos added' AND added.after >= outcome.version
+        GROUP BY record
+        HAVING count(*) > 1 OR outcome.action != 'added'
+            OR datetime(added.time) > datetime(outcome.time, '+10 minutes')
+    )""",
+}
 
 
 class _Column(NamedTuple):

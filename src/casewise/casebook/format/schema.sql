@@ -82,7 +82,8 @@ CREATE TABLE photos (
     visit INTEGER NOT NULL,
     width INTEGER NOT NULL,
     height INTEGER NOT NULL,
-    digest TEXT NOT NULL  -- SHA-256 of the JPEG
+    digest TEXT NOT NULL,  -- SHA-256 of the JPEG
+    late INTEGER NOT NULL  -- whether it came after the record's outcome was known, and so never teaches
 );
 CREATE INDEX photos_by_record ON photos (record);
 
@@ -95,6 +96,14 @@ CREATE TABLE pictures (
     jpeg BLOB NOT NULL
 );
 
+CREATE TABLE vectors (
+    photo INTEGER NOT NULL,
+    encoder TEXT NOT NULL,  -- its identity, a digest of its files
+    padding BLOB NOT NULL,  -- as in `pictures`
+    vector BLOB NOT NULL,  -- little-endian float16
+    PRIMARY KEY (photo, encoder)
+);
+
 CREATE TABLE revisions (
     number INTEGER PRIMARY KEY AUTOINCREMENT,
     made TEXT NOT NULL,
@@ -104,6 +113,8 @@ CREATE TABLE revisions (
     method_versions TEXT NOT NULL,  -- JSON: of each class in `models`; see format/states.py
     format INTEGER NOT NULL,  -- of the casebook, when it was fitted
     study INTEGER NOT NULL,
+    encoder TEXT,  -- as in `vectors`, if it was given photos
+    photos TEXT,  -- and then whether they count: 'counted', 'no gain' or 'too few'
     recipe TEXT NOT NULL,  -- JSON
     figures TEXT NOT NULL,  -- JSON
     cautions TEXT NOT NULL,  -- JSON: notices, by code and parts; up to format 2, their English

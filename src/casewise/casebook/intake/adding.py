@@ -50,5 +50,5 @@ def add_table(
             raise Stale("Nothing was changed: the records are no longer as you saw them. Check them again.")
         intake.require_clean(choices)
         for row, entry in zip(intake.taken, take_in(ledger, intake), strict=True):
-            attach(ledger, entry, spool.of_row(row.position))
+            attach(ledger, entry, spool.of_row(row.position), of_its_table=True)
     return intake

@@ -21,6 +21,7 @@ from casewise.casebook.records.record import (
 from casewise.casebook.records.stored_study import Slots, StoredStudy, with_cells
 from casewise.casebook.records.visits import Visit
 from casewise.casebook.revisions.in_use import InUse
+from casewise.casebook.revisions.new_photo import NO_PHOTO, NewPhoto
 from casewise.cases.text import find
 from casewise.cells.cells import cell_text
 from casewise.diagnosis.wording import headline
@@ -50,8 +51,10 @@ def read_call(call: object, classes: Sequence[str]) -> str | None:
     return found
 
 
-def answered(in_use: InUse, cells: Slots, own_call: object, earlier: Sequence[Visit] = ()) -> SavedAnswer:
-    findings, diagnosis = findings_of(in_use.stored, cells), in_use.verdict(cells, earlier)
+def answered(
+    in_use: InUse, cells: Slots, own_call: object, earlier: Sequence[Visit] = (), photo: NewPhoto = NO_PHOTO
+) -> SavedAnswer:
+    findings, diagnosis = findings_of(in_use.stored, cells), in_use.verdict(cells, earlier, photo)
     if not diagnosis.assessed and not any(column.known[0] for column in findings):
         raise InputError("No finding is assessed yet.")
     call = read_call(own_call, in_use.models.cases.classes)
@@ -63,6 +66,8 @@ def answered(in_use: InUse, cells: Slots, own_call: object, earlier: Sequence[Vi
         little_known=diagnosis.little_known,
         cautions=[*map(diagnosis.names.labelled, diagnosis.cautions)],
         study=in_use.revision.study,
+        photo=account.status if (account := diagnosis.photo) and account.status != "absent" else None,
+        risk_without_photo=account.risk_without if account else None,
     )
 
 

@@ -57,6 +57,8 @@ _SHOWN = (
     "call_is_own",
     "mode",
     "shown_before",
+    "photo",
+    "risk_without_photo",
 )
 
 
@@ -79,6 +81,8 @@ class SavedAnswer:
     mode: Mode = field(default="live", compare=False)
     # Which answers on this lesion anyone could have seen by then. Up to 0.3.0, each was on screen at once.
     shown_before: ShownBefore = field(default="this visit", compare=False)
+    photo: str | None = None  # its `PhotoStatus`, if there was one and the model was given photos
+    risk_without_photo: float | None = None  # if it counted
 
     def blanked(self) -> "SavedAnswer":
         """Without all that casewise said. A field that is added later is left out unless it is named here."""

@@ -8,11 +8,13 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from threading import Lock
 from typing import IO
 
 from casewise.casebook.database import CasebookFault, scrub
 from casewise.casebook.records.ledger import AMONG, Entry, Ledger
 from casewise.casebook.records.pictures import Picture, read_photo
+from casewise.casebook.records.vectors import keep_vectors
 from casewise.cases.text import counted, quoted
 from casewise.errors import MOST_SHOWN, Faults, InputError, warn
 from casewise.notices import Notice
@@ -30,13 +32,14 @@ class Photo:
     visit: int
     width: int
     height: int
+    late: bool = False  # it came after the outcome was known
 
 
 def photos_of(database: sqlite3.Connection, records: Collection[int] | None) -> dict[int, tuple[Photo, ...]]:
     """Of some records or of all. Each record's begin with those of its current visit."""
     which, values = ("", []) if records is None else (f"AND record {AMONG}", [json.dumps([*records])])
     rows = database.execute(
-        "SELECT record, number, photos.visit, width, height FROM photos JOIN entries USING (record) "
+        "SELECT record, number, photos.visit, width, height, late FROM photos JOIN entries USING (record) "
         f"WHERE current {which} ORDER BY photos.visit != entries.visit, number",
         values,
     )
@@ -52,43 +55,44 @@ def jpeg_of(database: sqlite3.Connection, photo: int, small: bool = False) -> by
     return row and row[0]
 
 
-def attach(ledger: Ledger, entry: Entry, pictures: Iterable[Picture]) -> None:
-    """A picture that the visit has already is not kept twice."""
+def attach(ledger: Ledger, entry: Entry, pictures: Iterable[Picture], of_its_table: bool = False) -> None:
+    """A picture that the visit has already is not kept twice.
+
+    Once a record has had an outcome, pictures are late, except those that the table of a new case names.
+    """
     database, added = ledger.database, 0
+    had_outcome = database.execute("SELECT 1 FROM entries WHERE record = ? AND confirmed", [entry.record])
+    late = bool(had_outcome.fetchone()) and not (of_its_table and entry.action == "added")
     for picture in pictures:
         own = entry.record, entry.visit, hashlib.sha256(picture.jpeg).hexdigest()
         if database.execute("SELECT 1 FROM photos WHERE (record, visit, digest) = (?, ?, ?)", own).fetchone():
             continue
-        query = "INSERT INTO photos (record, visit, digest, width, height) VALUES (?, ?, ?, ?, ?)"
-        number = database.execute(query, (*own, picture.width, picture.height)).lastrowid
+        query = "INSERT INTO photos (record, visit, digest, width, height, late) VALUES (?, ?, ?, ?, ?, ?)"
+        number = database.execute(query, (*own, picture.width, picture.height, late)).lastrowid or 0
         padding = bytes(database.execute("PRAGMA page_size").fetchone()[0])
         row = number, padding, picture.thumbnail, picture.jpeg
         database.execute("INSERT INTO pictures VALUES (?, ?, ?, ?)", row)
+        for encoder, vector in picture.vectors.items():
+            keep_vectors(database, encoder, {number: vector})
         added += 1
     if added:
         ledger.log("photos added", entry.record, counted(added, "photo"))
 
 
 def delete_photos(database: sqlite3.Connection, column: str, numbers: Collection[int]) -> None:
-    """By their `number` or their `record`. The pictures need no scrubbing: see the schema."""
+    """By their `number` or their `record`. Pictures and vectors need no scrubbing: see the schema."""
     which, values = f"FROM photos WHERE {column} {AMONG}", [json.dumps([*numbers])]
-    database.execute(f"DELETE FROM pictures WHERE photo IN (SELECT number {which})", values)
+    for table in ("pictures", "vectors"):
+        database.execute(f"DELETE FROM {table} WHERE photo IN (SELECT number {which})", values)
     database.execute(f"DELETE {which}", values)
     scrub(database, "photos")
-
-
-def remove_photo(ledger: Ledger, photo: int) -> None:
-    found = ledger.database.execute(f"SELECT record FROM photos WHERE number {AMONG}", [json.dumps([photo])])
-    for (record,) in found.fetchall():
-        delete_photos(ledger.database, "number", [photo])
-        ledger.log("photo removed", record)
 
 
 class Spool:
     """A table's pictures, made ready before the casebook is locked. They may be too many for memory."""
 
     def __init__(self, file: IO[bytes]) -> None:
-        self._file = file
+        self._file, self._reading = file, Lock()
         self._places: dict[int, list[tuple[int, int, int, int, int]]] = {}
 
     def put(self, row: int, picture: Picture) -> None:
@@ -98,8 +102,13 @@ class Spool:
 
     def of_row(self, row: int) -> Iterator[Picture]:
         for start, jpeg, thumbnail, width, height in self._places.get(row, ()):
-            self._file.seek(start)
-            yield Picture(self._file.read(jpeg), self._file.read(thumbnail), width, height)
+            with self._reading:
+                self._file.seek(start)
+                picture = Picture(self._file.read(jpeg), self._file.read(thumbnail), width, height)
+            yield picture
+
+    def __contains__(self, row: int) -> bool:
+        return row in self._places
 
 
 @contextmanager

@@ -37,6 +37,7 @@ class Picture:
     thumbnail: bytes = field(repr=False)
     width: int
     height: int
+    vectors: dict[str, np.ndarray] = field(default_factory=dict, repr=False, compare=False)  # by encoder
 
 
 def read_photo(path: Path, name: str | None = None) -> Picture:

@@ -294,6 +294,8 @@ def taken_in(document: dict[str, Any], named: StudyFiles) -> tuple[Study, dict[s
         if grammar := grammar_file(parameters):
             parameters["grammar"] = take(grammar)
         with_files_renamed(parameters, lambda path: take(path, MAX_SHARED_BYTES))
+    if (encoder := named.path(document["photos"]["encoder"])).is_dir():  # too large to take in
+        document["photos"]["encoder"] = str(encoder.resolve())
     alone = document | {"table": PurePath(document["table"]).name, "dictionary": None}
     alone.pop("verification", None)  # it is about one table, and a casebook keeps its own count
     return Study.model_validate(alone), files

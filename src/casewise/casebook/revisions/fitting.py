@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from casewise.casebook.format.codec import Packed, pack
 from casewise.casebook.records.ledger import Entry, read_cases
 from casewise.casebook.records.standing import basis_of
 from casewise.casebook.records.stored_study import StoredStudy
+from casewise.casebook.revisions.case_vectors import CaseVectors
 from casewise.casebook.revisions.succession import (
     LEADS,
     Figures,
@@ -28,6 +29,7 @@ from casewise.errors import InputError, collected_notices, noted, warn
 from casewise.methods.core.aim import Aim
 from casewise.methods.core.base import Learner, withheld_answer
 from casewise.methods.core.parameters import require_whole
+from casewise.methods.precedent import PrecedentClassifier
 from casewise.methods.registry import (
     COLLECT,
     DEFAULT_METHOD,
@@ -49,11 +51,14 @@ from casewise.validation.running.journal import remove_journals
 from casewise.validation.running.kept import keep_trials, kept_trials
 from casewise.validation.running.trial import Extras
 from casewise.validation.splits.plan import Plan
+from casewise.validation.statistics.answers import Answers
 from casewise.validation.statistics.measures import headline
+from casewise.validation.statistics.risks import main_figures
 
 OTHER_OPINIONS = ("knn", "lid", "either", "points")
 MEASURES = ("sensitivity", "specificity", "accuracy", "auroc")
 BASIS = "by basis"  # a subgroup, and the kind of figures that it gives
+WITHOUT_PHOTOS = "without photos"  # the kind of figures of the same cases, from their findings alone
 MOST_RULES = 500  # kept for browsing
 THE_MODEL = Notice("the-model")  # in its cautions, since a method's name tells a clinician nothing
 
@@ -99,6 +104,8 @@ class Draft:
     packed: Packed
     figures: Figures
     cautions: Sequence[Notice]
+    encoder: str | None = None  # the identity of the one whose vectors the model holds
+    photos: str | None = None  # whether they count
 
 
 def draft_revision(
@@ -108,9 +115,12 @@ def draft_revision(
     jobs: int | None,
     progress: Progress | None,
     held_out: Path | None = None,
+    vectors: CaseVectors | None = None,
 ) -> Draft:
     """`held_out` is a file of `validate_ahead`. It is reused only for the same cases and settings."""
     cohort, learned = read_cases(stored, cases)
+    if vectors:
+        cohort = vectors.added_to(cohort, learned)
     _require_prevalence(recipe.prevalence, cohort.cases)
     learners, others = _learners(cohort, recipe), {}
     with collected_notices() as warnings:
@@ -132,12 +142,22 @@ def draft_revision(
     told = [*dict.fromkeys([*warnings, *model.doubts_, *(() if is_alone else cohort.doubts), *doubts])]
     for caution in told:
         warn(caution)
-    packed = pack(vars(Models(cohort.cases, model, others, () if is_alone else _rules(cohort, recipe))))
-    return Draft(stored.number, recipe, [case.version for case in learned], packed, figures, told)
+    photos = model.photo_status if isinstance(model, PrecedentClassifier) else None
+    if vectors and vectors.by_record and not photos and model.gives_risk:
+        warn("Only a model that is learned from your own cases alone, by the usual method, can use photos.")
+    rules = () if is_alone else _rules(cohort, recipe)
+    packed = pack(vars(Models(cohort.cases.with_photos(None), model, others, rules)))
+    versions, encoder = [case.version for case in learned], vectors.encoder if vectors and photos else None
+    return Draft(stored.number, recipe, versions, packed, figures, told, encoder, photos)
 
 
 def draft_successor(
-    stored: StoredStudy, cases: Sequence[Entry], fixed: Recipe, jobs: int | None, progress: Progress | None
+    stored: StoredStudy,
+    cases: Sequence[Entry],
+    fixed: Recipe,
+    jobs: int | None,
+    progress: Progress | None,
+    vectors: CaseVectors | None,
 ) -> Draft | None:
     """The learned model, if validation shows it to be no worse than a fixed method. If not, it says why."""
     if lack := shortfall(stored.study, counts_of(read_cases(stored, cases)[0].cases)):
@@ -146,7 +166,7 @@ def draft_successor(
     faults: list[Notice] = []
     with noted(faults), collected_notices():
         recipe = Recipe(seed=fixed.seed, prevalence=fixed.prevalence)
-        draft = draft_revision(stored, cases, recipe, jobs, progress)
+        draft = draft_revision(stored, cases, recipe, jobs, progress, vectors=vectors)
         if is_no_worse(draft.figures, recipe.method, fixed.method):
             return draft
     warn(
@@ -286,6 +306,10 @@ def _validated(
         kind: {name: {measure: own[measure] for measure in MEASURES} for name, own in results[kind].items()}
         for kind in ("methods", "comparators")
     }
+    if recipe.method in validation.record.photo_readers:
+        alone = validation.record.without_photos(recipe.method)
+        given = alone if fitted[recipe.method].has_skill_ else _clearing_nobody(alone, fitted[recipe.method])
+        figures[WITHOUT_PHOTOS] = {recipe.method: cast(Estimates, main_figures(given))}
     # The subgroups were counted before the test of skill, which may have made the model clear nobody.
     if BASIS in cohort.subgroups.names and fitted[recipe.method].has_skill_:
         groups = results["methods"][recipe.method]["subgroups"][BASIS]
@@ -313,5 +337,10 @@ def _hold_to_its_skill(model: Learner, name: str, validation: Validation) -> Non
     if model.has_skill_ and (shown := no_skill(THE_MODEL, answers, figures)):
         model.has_skill_, model.doubts_ = False, (*model.doubts_, *shown)
     if not model.has_skill_:
-        given = np.where(answers.cleared, withheld_answer(answers.positive, model.aim), answers.given)
-        figures.update(headline(replace(answers, given=given)))
+        figures.update(headline(_clearing_nobody(answers, model)))
+
+
+def _clearing_nobody(answers: Answers, model: Learner) -> Answers:
+    assert answers.positive is not None
+    withheld = withheld_answer(answers.positive, model.aim)
+    return replace(answers, given=np.where(answers.cleared, withheld, answers.given))

@@ -4,11 +4,13 @@ from collections.abc import Collection, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 
 import numpy as np
 
 from casewise.casebook.records.ledger import Ledger, read_cases
 from casewise.casebook.records.photos import photos_of
+from casewise.casebook.records.pictures import Picture
 from casewise.casebook.records.record import Record
 from casewise.casebook.records.stored_study import (
     Slots,
@@ -21,6 +23,7 @@ from casewise.casebook.records.stored_study import (
 from casewise.casebook.records.visits import Visit
 from casewise.casebook.revisions.changes import unlearned_by
 from casewise.casebook.revisions.fitting import usable_checklists
+from casewise.casebook.revisions.new_photo import LEFT_OUT, NO_PHOTO, NewPhoto, of_picture, of_saved_photo
 from casewise.casebook.revisions.revision import Revision, load_models, versions_of
 from casewise.cases.findings import UNKNOWN, Column, Finding, FindingTable
 from casewise.cases.text import find, suggestion
@@ -45,6 +48,7 @@ class Learned:
     id: str
     patient: str | None  # equal for one patient's cases
     outcome: str  # as written
+    visit: int
 
 
 class Answerer:
@@ -66,8 +70,9 @@ class Answerer:
         if self._stamp != ledger.stamp:
             self.withdrawn, self._stamp = unlearned_by(ledger, self.revision).withdrawn, ledger.stamp
 
-    def diagnose_all(self, queries: FindingTable) -> list[Diagnosis]:
-        return [*map(self.as_stated, self.models.model.diagnose(queries))]
+    def diagnose_all(self, queries: FindingTable, photos: NewPhoto = NO_PHOTO) -> list[Diagnosis]:
+        diagnoses = self.models.model.diagnose(queries.with_photos(photos.vectors))
+        return photos.explained(map(self.as_stated, diagnoses))
 
     def as_stated(self, diagnosis: Diagnosis) -> Diagnosis:
         if self.revision.prevalence is not None and diagnosis.probabilities:
@@ -84,9 +89,10 @@ class Answerer:
 
 
 def _without(diagnosis: Diagnosis, ids: Collection[str]) -> Diagnosis:
-    precedents, contrast = diagnosis.precedents, diagnosis.contrast
+    precedents, contrast, photo = diagnosis.precedents, diagnosis.contrast, diagnosis.photo
     return replace(
         diagnosis,
+        photo=photo and replace(photo, look_alike=[own for own in photo.look_alike if own.id not in ids]),
         precedents=precedents.without(ids) if isinstance(precedents, Precedents) else precedents,
         contrast=None if contrast and contrast.id in ids else contrast,
         members=tuple(_without(member, ids) for member in diagnosis.members),
@@ -115,7 +121,8 @@ def sheet_as_then(studies: Studies, then: StoredStudy, table: Table) -> Sheet:
 class InUse(Answerer):
     """The revision in use, with all that a page needs to ask for a case and to show the answer."""
 
-    def __init__(self, ledger: Ledger, revision: Revision) -> None:
+    def __init__(self, ledger: Ledger, revision: Revision, path: Path) -> None:
+        self._path = path
         self._photos_as_of: object = None
         super().__init__(ledger, revision)
         self._entries = ledger.with_versions(versions_of(ledger.database, revision))
@@ -170,7 +177,14 @@ class InUse(Answerer):
         """The record behind each of the models' cases, in the same order."""
         then = self.then
         return [
-            Learned(e.record, e.version, e.case_id(then), then.patient_of(e.cells), then.outcome_of(e.cells))
+            Learned(
+                e.record,
+                e.version,
+                e.case_id(then),
+                then.patient_of(e.cells),
+                then.outcome_of(e.cells),
+                e.visit,
+            )
             for e in self._entries
         ]
 
@@ -180,19 +194,39 @@ class InUse(Answerer):
     def diagnose(self, cells: Mapping[str, object]) -> Diagnosis:
         return self.answer(with_cells((), self.typed(cells)))
 
-    def answer(self, cells: Slots) -> Diagnosis:
-        return self.diagnose_all(self.then.findings_in(cells))[0]
+    def photo(
+        self, unsaved: Sequence[Picture] = (), record: Record | None = None, left_out: bool = False
+    ) -> NewPhoto:
+        """The one that is read: the first of a record's visit that counts, or else the first unsaved one."""
+        visit = record.answered[-1].visit if record and record.answered else None
+        saved = [own.number for own in (record.photos if record else ()) if own.visit == visit]
+        if not self.revision.photos or not (saved or unsaved):
+            return NO_PHOTO
+        if left_out:
+            return LEFT_OUT
+        encoder = self.then.study.photos.encoder
+        return of_saved_photo(encoder, self._path, saved[0]) if saved else of_picture(encoder, unsaved[0])
+
+    def photo_as_saved(self, record: Record) -> NewPhoto:
+        """Not one that was added after the answer, nor one that was left out of it."""
+        status = record.seen.photo if record.seen else None
+        return self.photo((), record, status == "left out") if status else NO_PHOTO
+
+    def answer(self, cells: Slots, photo: NewPhoto = NO_PHOTO) -> Diagnosis:
+        return self.diagnose_all(self.then.findings_in(cells), photo)[0]
 
     def answer_on(self, record: Record) -> Diagnosis:
         """On the visit that counts, in the light of those before it."""
         visit = record.answered[-1]
         earlier, query = self.earlier(record.course[: visit.visit - 1]), self.then.findings_in(visit.cells)
-        return replace(earlier.cautioned(self.answer(visit.cells), query), id=record.id)
+        answer = self.answer(visit.cells, self.photo_as_saved(record))
+        return replace(earlier.cautioned(answer, query), id=record.id)
 
-    def verdict(self, cells: Slots, earlier: Sequence[Visit] = ()) -> Diagnosis:
+    def verdict(self, cells: Slots, earlier: Sequence[Visit] = (), photo: NewPhoto = NO_PHOTO) -> Diagnosis:
         """`answer` without the search for what would change it."""
-        query = self.then.findings_in(cells)
-        return self.earlier(earlier).cautioned(self.as_stated(self.models.model.verdicts(query)[0]), query)
+        query = self.then.findings_in(cells).with_photos(photo.vectors)
+        (verdict,) = photo.explained(self.models.model.verdicts(query))
+        return self.earlier(earlier).cautioned(self.as_stated(verdict), query)
 
     def earlier(self, visits: Sequence[Visit]) -> EarlierVisits:
         tables = []

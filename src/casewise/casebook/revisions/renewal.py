@@ -13,6 +13,7 @@ from casewise.casebook.revisions.revision import (
     NoModel,
     Revision,
     delete_revisions,
+    learned_vectors,
     list_revisions,
     numbered_revision,
     versions_of,
@@ -49,6 +50,7 @@ class Renewals:
                     return
                 stored = ledger.studies[old.study]
                 cases = ledger.with_versions(versions_of(ledger.database, old))
+                vectors = learned_vectors(ledger.database, old, cases)
             _require_earlier(old)
             if _key(old) in self._failed:
                 raise Unfittable(self._failed[_key(old)])
@@ -59,7 +61,7 @@ class Renewals:
                 old.release,
             )
             try:
-                draft = draft_revision(stored, cases, old.recipe, None, progress)
+                draft = draft_revision(stored, cases, old.recipe, None, progress, None, vectors)
             except InputError as fault:
                 self._failed[_key(old)] = _unfittable(old, fault)
                 raise Unfittable(self._failed[_key(old)]) from fault
@@ -117,5 +119,6 @@ def _in_memory(old: Revision, draft: Draft) -> Revision:
         outdated=False,
         release=__version__,
         renewed=now(),
+        photos=draft.photos,
         unsaved=draft,
     )

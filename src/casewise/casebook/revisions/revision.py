@@ -10,7 +10,9 @@ from casewise import __version__
 from casewise.casebook.database import CasebookFault, now, scrub
 from casewise.casebook.format.codec import Packed, are_current, unpack, versions_in
 from casewise.casebook.format.schema import FORMAT
-from casewise.casebook.revisions.fitting import Draft, Models, Recipe
+from casewise.casebook.records.ledger import Entry
+from casewise.casebook.revisions.case_vectors import CaseVectors, stored_vectors
+from casewise.casebook.revisions.fitting import WITHOUT_PHOTOS, Draft, Models, Recipe
 from casewise.casebook.revisions.succession import is_no_worse
 from casewise.cases.intervals import Estimates
 from casewise.errors import InputError
@@ -42,6 +44,9 @@ class Revision:
     cautions, notices
         Sentences on why its low answers may be less safe than they look. Answers repeat only those
         that void the promise: too few positive cases, or no skill. `notices` are the same, as data.
+    photos, figures_without_photos
+        None if it was given no photos; otherwise "counted", "no gain" or "too few". Its `figures` are then
+        of cases with their photos, and these are of the same cases from their findings alone.
     release, outdated, renewed
         The version of casewise that fitted it, and whether its methods have changed since. If so it is fitted
         and validated again before it next answers, and `renewed` says when that was.
@@ -60,6 +65,8 @@ class Revision:
     outdated: bool = False
     release: str = __version__
     renewed: str | None = None
+    photos: str | None = None
+    encoder: str | None = field(default=None, repr=False)  # its identity
     unsaved: Draft | None = field(default=None, repr=False, compare=False)  # renewed in memory only
 
     @property
@@ -78,6 +85,10 @@ class Revision:
     def figures(self) -> Estimates:
         return self.figures_of("methods", self.method)
 
+    @property
+    def figures_without_photos(self) -> Estimates:
+        return self.figures_of(WITHOUT_PHOTOS if self.photos else "methods", self.method)
+
     def figures_of(self, kind: str, name: str) -> Estimates:
         return self.all_figures.get(kind, {}).get(name, {})
 
@@ -85,13 +96,14 @@ class Revision:
 def list_revisions(database: sqlite3.Connection) -> list[Revision]:
     rows = database.execute(
         "SELECT number, number IS in_use, made, refitted, cases, recipe, figures, checksum, "
-        "study, cautions, method_versions, release, renewed FROM revisions, casebook ORDER BY number"
+        "study, cautions, method_versions, release, renewed, photos, encoder "
+        "FROM revisions, casebook ORDER BY number"
     )
     return [_revision(*row) for row in rows]
 
 
 def _revision(number: int, in_use: int, made: str, refitted: str | None, cases: int, *rest: Any) -> Revision:
-    recipe, figures, checksum, study, cautions, method_versions, release, renewed = rest
+    recipe, figures, checksum, study, cautions, method_versions, release, renewed, photos, encoder = rest
     return Revision(
         number,
         bool(in_use),
@@ -106,6 +118,8 @@ def _revision(number: int, in_use: int, made: str, refitted: str | None, cases: 
         not are_current(json.loads(method_versions)),
         release,
         renewed,
+        photos,
+        encoder,
     )
 
 
@@ -147,6 +161,13 @@ def versions_of(database: sqlite3.Connection, revision: Revision) -> list[int]:
     return json.loads(database.execute(query, [revision.number]).fetchone()[0])
 
 
+def learned_vectors(
+    database: sqlite3.Connection, revision: Revision, cases: Sequence[Entry], without: Collection[int] = ()
+) -> CaseVectors | None:
+    """Of these of a revision's cases, to fit it again. `without` are photos that go."""
+    return stored_vectors(database, revision.encoder, cases, without) if revision.encoder else None
+
+
 def load_models(database: sqlite3.Connection, revision: Revision) -> Models:
     packed = revision.unsaved.packed if revision.unsaved else stored_models(database, revision)
     return Models(**unpack(packed))
@@ -178,6 +199,8 @@ def write_revision(
         "method_versions": json.dumps(versions_in(draft.packed.text)),
         "format": FORMAT,
         "study": draft.study,
+        "encoder": draft.encoder,
+        "photos": draft.photos,
         "recipe": json.dumps(asdict(draft.recipe)),
         "figures": json.dumps(draft.figures),
         "cautions": json.dumps([*map(Notice.to_data, draft.cautions)], ensure_ascii=False),
