@@ -28,6 +28,13 @@ def test_every_translation_is_well_formed():
     assert {code: faults for code in CODES if (faults := translate.ill_formed(translate.read(code)))} == {}
 
 
+@pytest.mark.parametrize("code", sorted({"es", "ca", *CODES}))
+def test_every_message_is_translated_and_none_is_left_over(code):
+    """To mend it, see "Adding or correcting a language" in docs/languages.md."""
+    catalogue = translate.read(code)
+    assert (translate.untranslated(catalogue), translate.out_of_step(catalogue)) == ([], [])
+
+
 def test_templates_are_found_in_python_pages_and_scripts():
     code = 'warn("{count} {row is|rows are} blank.", 2, remedy="Use {--skip}.", on_page="Press Skip.")'
     assert [*in_python(ast.parse(code))] == ["{count} {row is|rows are} blank.", "Press Skip."]

@@ -47,6 +47,7 @@ def test_pages_link_only_to_fixed_relative_addresses_and_are_never_cached(casebo
     visitor.save("waiting")
     for response in (*map(visitor.client.get, PAGES), visitor.post("/", BLAND)):
         for address in re.findall(r'(?:href|src|action)="([^"]*)"', response.text):
+            address = re.sub(r"^\./(?=\w)|(\?|&amp;)language=[a-z]{2}$", "", address)
             assert re.fullmatch(
                 r"\./|[a-z.-]+(-\d+)?(\?page=\d|\?key=(&amp;small=1)?)?|static/[a-z.]+|#[\w-]+", address
             )

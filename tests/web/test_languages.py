@@ -164,7 +164,7 @@ def test_a_number_is_read_with_the_readers_decimal_mark_or_refused(casebook, cod
     assert refused.status_code == 400 and f'value="{unclear}"' in refused.text
 
 
-def test_a_forms_diagnosis_that_is_typed_in_its_translation_is_that_diagnosis(tmp_path):
+def test_a_forms_word_that_is_typed_in_its_translation_is_that_word(tmp_path):
     casebook = casewise.start("three-point", tmp_path / "unit.casewise")
     visitor = reading(casebook, "es")
     number = visitor.save("A1", {"asymmetry": "present"})
@@ -178,6 +178,7 @@ def test_a_forms_diagnosis_that_is_typed_in_its_translation_is_that_diagnosis(tm
     assert 'name="outcome" value="carcinoma basocelular"' in asked.text
     visitor.post(asked.request.path, record.cells, **hidden_in(asked), id="A1", outcome="carcinoma escamoso")
     assert casebook.record(number).outcome == "squamous cell carcinoma"
+    assert visitor.post("/add-value", finding="asymmetry", value="Ausente", sure="Ausente").status_code == 400
 
 
 def test_english_is_one_tap_away_and_the_consult_stays_filled_in(casebook, new_tab):

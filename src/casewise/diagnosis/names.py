@@ -84,7 +84,7 @@ class Names:
                 return [self._part(key.removesuffix("s"), member, finding) for member in part]
             case "finding", _:
                 return self.finding(part)
-            case "outcome", _:
+            case "outcome" | "kind", _:
                 return self.outcome(part)
             case "value" | "low" | "high", str():
                 return self.value(finding, part)

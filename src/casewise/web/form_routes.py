@@ -10,6 +10,7 @@ from casewise.api.form_building import KINDS, TypedFinding
 from casewise.errors import InputError
 from casewise.web.access import acting_casebook, for_admins
 from casewise.web.base import done, go_to
+from casewise.web.language import in_words
 from casewise.web.layout import currently_served
 
 routes = Blueprint("form", __name__)
@@ -39,8 +40,10 @@ def add_finding() -> ResponseReturnValue:
 @for_admins
 def add_value() -> ResponseReturnValue:
     finding, value = request.form.get("finding", ""), request.form.get("value", "")
-    fields = (field for field in currently_served().adviser().form.findings if field.name == finding)
+    adviser = currently_served().adviser()
+    fields = (field for field in adviser.form.findings if field.name == finding)
     offered = tuple(word for field in fields for word in (*field.options, field.none_word) if word)
+    offered += tuple(in_words(adviser.names.value(finding, word)) for word in offered)
     try:
         amending.add_value(acting_casebook(), finding, value, offered, request.form.get("sure") == value)
     except InputError as fault:
