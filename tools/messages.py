@@ -119,7 +119,7 @@ def reachable_from_clinic():
     The methods count too, since they are loaded by name. Set-up, reports and the command line are left.
     """
     modules = {module.name: module for module in map(Module, sorted(PACKAGE.rglob("*.py")))}
-    roots = [own for own in modules.values() if re.match(r"web/app.py|methods/", own.file)]
+    roots = [own for own in modules.values() if re.match(r"web/(app|tablet_switch).py|methods/", own.file)]
     waiting, seen = [(own.name, name) for own in roots for name in own.statements], set()
     while waiting:
         home, name = place = waiting.pop()
