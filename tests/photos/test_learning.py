@@ -133,6 +133,27 @@ def test_an_entry_of_must_find_needs_photos_of_its_own():
     assert fitted(past.with_photos(photos)).photo_status == "too few"
 
 
+def with_unseen_melanomas(seed, size):
+    """A quarter of the cancers are melanomas, whose photos look benign."""
+    cases, rng = cases_with_photos(seed, size), np.random.default_rng([seed, 2])
+    codes = (cases.outcomes * (1 + (rng.random(size) < 0.25))).astype(np.int32)
+    written = Column(Finding("histology"), codes, ("benign", "carcinoma", "melanoma"))
+    return replace(cases, table=with_vectors(cases.table, vectors(rng, codes == 1, 2.5)), diagnoses=written)
+
+
+def test_photos_do_not_move_the_misses_onto_a_cancer_that_they_cannot_see():
+    new = with_unseen_melanomas(1, 6000)
+    melanomas, found = new.table.take(np.flatnonzero(new.diagnoses.data == 2)), []
+    for seed in range(10, 40):
+        past = with_unseen_melanomas(seed, 600)
+        model, unaware = (fitted(own, sensitivity=0.85) for own in (past, replace(past, diagnoses=None)))
+        assert model.photo_status == "counted"
+        asked = ((model, melanomas.with_photos(None)), (model, melanomas), (unaware, melanomas))
+        found.append([(own.own_opinions(table).answers == 1).mean() for own, table in asked])
+    alone, with_photo, by_one_threshold = np.mean(found, axis=0)
+    assert with_photo > min(alone, 0.85) - 0.03 and by_one_threshold < alone - 0.2
+
+
 @pytest.mark.parametrize("shares", [(1, 1), (0.25, 1), (1, 0.3)])
 def test_photos_that_say_nothing_do_not_count_whoever_has_one(shares):
     statuses = [fitted(cases_with_photos(seed, 300, 0, shares)).photo_status for seed in range(20)]

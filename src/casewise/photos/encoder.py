@@ -65,7 +65,7 @@ def open_encoder(name: str, folder: Path = Path()) -> "Encoder":
             raise InputError(
                 "The photo encoder {name!r} is not on this computer.",
                 name,
-                remedy="Download it with {casewise fetch-encoder} {name}, or name a folder that holds it.",
+                remedy="Give that name to {casewise fetch-encoder}, or name a folder that holds the encoder.",
             )
         case "folder":
             raise InputError("{name!r} is not a folder with a photo encoder: {files:and}.", name, FILES)

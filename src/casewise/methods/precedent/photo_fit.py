@@ -32,6 +32,7 @@ class PhotoFit:
     reader: PhotoReader | None  # None if there were too few photos to say what is usual
     rows: np.ndarray  # of the training sample: the cases by which the photo is weighed
     scores: np.ndarray  # theirs, held out
+    diagnoses: np.ndarray  # a code for each of their outcomes as written
     is_too_telling: bool = False
     reserve: Reserve | None = None
 
@@ -47,9 +48,8 @@ class PhotoFit:
         layout, model = layout_with(findings.model.layout, term, self.scores), findings.model
         sample = sample_with(model.sample, self.rows, layout, self.scores)
         prevalence = float(expit(model.log_odds))
-        return PhotoSolver(
-            findings, RiskModel(layout, sample, model.outcome, prevalence), self.rows, self.reserve
-        )
+        photographed = RiskModel(layout, sample, model.outcome, prevalence)
+        return PhotoSolver(findings, photographed, self.rows, self.diagnoses, self.reserve)
 
 
 def with_scores(table: FindingTable, scores: np.ndarray) -> FindingTable:
@@ -63,14 +63,15 @@ def fit_photos(sampled: Cases, findings: PatternSolver, aim: Aim | None, reserve
     assert photos is not None
     rows = np.flatnonzero(photos.known)
     if len(rows) < 2 * LEAST_PHOTOS:
-        return PhotoFit("too few", photos.encoder, None, rows[:0], np.empty(0))
+        return PhotoFit("too few", photos.encoder, None, rows[:0], np.empty(0), rows[:0])
     patients = None if sample.patients is None else sample.patients[rows]
     reader, scores = fit_reader(photos.vectors[photos.rows[rows]], ill[rows], patients)
     usable = np.flatnonzero(~np.isnan(scores))
     # The first cases, and enough of each group that is held to the aim, however rare it is.
     firsts = (usable[members[rows[usable]]][:ENOUGH] for members in sample.groups.values())
     usable = np.unique(np.concatenate([usable[:MOST_WEIGHED], *firsts]))
-    fit = PhotoFit("counted", photos.encoder, reader, rows[usable], scores[usable])
+    written = sampled.outcomes if sampled.diagnoses is None else sampled.diagnoses.data
+    fit = PhotoFit("counted", photos.encoder, reader, rows[usable], scores[usable], written[rows[usable]])
     if not _are_enough(fit, sample, ill, aim, reserve):
         return replace(fit, worth="too few")
     if not fit.solver(findings).gains_clearly():

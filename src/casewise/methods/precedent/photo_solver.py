@@ -8,8 +8,10 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import expit, logit
 
 from casewise.methods.core.aim import Aim
+from casewise.methods.core.cutoffs import Cutoffs, misses_allowed, positives_needed
 from casewise.methods.precedent.declared import CLEAR
 from casewise.methods.precedent.design import DesignLayout, TrainingSample
 from casewise.methods.precedent.ridge import Problem, Solution, repeat_inflation, solve
@@ -26,6 +28,7 @@ MEANS, VARIANCES = np.array([1.0, 0.0, 0.0]), np.array([0.25, 16.0, INTERCEPT_VA
 @dataclass(frozen=True, eq=False)
 class Blend(Refit):
     findings: Refit
+    alone: np.ndarray  # each case's held-out score by its findings alone
     factor: float  # on the findings' score
     covariance: np.ndarray  # of that, the photo's weight and the intercept
 
@@ -56,11 +59,17 @@ class PhotoSolver(PatternSolver):
     """For patterns in which the photo is known. Thresholds are set as ever, by the cases with a photo."""
 
     def __init__(
-        self, findings: PatternSolver, model: RiskModel, rows: np.ndarray, reserve: Reserve | None = None
+        self,
+        findings: PatternSolver,
+        model: RiskModel,
+        rows: np.ndarray,
+        diagnoses: np.ndarray,
+        reserve: Reserve | None,
     ) -> None:
         """`model` has these `rows` of the findings' sample, which are in rising order."""
         self.model, self._findings, self._rows = model, findings, rows
         self._start = MEANS
+        self._by_diagnosis = [np.flatnonzero(diagnoses == code) for code in np.unique(diagnoses[model.ill])]
         super().__init__(model, findings.belief, self._refit(model.layout.complete), reserve)
 
     def _refit(self, pattern: np.ndarray) -> Blend:
@@ -85,6 +94,7 @@ class PhotoSolver(PatternSolver):
             offset=offset,
             held_out=self._held_out(solution) + offset,
             findings=findings,
+            alone=problem.design[0] + self.model.log_odds,
             factor=factor,
             covariance=covariance,
         )
@@ -114,6 +124,24 @@ class PhotoSolver(PatternSolver):
             gains = np.bincount(np.unique(patients, return_inverse=True)[1], gains)
         is_clear = gains.sum() > CLEAR * math.sqrt(len(gains)) * gains.std() + 1e-6
         return bool(is_clear and self.complete.coefficients[0] > 1e-8)
+
+    def _choose_cutoffs(self, pattern: np.ndarray, aim: Aim) -> Cutoffs:
+        """Low enough to find each positive diagnosis as often as the findings alone do, or as is asked.
+
+        Photos can show the commonest cancer well and another badly. The misses that the aim allows would
+        then all fall on the other. A diagnosis with too few cases for the aim has no say.
+        """
+        cutoffs, blend = super()._choose_cutoffs(pattern, aim), self.weights(pattern)
+        assert isinstance(blend, Blend)
+        assert aim.sensitivity is not None
+        low, needed = cutoffs.low, positives_needed(aim.sensitivity)
+        for rows in self._by_diagnosis if len(self._by_diagnosis) > 1 else ():
+            if len(rows) >= needed:
+                missed = int((blend.alone[rows] < logit(self._findings.cutoffs(pattern[1:], aim).low)).sum())
+                # Less one, as a new case also falls below the lowest that is found now and then.
+                misses = max(missed - 1, misses_allowed(len(rows), aim.sensitivity))
+                low = min(low, float(expit(np.sort(blend.held_out[rows])[misses])))
+        return Cutoffs(low, low if aim.review is None else cutoffs.high)
 
     def margins(self, pattern: np.ndarray, matrix: np.ndarray) -> np.ndarray:
         """The doubt about the findings' score, and that about the two weights, taken as independent."""
