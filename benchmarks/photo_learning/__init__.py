@@ -1,0 +1,1 @@
+"""What photos add to the findings, held out, and what fools them."""
