@@ -133,7 +133,8 @@ def test_a_later_visit_starts_blank_and_shows_what_changed(visitor, casebook):
     today = {"streaks": "absent", "veil": "absent", "atypia": "none", "diameter": "5,0", "site": "back"}
     assert "verdict calm" in visitor.post("/answer", today).json["html"]
     answer = later_visit(visitor, number, today, "/answer")
-    assert "verdict caution" in answer.json["html"]
+    before, after = answer.json["html"].split("Other opinions")
+    assert "verdict caution" in before and "Low suspicion" in after and "sign calm" not in after
     later_visit(visitor, number, today | {"patient": "of A"}, id="A")
     record = casebook.record(number)
     assert (len(record.visits), record.cells["cell form"], record.plan.note) == (2, "", None)

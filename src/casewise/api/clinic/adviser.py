@@ -107,6 +107,9 @@ class Adviser:
                 notes[name] = Notice("This is saved, but the model does not use it until it is refitted.")
         wanted = diagnosis.worth_assessing or diagnosis.unassessed * wording.awaits_findings(diagnosis)
         comparer = self._comparer if assessed else None
+        others = self._opinions(query, bool(diagnosis.unassessed)) if assessed else ()
+        # The other methods know only today's findings, and a row of green would outvote the caution.
+        has_gained = any(caution.code == "gained-signs" for caution in cautions)
         return Answer(
             diagnosis=diagnosis,
             verdict=Verdict.of_diagnosis(diagnosis),
@@ -117,7 +120,7 @@ class Adviser:
             reversals=reversals,
             to_assess=[fields[column_of[name]] for name in wanted[:SHOWN] if reversals is not None],
             comparison=comparer.compare(query, diagnosis, self.in_use.withdrawn) if comparer else None,
-            others=[*self._opinions(query, bool(diagnosis.unassessed))] if assessed else [],
+            others=[replace(other, verdict=other.verdict.cautioned(has_gained)) for other in others],
             look_alike=look_alikes(self.in_use, diagnosis),
         )
 

@@ -55,5 +55,8 @@ class Verdict:
         return verdict._as_given(names.translatable(seen.headline or verdict.words), bool(seen.cautions))
 
     def _as_given(self, headline: Notice, cautioned: bool) -> "Verdict":
+        return Verdict(self.tone, headline).cautioned(cautioned)
+
+    def cautioned(self, has_caution: bool) -> "Verdict":
         """A low answer with a caution is never plain green."""
-        return Verdict("caution" if cautioned and self.tone == "calm" else self.tone, headline)
+        return Verdict("caution", self.words) if has_caution and self.tone == "calm" else self
