@@ -14,8 +14,10 @@ from pathlib import Path
 
 import click
 import pandas as pd
+import pytest
 
 from casewise import CasewiseWarning
+from casewise.api.photos import with_photos
 from casewise.casebook.format.schema import FORMAT
 from casewise.casebook.intake.confirming import confirm, reopen
 from casewise.casebook.intake.consults import discard
@@ -26,6 +28,7 @@ from casewise.reading.study import Study
 from casewise.reading.study_files import OpenStudy, StudyFiles
 from tests.clinic import checklist_study, consult_on, new_cases, photo_file, quick_casebook, within
 from tests.lending import shared_text
+from tests.photos.made_up import made_up_encoder, picture
 from tests.support import lesion_sheet
 
 FOLDER = Path(__file__).parent
@@ -79,6 +82,7 @@ NAMES = [
     *METHODS,
     *("composed", "cautious", "guaranteed", "informed", "borrowing", "checked", "checklist", "collect"),
     *("bagging:c45", "adaboost:bayes", "stacking:logistic"),
+    "precedent with photos",
 ]
 assert {name.partition(":")[0] for name in NAMES} >= ENSEMBLES.keys()
 
@@ -139,21 +143,36 @@ def with_later_findings(table):
     return table.assign(place=table["site"], ulcer=None)
 
 
+def learn_from_photos(casebook, study):
+    """Returns an unsaved twin of the new revision's model."""
+    study.write_text(study.read_text(encoding="utf-8") + "[photos]\nlearn = true\n", encoding="utf-8")
+    with pytest.MonkeyPatch.context() as patch:
+        made_up_encoder(patch, study.parent / "encoder")
+        casebook.refit(study=study, method="precedent", validate=False, jobs=1)
+        cohort = with_photos(load_cohort(study))
+    return study_method("precedent", cohort).fit_cases(cohort.cases)
+
+
 def build(folder):
     """Returns the casebook, some new cases, and for each revision the diagnoses of an unsaved twin."""
     study = checklist_study(folder, more=SETTINGS)
     (folder / "model.json").write_text(shared_text(), encoding="utf-8")
     table = lesion_sheet(0, 60)
     table.loc[(table["histology"] == "nevus") & (table["site"] == "face"), "histology"] = "keratosis"
+    table["photo"] = table["lesion"] + ".jpg"
+    for row, (name, outcome) in enumerate(zip(table["photo"], table["histology"], strict=True)):
+        (folder / name).write_bytes(picture(row, outcome == "melanoma", signal=5))
+    study.write_text('image = "photo"\n' + study.read_text(encoding="utf-8"), encoding="utf-8")
     table.to_csv(folder / "lesions.csv", index=False)
     cohort, asked = load_cohort(study), new_cases(6).drop(columns="histology")
     asked.loc[4, ["streaks", "diameter"]] = asked.loc[5, ["veil", "site", "atypia", "cell form"]] = None
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", CasewiseWarning)
         casebook = quick_casebook(study, method=NAMES[0])
-        for name in NAMES[1:]:
+        for name in NAMES[1:-1]:
             casebook.refit(method=name, validate=name == "knn", jobs=1)
-        twins = [study_method(name, cohort).fit_cases(cohort.cases) for name in NAMES]
+        twins = [study_method(name, cohort).fit_cases(cohort.cases) for name in NAMES[:-1]]
+        twins.append(learn_from_photos(casebook, study))
     return casebook, asked, [twin.diagnose(read_new_cases(cohort.study, asked)) for twin in twins]
 
 

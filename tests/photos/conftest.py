@@ -5,7 +5,7 @@ import pytest
 
 from casewise import Casebook
 from tests.photos.made_up import made_up_encoder
-from tests.photos.units import write_unit
+from tests.photos.units import quick_revisions, write_unit
 
 
 @pytest.fixture(scope="session")
@@ -14,6 +14,7 @@ def unit(tmp_path_factory):
     folder = write_unit(tmp_path_factory.mktemp("illustrated"))
     with pytest.MonkeyPatch.context() as patch, warnings.catch_warnings(action="ignore"):
         seen = made_up_encoder(patch, folder / "encoder")
+        quick_revisions(patch)
         Casebook.create(folder / "study.toml", folder / "validated.casewise", jobs=1)
         Casebook.create(folder / "study.toml", folder / "unit.casewise", validate=False, jobs=1)
     assert len(seen) == 2 * 160
@@ -22,6 +23,7 @@ def unit(tmp_path_factory):
 
 @pytest.fixture
 def encoded(monkeypatch, tmp_path):
+    quick_revisions(monkeypatch)
     return made_up_encoder(monkeypatch, tmp_path / "encoder")
 
 

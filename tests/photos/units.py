@@ -1,12 +1,18 @@
 """A made-up unit whose photos tell more than its findings, for the tests of its casebook and pages."""
 
+import json
 import sqlite3
 from contextlib import closing
+from dataclasses import replace
 
 import numpy as np
 
+from casewise.api.jobs import Run
 from casewise.casebook.records.pictures import prepare_photo
+from casewise.casebook.revisions import fitting
+from casewise.errors import CasewiseError, collected_notices
 from casewise.photos import encoder
+from casewise.validation.splits.plan import Plan
 from tests.photos.made_up import cases_with_photos, picture
 
 STUDY = """table = "cases.csv"
@@ -43,6 +49,13 @@ def new_photo(seed=0, ill=True):
     return prepare_photo(picture(90_000 + seed, ill))
 
 
+def quick_revisions(monkeypatch):
+    """With one other opinion, no rules to browse, and a short validation."""
+    monkeypatch.setattr(fitting, "OTHER_OPINIONS", ("knn",))
+    monkeypatch.setattr(fitting, "_rules", lambda *_: ())
+    monkeypatch.setattr(fitting.Recipe, "plan", Plan(folds=5, repeats=1, learning_curve=False))
+
+
 def without_the_extra(monkeypatch):
     monkeypatch.setattr(encoder, "is_installed", lambda: False)
 
@@ -62,3 +75,20 @@ def photos_learned(casebook):
     """The ids of the cases whose photos the model in use holds."""
     table = casebook.model().cases_.table
     return set(table.ids[table.photos.known])
+
+
+def in_this_process(runner):
+    """Jobs then run at once, and so meet the stand-in encoder, which a worker process would not."""
+
+    def start(key, task, /, **arguments):
+        assert runner._tasks[task.__name__] is task
+        run = Run(key, task.__name__, arguments)
+        try:
+            with collected_notices():
+                result = task(**arguments, **runner._common, progress=lambda *_: None)
+            runner._runs[key] = replace(run, state="done", result=json.loads(json.dumps(result)))
+        except CasewiseError as fault:
+            runner._runs[key] = replace(run, state="failed", faults=tuple(fault.notices))
+        return runner._runs[key]
+
+    runner.start = start

@@ -11,6 +11,7 @@ from casewise.photos.encoder import open_encoder
 from casewise.photos.fetching import agree_to_fetch
 from casewise.reading.cohort import Cohort, Table, new_sheet
 from casewise.reading.photos import folder_of_photos
+from casewise.reading.sheet import Sheet
 from casewise.validation.run import Progress
 
 
@@ -32,7 +33,8 @@ def with_photos(
             remedy="Name that column as `image`.",
         )
     encoder = open_encoder(study.photos.encoder, files.folder)
-    folder = folder_of_photos(files.folder, files.folder / study.table if table is None else table)
+    is_own = table is None or isinstance(table, Sheet)  # which is the study's own, read already
+    folder = folder_of_photos(files.folder, files.folder / study.table if is_own else table)
     if files.within is not None:
         folder = replace(folder, within=files.within)
     photos = photos_of(study, cohort.sheet.take(cohort.rows - 1), folder, encoder, progress, remembered, jobs)

@@ -12,6 +12,7 @@ from pathlib import Path
 OWN = ".casewise"  # the hidden subfolder, by which such a folder is known
 CASEBOOK = ".casewise"  # the ending of a casebook
 LABEL = ".made-from.json"  # in each folder of results
+VECTORS = "photos"  # the kind of results that holds a study's encoded photos, and goes at any erasure
 _NOTES = "written"
 
 

@@ -23,11 +23,13 @@ from casewise.api.clinic.work_list import usual_recall
 from casewise.casebook.intake.consults import Taken
 from casewise.casebook.records.plans import read_plan
 from casewise.casebook.records.record import Record, Stale
+from casewise.casebook.revisions.new_photo import NO_PHOTO, NewPhoto
 from casewise.cases.text import find
 from casewise.diagnosis import wording
 from casewise.errors import InputError
 from casewise.methods.registry import COLLECT
 from casewise.notices import Notice, Place
+from casewise.photos.encoder import is_on_disk
 from casewise.stopping import Stopped, stopping_when
 from casewise.web.access import acting_casebook, acting_name
 from casewise.web.base import done, go_to, wants_json
@@ -75,6 +77,7 @@ def edit(number: int) -> ResponseReturnValue:
         "action": record.plan.action,
         "recall": record.due.day if record.due and record.due.what == "visit" else None,
         "note": record.plan.note,
+        "without_photo": record.seen and record.seen.photo == "left out",
     }
     return _page(filled | {key: [str(value or "")] for key, value in own.items()}, _Subject(record))
 
@@ -142,6 +145,7 @@ def save() -> ResponseReturnValue:
 
     casebook, id, own_call = acting_casebook(), form.get("id", ""), form.get("own_call")
     shared: dict[str, Any] = {"photos": [*photos.values()], "model": form.get("revision", "")}
+    shared["without_photo"] = "without_photo" in form
     shared["aided"] = bool(form.get("aided"))
     try:
         if "action" in form:  # the date is always filled in, and counts only for a follow-up
@@ -219,10 +223,21 @@ def _page(filled: Filled, subject: _Subject, unsaved: Mapping[str, Any] | None =
         record=subject.record,
         later=subject.later,
         usual_recall=usual_recall(),
+        has_encoder=adviser.revision.photos and is_on_disk(adviser.in_use.then.study.photos.encoder),
         unsaved=unsaved,
         calls=_calls(adviser),
         **_answer(adviser, filled, subject),
     )
+
+
+def _photo(adviser: Adviser, filled: Filled, subject: _Subject) -> tuple[NewPhoto, bool]:
+    """The one that the model is given, and whether that would be one which the server no longer holds."""
+    in_use, record = adviser.in_use, None if subject.later else subject.record
+    if record and subject.deciding:
+        return in_use.photo_as_saved(record), False
+    held = [currently_served().photos.get(acting_name(), key) for key in filled.get("photo", [])[:1]]
+    photo = in_use.photo([*filter(None, held)], record, any(filled.get("without_photo", [])))
+    return photo, bool(in_use.revision.photos and held and photo is NO_PHOTO)
 
 
 def _answer(adviser: Adviser, filled: Filled, subject: _Subject, hurry: bool = False) -> dict[str, Any]:
@@ -252,8 +267,9 @@ def _answer(adviser: Adviser, filled: Filled, subject: _Subject, hurry: bool = F
         if not subject.may_be_answered:
             assessed, notes = adviser.check(cells)
             return values | {"assessed": assessed, "notes": notes}
+        photo, values["photo_is_lost"] = _photo(adviser, filled, subject)
         with stopping_when(client_has_left):
-            given = adviser.answer(cells, hurry, record.course[: subject.visit - 1] if record else ())
+            given = adviser.answer(cells, hurry, record.course[: subject.visit - 1] if record else (), photo)
     except Stopped:
         raise RequestTimeout from None  # nobody reads it: the page has asked again, or is closed
     except InputError as refusal:

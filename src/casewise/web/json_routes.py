@@ -255,7 +255,8 @@ def _visit_number(body: Mapping[str, Any]) -> int | None:
 
 def _revision(revision: Revision) -> dict[str, Any]:
     names = ("number", "method", "made", "cases", "figures", "cautions")
-    return {name: getattr(revision, name) for name in names}
+    # No photo comes with these requests.
+    return {name: getattr(revision, name) for name in names} | {"figures": revision.figures_without_photos}
 
 
 def _cells(form: Form, findings: dict[str, Any]) -> dict[str, str]:

@@ -13,8 +13,10 @@ from casewise.api.workspace.folder import Folder
 from casewise.errors import InputError
 from casewise.notices import Notice
 from casewise.output.files import staged
-from casewise.output.written import LABEL
-from casewise.reading.study_files import OpenStudy
+from casewise.output.written import LABEL, VECTORS
+from casewise.reading.photos import named_photos
+from casewise.reading.sheet import Sheet
+from casewise.reading.study_files import OpenStudy, StudyFiles
 
 ENDINGS = {  # of a folder's name, for each kind of job
     "preview": "held-out",
@@ -24,6 +26,7 @@ ENDINGS = {  # of a folder's name, for each kind of job
     "rules": "rules",
     "test": "test",
     "answers": "answers",
+    VECTORS: "photo-vectors",  # never finished, so that every job of the study takes it up
 }
 HELD_OUT = "held-out.json"  # a preview's answers at every aim, which its casebook reuses
 
@@ -98,13 +101,17 @@ def begin(folder: Folder, subject: str, kind: str, fingerprint: str, aim: float 
     return results
 
 
-def fingerprint_of(opened: OpenStudy, checksum: str) -> str:
-    """Changes with whatever shapes a study's results, but not its comments. `checksum` is the table's."""
+def fingerprint_of(opened: OpenStudy, sheet: Sheet) -> str:
+    """Changes with whatever shapes a study's results, but not its comments."""
     study, files = opened
     named = [entry.rules for entry in study.compare.values() if entry.rules]
     named += [grammar for own in study.methods.values() if (grammar := str(own.get("grammar", "")))]
     named += filter(None, [study.dictionary])
-    digest = hashlib.sha256(json.dumps([__version__, study.model_dump(mode="json"), checksum]).encode())
+    digest = hashlib.sha256(json.dumps([__version__, study.model_dump(mode="json"), sheet.checksum]).encode())
     for path in filter(Path.is_file, map(files.path, named)):
         digest.update(path.read_bytes())
+    if study.photos.learn and study.image and study.image in sheet:
+        home = StudyFiles(files.path(study.table).parent, within=files.within)
+        photos = named_photos(sheet[study.image], study.unknown, home).found
+        digest.update(json.dumps([[path.name, path.stat().st_size] for path in photos]).encode())
     return digest.hexdigest()

@@ -10,16 +10,25 @@ import numpy as np
 import pandas as pd
 
 from casewise.api.clinic.verdicts import Verdict
+from casewise.api.photos import with_photos
 from casewise.api.rules import find_rules
 from casewise.api.validate import validate
 from casewise.api.workspace.aims import aims_of
 from casewise.api.workspace.folder import Folder
+from casewise.api.workspace.photo_learning import (
+    as_if_learning,
+    encoder_lacks,
+    encoder_of,
+    kept_vectors,
+    write_gallery,
+)
 from casewise.api.workspace.results import HELD_OUT, Results, begin, fingerprint_of, latest_results
 from casewise.api.workspace.study_file import StudyFile
 from casewise.api.workspace.whole_table import readable, without_unreadable
 from casewise.casebook.casebook import Casebook, account_name
 from casewise.casebook.creation import create_file
 from casewise.casebook.folder.tables import marks_in
+from casewise.casebook.records.encoding import Remembered
 from casewise.casebook.revisions.fitting import THE_MODEL, Recipe, validate_ahead
 from casewise.diagnosis import wording
 from casewise.diagnosis.diagnosis import Diagnosis
@@ -28,7 +37,8 @@ from casewise.methods.registry import DEFAULT_METHOD
 from casewise.notices import PAGE, Notice
 from casewise.output.files import staged
 from casewise.output.spreadsheet import write_csv
-from casewise.output.written import LABEL
+from casewise.output.written import LABEL, VECTORS
+from casewise.photos.fetching import fetch_encoder
 from casewise.reading.audit.audit import audit_study
 from casewise.reading.cohort import Cohort, load_cohort, own_sheet
 from casewise.reading.study import Study
@@ -48,7 +58,7 @@ ERASED = Notice("A patient was erased meanwhile, so this was not kept. Start it 
 
 def preview_study(root: str, study: str, jobs: int | None, progress: Progress) -> str:
     """Validate the casebook's own method and nothing else: enough to choose an aim."""
-    with _study_job(root, study, "preview", None, progress) as (job, cohort, results):
+    with _study_job(root, study, "preview", None, jobs, progress) as (job, cohort, results):
         held_out = job.folder.path(f"{results.name}/{HELD_OUT}")
         validation = validate_ahead(cohort, held_out, jobs, job.progress)
         return results.finish(job.folder, _summary(validation, _audit_warnings(cohort)))
@@ -58,19 +68,40 @@ def validate_study(
     root: str, study: str, protocol: str, jobs: int | None, progress: Progress, aim: float | None = None
 ) -> str:
     """The full report, with the casebook's method at `aim`."""
-    with _study_job(root, study, protocol, aim, progress) as (job, cohort, results):
+    with _study_job(root, study, protocol, aim, jobs, progress) as (job, cohort, results):
         opened, out = OpenStudy(_aimed(cohort.study, aim), cohort.files), job.folder.path(results.name)
         validation = validate(
-            opened, cohort.sheet, out=out, protocol=protocol, jobs=jobs, progress=job.progress
+            opened,
+            cohort.sheet,
+            out=out,
+            protocol=protocol,
+            jobs=jobs,
+            progress=job.progress,
+            vectors=job.vectors,
         )
         return results.finish(job.folder, _summary(validation, _audit_warnings(cohort)))
 
 
 def seek_rules(root: str, study: str, jobs: int | None, progress: Progress) -> str:
-    with _study_job(root, study, "rules", None, progress) as (job, cohort, results):
+    with _study_job(root, study, "rules", None, jobs, progress) as (job, cohort, results):
         opened, out = OpenStudy(cohort.study, cohort.files), job.folder.path(results.name)
         find_rules(opened, cohort.sheet, out=out, jobs=jobs, progress=job.progress)
         return results.finish(job.folder, {"opening": [], "warnings": []})
+
+
+def look_at_photos(root: str, study: str, may_fetch: bool, jobs: int | None, progress: Progress) -> None:
+    """Encode the photos and rank them, whether or not the study will learn from them."""
+    with _Job(root, progress) as job:
+        file = StudyFile(job.folder, study)
+        opened = as_if_learning(file.opened())
+        if may_fetch and encoder_lacks(job.folder, opened.study) == "fetch":
+            fetch_encoder(opened.study.photos.encoder)
+        with collected_notices():  # they are told when the study is tested
+            sheet = job.folder.admitted(own_sheet(opened), opened.study)
+            cohort = load_cohort(opened, sheet, all_columns=True)
+        fingerprint = fingerprint_of(opened, sheet)
+        with job.encoding(study, opened) as home:
+            write_gallery(home, file, with_photos(cohort, job.progress, job.vectors, jobs=jobs), fingerprint)
 
 
 def make_casebook(
@@ -82,8 +113,11 @@ def make_casebook(
         with collected_notices():
             sheet = own_sheet(opened)
         preview = latest_results(folder, study, seen).get("preview")
-        if preview is None or fingerprint_of(opened, folder.admitted(sheet, opened.study).checksum) != seen:
+        if preview is None or fingerprint_of(opened, folder.admitted(sheet, opened.study)) != seen:
             raise InputError(CHANGED)
+        if opened.study.photos.learn:
+            with job.encoding(study, opened):
+                pass  # the preview has encoded them
         with collected_notices() as warnings:
             create_file(
                 folder.path(name),
@@ -92,6 +126,7 @@ def make_casebook(
                 Recipe(sensitivity=aim),
                 sheet=sheet,
                 held_out=folder.path(f"{preview.name}/{HELD_OUT}"),
+                remembered=job.vectors,
                 skip_bad_photos=True,
                 jobs=jobs,
                 progress=job.progress,
@@ -118,7 +153,9 @@ def answer_table(root: str, casebook: str, table: str, jobs: int | None, progres
         sheet, faults = readable(book.study, folder.path(table))
         answers = [
             _unanswered(diagnosis, faults[row]) if row in faults else _answer_in_words(diagnosis)
-            for row, diagnosis in zip(sheet.case_rows.tolist(), book.diagnose(sheet), strict=True)
+            for row, diagnosis in zip(
+                sheet.case_rows.tolist(), book.diagnose(sheet, progress=job.progress), strict=True
+            )
         ]
         tally = pd.Series([answer["answer"] for answer in answers]).value_counts()
         summary = {
@@ -159,6 +196,7 @@ class _Job:
     def __init__(self, root: str, progress: Progress) -> None:
         self.folder, self._progress = Folder(Path(root)), progress
         self.made: Path | None = None
+        self.vectors: Remembered = {}
         self._erased_before = marks_in(self.folder.root)
 
     def __enter__(self) -> Self:
@@ -192,18 +230,31 @@ class _Job:
             if not label.exists():  # also if the job was cancelled, or failed because its files went
                 raise Stopped
 
+    @contextmanager
+    def encoding(self, study: str, opened: OpenStudy) -> Iterator[Path]:
+        """Loads the study's `vectors`, and keeps those that the block adds. Yields their folder."""
+        encoder = encoder_of(self.folder, opened.study)
+        with self.writing(study, VECTORS) as results:
+            home = self.folder.path(results.name)
+            with kept_vectors(home, encoder) as self.vectors:
+                yield home
+
     def _someone_was_erased(self) -> bool:
         return bool(marks_in(self.folder.root) - self._erased_before)
 
 
 @contextmanager
 def _study_job(
-    root: str, study: str, kind: str, aim: float | None, progress: Progress
+    root: str, study: str, kind: str, aim: float | None, jobs: int | None, progress: Progress
 ) -> Iterator[tuple[_Job, Cohort, Results]]:
     with _Job(root, progress) as job:
         opened = StudyFile(job.folder, study).opened()
-        cohort = load_cohort(opened, job.folder.admitted(own_sheet(opened), opened.study), all_columns=True)
-        with job.writing(study, kind, fingerprint_of(opened, cohort.checksum), aim) as results:
+        sheet = job.folder.admitted(own_sheet(opened), opened.study)
+        cohort, fingerprint = load_cohort(opened, sheet, all_columns=True), fingerprint_of(opened, sheet)
+        if opened.study.photos.learn and kind != "rules":
+            with job.encoding(study, opened):
+                cohort = with_photos(cohort, job.progress, job.vectors, jobs=jobs)
+        with job.writing(study, kind, fingerprint, aim) as results:
             yield job, cohort, results
 
 
@@ -235,9 +286,18 @@ def _summary(validation: Validation, others: Iterable[Notice]) -> dict[str, Any]
     has_slider = bool(validation.record.at_aims)
     return {
         "aims": aims_of(validation) if has_slider else None,
+        "photos": _photo_gain(validation),
         "opening": [] if has_slider else findings(View(validation)),
         "warnings": _stored([*validation.doubts, *cautions, *validation.remarks, *others]),
     }
+
+
+def _photo_gain(validation: Validation) -> dict[str, float] | None:
+    found: Any = validation.results["photos"]
+    if not found:
+        return None
+    areas = {key: own["value"] for key in ("with_photo", "without_photo") if (own := found[key]["auroc"])}
+    return {"cases": found["cases"], "counted": found["statuses"].get("counted", 0), **areas}
 
 
 def _answer_in_words(diagnosis: Diagnosis) -> dict[str, Any]:
@@ -247,9 +307,13 @@ def _answer_in_words(diagnosis: Diagnosis) -> dict[str, Any]:
         "answer": diagnosis.headline,
         "risk": diagnosis.risk,
         "risk_in_words": wording.risk_sentence(diagnosis) or "",
-        "reasons": " ".join([*wording.basis(diagnosis), *wording.reasons(diagnosis)]),
+        "reasons": " ".join([*wording.basis(diagnosis), *wording.reasons(diagnosis), *_of_photo(diagnosis)]),
         "cautions": " ".join(caution for caution, _ in wording.cautions(diagnosis)),
     }
+
+
+def _of_photo(diagnosis: Diagnosis) -> list[str]:
+    return [sentence.worded(PAGE)] if (sentence := wording.photo_sentence(diagnosis)) else []
 
 
 def _unanswered(diagnosis: Diagnosis, faults: Iterable[Notice]) -> dict[str, Any]:
@@ -274,6 +338,7 @@ TASKS = (
     preview_study,
     validate_study,
     seek_rules,
+    look_at_photos,
     make_casebook,
     try_on_table,
     answer_table,

@@ -1,5 +1,6 @@
 """A folder with its studies, casebooks and running jobs."""
 
+import shutil
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
@@ -15,13 +16,14 @@ from casewise.api.jobs import Run, Runner
 from casewise.api.workspace import columns, outcome, roles, tasks
 from casewise.api.workspace.dropped import Dropped
 from casewise.api.workspace.folder import Folder
+from casewise.api.workspace.photo_learning import encoder_of
 from casewise.api.workspace.questions import Questions
 from casewise.api.workspace.results import ENDINGS, Results, fingerprint_of, latest_results, results_of
 from casewise.api.workspace.study_file import StudyFile
 from casewise.api.workspace.table import Tables
 from casewise.errors import InputError, MachineError, refuse
 from casewise.output.files import make_folder, require_writable
-from casewise.output.written import CASEBOOK, OWN
+from casewise.output.written import CASEBOOK, OWN, VECTORS
 from casewise.reading.cohort import Cohort, cohort_from
 from casewise.reading.tables import TABLES, is_dictionary
 from casewise.validation.splits.plan import PROTOCOLS
@@ -129,6 +131,9 @@ class Workspace:
         for kind in ("casebook", *ENDINGS):
             self._stop(f"{name}/{kind}")
             self.runner.forget(f"{name}/{kind}")
+        for results in results_of(self.folder, name):
+            if results.kind == VECTORS:
+                shutil.rmtree(self.folder.path(results.name), ignore_errors=True)
         self.folder.remove(name)
         self._doubted.pop(name, None)
         for unread in files & {*self.contents().tables} & self.folder.copies():
@@ -193,6 +198,8 @@ class Workspace:
             raise InputError("This study cannot be tested by {kind!r}.", kind)
         if unanswered := self.unanswered(study):
             raise InputError("First say whether you will know these when you consult: {names!r}.", unanswered)
+        if study.stated.photos.learn and kind != "rules":
+            encoder_of(self.folder, study.stated)
         found = self.results(study)
         aim = _aims(found).get(stop) if kind in PROTOCOLS else None
         if kind in found and found[kind].aim == aim:
@@ -207,6 +214,11 @@ class Workspace:
             self.runner.start(
                 key, tasks.seek_rules if kind == "rules" else tasks.preview_study, study=study.name
             )
+
+    def look_at_photos(self, study: StudyFile, may_fetch: bool) -> None:
+        self.runner.start(
+            f"{study.name}/{VECTORS}", tasks.look_at_photos, study=study.name, may_fetch=may_fetch
+        )
 
     def card(self, study: StudyFile) -> str | None:
         """The score card that was last learned for this study."""
@@ -247,7 +259,7 @@ class Workspace:
             self.runner.wait(key)
 
     def _fingerprint(self, study: StudyFile) -> str:
-        return fingerprint_of(study.opened(), self.tables.sheet(study).checksum)
+        return fingerprint_of(study.opened(), self.tables.sheet(study))
 
 
 def _one_or_two(uploads: Sequence[tuple[str, IO[bytes]]]) -> Sequence[tuple[str, IO[bytes]]]:

@@ -23,7 +23,15 @@ from casewise.casebook.records.erased import Erased
 from casewise.casebook.records.ledger import open_ledger
 from casewise.errors import MachineError, collected_notices, noted
 from casewise.output.files import staged
-from casewise.output.written import CASEBOOK, LABEL, OWN, drop_stale_notes, open_folder_of, written_in
+from casewise.output.written import (
+    CASEBOOK,
+    LABEL,
+    OWN,
+    VECTORS,
+    drop_stale_notes,
+    open_folder_of,
+    written_in,
+)
 from casewise.reading.patients import with_patients
 from casewise.reading.photos import named_photos
 from casewise.reading.sheet import Sheet
@@ -206,6 +214,8 @@ class _SweepPlanner:
             label = json.loads((batch / LABEL).read_bytes())
             if (label["subject"], label["kind"]) == (self.leaving.path.resolve().name, "test"):
                 return True  # its report shows precedents
+            if label["kind"] == VECTORS:
+                return True  # nothing in it says whose each vector is
             tables = [study.table for study in self.studies if study.path.name == label["subject"]]
             return bool(self.holding & {*tables, self.root / (label["summary"] or {}).get("table", "")})
         return False

@@ -215,7 +215,7 @@ form.addEventListener("input", ({ target }) => {
   if (target.name === "action" && !recall.value) recall.value = recall.defaultValue;
   notes.replaceChildren();
   keepDraft();
-  if (target.closest(".fields")) update({ delay: target.type === "text" ? TYPING_PAUSE_MS : 0 });
+  if (target.closest(".fields, .without-photo")) update({ delay: target.type === "text" ? TYPING_PAUSE_MS : 0 });
 });
 
 form.addEventListener("click", (event) => {
@@ -225,6 +225,7 @@ form.addEventListener("click", (event) => {
     removePhoto(target.closest("li").querySelector("input").value);
     update();
   }
+  if (target.closest("[data-toggles-photo]")) byId("without-photo")?.click();
   const link = target.closest(".next a");
   if (!link) return;
   event.preventDefault();

@@ -18,6 +18,7 @@ from casewise.web.workspace import (
     column_routes,
     form_routes,
     home_routes,
+    photo_routes,
     question_routes,
     rescue_routes,
     result_routes,
@@ -41,6 +42,7 @@ def create_app(workspace: Workspace, on_tablets: Callable[[str, str], None] = la
         question_routes,
         column_routes,
         checklist_routes,
+        photo_routes,
         result_routes,
         rescue_routes,
     ):

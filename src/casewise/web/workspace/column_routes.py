@@ -117,6 +117,9 @@ def add_photos(name: str) -> ResponseReturnValue:
     study = workspace.study(name)
     sent = uploads()
     kept = photos.receive(study, workspace.tables.sheet(study), sent)
+    if kept and study.stated.photos.learn:  # the user has vouched only for those that were there
+        with workspace.editing(name) as edited:
+            edited.put("photos", "learn", value=None)
     if request.accept_mimetypes.best == "application/json":
         return {"kept": kept}
     flash(f"Added {kept:,} of {counted(len(sent), 'photo')}. Any others were not missing.")

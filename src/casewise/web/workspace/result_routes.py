@@ -5,11 +5,13 @@ from urllib.parse import quote
 from flask import Blueprint, redirect, render_template, request, url_for
 from flask.typing import ResponseReturnValue
 
+from casewise.api.workspace.photo_learning import NeedsEncoder
 from casewise.api.workspace.results import results_of
 from casewise.api.workspace.workspace import CASEBOOK, kinds_for
 from casewise.cases.text import find
 from casewise.errors import InputError
 from casewise.notices import Notice
+from casewise.output.written import VECTORS
 from casewise.web.workspace.casebooks import PREFIX
 from casewise.web.workspace.shared import current_workspace, progress_of, result_file, sent_back
 from casewise.web.workspace.trade_off import TradeOff
@@ -49,7 +51,11 @@ def start(name: str, kind: str) -> ResponseReturnValue:
         try:
             workspace.start(workspace.study(name), kind, stop)
         except InputError as fault:
-            return sent_back(fault, "columns.columns")
+            return sent_back(
+                fault, "photo_step.page" if isinstance(fault, NeedsEncoder) else "columns.columns"
+            )
+    if kind == VECTORS:
+        return redirect(url_for("photo_step.page", name=name), 303)
     anchor = None if kind in ("preview", "casebook") else kind
     return redirect(url_for(".results", name=name, stop=stop, _anchor=anchor), 303)
 
