@@ -57,7 +57,7 @@ def _own(text):
 
 @dataclass(frozen=True)
 class Page:
-    endpoint: str | None
+    status: int
     address: str
     markup: str
     is_whole: bool  # or a reply to a page's script
@@ -74,7 +74,6 @@ class Walker(Visitor):
         network.certificates = {HOST: own_certificate(casebook.path, HOST)}
         app.after_request(lambda response: self.endpoints.add(request.endpoint) or response)
         self.served, self._language = app.extensions["served"], language
-        self._routes = app.url_map.bind("localhost")
         super().__init__(casebook, app=app)
 
     def reload(self):
@@ -87,13 +86,11 @@ class Walker(Visitor):
             if response.mimetype == "text/html" or told.keys() & {"html", "error"}:
                 notes = [told.get("error", ""), *(told.get("notes") or {}).values()]
                 shown = "".join([told.get("html", ""), *(f"<p>{escape(note)}</p>" for note in notes)])
-                endpoint = self._endpoint(asked.path, asked.method)
-                self.pages.append(Page(endpoint, asked.full_path, shown if told else response.text, not told))
+                self.pages.append(
+                    Page(response.status_code, asked.full_path, shown if told else response.text, not told)
+                )
             response.close()
         return super()._followed(response)
-
-    def _endpoint(self, path, method="GET"):
-        return self._routes.match(path, method)[0] if self._routes.test(path, method) else None
 
     def _rules(self, method):
         rules = self.app.url_map.iter_rules()
@@ -159,6 +156,23 @@ def _kind(address):
     return re.sub(r"\d+|=[^&]*", "", address.partition("#")[0])
 
 
+def distinct(pages):
+    """The whole pages that have a kind of element, or a long word, that none before them had."""
+    seen = set()
+    for page in pages:
+        if page.is_whole:
+            main = html.fromstring(page.markup).find(".//main")
+            places = {(*_name(own.getparent()), *_name(own)) for own in main.iter("*")}
+            new = {*places, *re.findall(r"[^\W\d]{14,}", main.text_content())} - seen
+            seen |= new
+            if new:
+                yield page
+
+
+def _name(element):
+    return element.tag, element.get("class")
+
+
 def _table(seed, n):
     sheet = lesion_sheet(seed, n).drop(columns="call")
     return sheet.map(lambda cell: theirs(cell) if isinstance(cell, str) else cell).rename(columns=theirs)
@@ -178,6 +192,11 @@ def own_casebook(folder):
         return Casebook.create(
             folder / "study.toml", folder / _own("<unit>.casewise"), sensitivity=0.85, jobs=1
         )
+
+
+def form_casebook(form, folder):
+    with _as_their_account():
+        return Casebook.start(form, folder / f"{theirs(form)}.casewise")
 
 
 def staff(walker):
@@ -202,8 +221,8 @@ def consults(walker):
         BLAND | {"streaks": "irregular"},
     ]
     for cells in ({}, BLAND, SUSPICIOUS, *odd):
-        walker.post("/answer", walker.typed(cells))
-    walker.post("/", walker.typed(SUSPICIOUS))
+        for address in ("/answer", "/"):
+            walker.post(address, walker.typed(cells))
     photo = walker.upload("/hold-photo", "photo", theirs("mole"), photo_file(1)).json["key"]
     walker.get(f"/unsaved-photo?key={photo}")
     missed = walker.consult("A1", BLAND, own_call=f"not {melanoma}", action="discharge", photo=photo)
@@ -351,8 +370,7 @@ def working_life(casebook, language):
 
 def first_day(form, folder, language):
     """A casebook from a shipped form, whose words are ours."""
-    with _as_their_account():
-        walker = Walker(Casebook.start(form, folder / f"{theirs(form)}.casewise"), language)
+    walker = Walker(form_casebook(form, folder), language)
     try:
         fields = walker.served.adviser().form.findings
         cells = {field.name: field.options[-1] if field.options else "50" for field in fields}

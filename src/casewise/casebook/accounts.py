@@ -13,8 +13,10 @@ from casewise.casebook.database import now, transaction
 from casewise.casebook.records.events import log
 from casewise.cases.text import spelling_key, tidy
 from casewise.errors import InputError
+from casewise.notices import Notice, phrase
 
 ROLES = ("clinician", "admin")
+ROLE_NAMES = {"clinician": Notice("role-clinician"), "admin": Notice("role-admin")}
 SHORTEST_PASSWORD = 8
 LONGEST_NAME = 80
 ACCOUNT_TABLES = ("users", "tokens")
@@ -61,7 +63,7 @@ class Accounts:
             )
             if not added.rowcount:
                 raise InputError("There is already a user {name!r}.", name)
-            log(database, self._by, "user added", detail=f"{name}, {role}")
+            log(database, self._by, "user added", detail=phrase("trail-list", [name, ROLE_NAMES[role]]))
 
     def set_password(self, name: str, password: str) -> None:
         """This signs the user out everywhere."""
@@ -77,7 +79,12 @@ class Accounts:
         with transaction(self._path, write=True) as database:
             name = _stored_name(database, "user", name)
             database.execute("UPDATE users SET role = ? WHERE name = ?", (role, name))
-            log(database, self._by, "role changed", detail=f"{name}, {role}")
+            log(
+                database,
+                self._by,
+                "role changed",
+                detail=phrase("trail-list", [name, ROLE_NAMES[role]]),
+            )
 
     def remove(self, name: str) -> None:
         self._remove("user", name)
@@ -105,7 +112,12 @@ class Accounts:
             )
             if not added.rowcount:
                 raise InputError("There is already a token {name!r}. Revoke it, or use another name.", name)
-            log(database, self._by, "token added", detail=name if keeps_consults else f"{name}, answers only")
+            log(
+                database,
+                self._by,
+                "token added",
+                detail=name if keeps_consults else phrase("trail-answers-only", name),
+            )
         return secret
 
     def remove_token(self, name: str) -> None:

@@ -35,6 +35,7 @@ from casewise.casebook.records.modes import choose_mode
 from casewise.casebook.revisions.revision import list_revisions, stored_models
 from casewise.cases.text import counted
 from casewise.errors import InputError, warn
+from casewise.notices import phrase
 from casewise.output.files import make_folder, make_private, require_writable, scratch_folder
 from casewise.output.written import note_written
 from casewise.validation.run import Progress
@@ -141,7 +142,7 @@ def restore(
             enforce(draft, user, Erased(lasting.erased or ()), jobs, progress)
             with open_ledger(draft, user, write=True) as ledger:
                 ledger.renew_stamp()
-                ledger.log("restored", detail=f"from a backup with {plan.backup}")
+                ledger.log("restored", detail=_restored(plan.backup))
             aside = dated_name(aside_in, path.stem + _REPLACED) if path.exists() else None
             if plan.replaced is None or aside is None:
                 _swap(draft, path, aside)
@@ -156,6 +157,11 @@ def backups_beside(path: Path) -> list[Path]:
     """The pages' backups of a casebook, and the files that its restores set aside."""
     set_aside = path.parent.glob(f"{glob.escape(path.stem)}{_REPLACED}-*{SUFFIX}")
     return sorted([*backup_folder(path).glob(f"*{SUFFIX}"), *set_aside])
+
+
+def _restored(backup: CasebookSummary) -> str:
+    counts = phrase("trail-cases", backup.cases), phrase("trail-waiting", backup.waiting)
+    return phrase("trail-restored", *counts, backup.changed[:10], backup.changed[11:16])
 
 
 def backup_folder(path: Path) -> Path:

@@ -18,6 +18,7 @@ from casewise.casebook.revisions.fitting import Draft, Recipe, draft_revision
 from casewise.casebook.revisions.revision import use_revision, write_revision
 from casewise.errors import InputError, warn
 from casewise.methods.registry import DEFAULT_METHOD, fixed_methods, study_method
+from casewise.notices import phrase
 from casewise.output.files import require_writable
 from casewise.output.written import open_folder_of
 from casewise.photos.encoder import open_encoder
@@ -128,7 +129,7 @@ def _new_ledger(
         erased.write(database)
         yield ledger
         use_revision(database, write_revision(database, draft))
-        ledger.log("created", detail="revision 1, in use")
+        ledger.log("created", detail=phrase("trail-in-use", 1))
         _keep_accounts(path, ledger)
 
 

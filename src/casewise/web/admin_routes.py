@@ -4,7 +4,7 @@ from flask import Blueprint, Response, abort, g, render_template, request, send_
 from flask.typing import ResponseReturnValue
 
 from casewise.api.clinic.trail import action_words, mentioning
-from casewise.casebook.accounts import Accounts
+from casewise.casebook.accounts import ROLE_NAMES, Accounts
 from casewise.casebook.erasing import erase_everywhere
 from casewise.casebook.erasure.removal import Target
 from casewise.casebook.export import export_archive
@@ -22,7 +22,6 @@ from casewise.web.language import reader
 from casewise.web.layout import NUMBER, current_casebook, currently_served, paged
 
 MOST_EVENTS = 5000  # on the page; an export has them all
-ROLES = {"clinician": Notice("clinician"), "admin": Notice("admin")}
 
 routes = Blueprint("admin", __name__)
 
@@ -34,7 +33,7 @@ def users(new_token: str | None = None) -> ResponseReturnValue:
         return go_to("account.first_admin")
     accounts = current_casebook().accounts
     return render_template(
-        "users.html", users=accounts.users(), tokens=accounts.tokens(), new_token=new_token, roles=ROLES
+        "users.html", users=accounts.users(), tokens=accounts.tokens(), new_token=new_token, roles=ROLE_NAMES
     )
 
 
@@ -43,7 +42,7 @@ def users(new_token: str | None = None) -> ResponseReturnValue:
 def add_user() -> ResponseReturnValue:
     name, role = request.form.get("name", ""), request.form.get("role", "")
     _accounts().add(name, role, new_password() if "password" in request.form else None)
-    return _changed(Notice("Added {name} as {role}.", name, ROLES[role]))
+    return _changed(Notice("Added {name} as {role}.", name, ROLE_NAMES[role]))
 
 
 @routes.post("/change-user")
@@ -57,7 +56,7 @@ def change_user() -> ResponseReturnValue:
         return _changed(Notice("Removed {name}, who is now signed out.", name))
     if "role" in request.form:
         accounts.set_role(name, request.form["role"])
-        return _changed(Notice("The role of {name} is now {role}.", name, ROLES[request.form["role"]]))
+        return _changed(Notice("The role of {name} is now {role}.", name, ROLE_NAMES[request.form["role"]]))
     accounts.set_password(name, new_password())
     return _changed(Notice("Changed the password of {name}.", name))
 

@@ -11,7 +11,7 @@ from casewise.casebook.records.erased import Erased, Kind, Mark
 from casewise.casebook.records.ledger import AMONG, Ledger, id_key
 from casewise.casebook.records.record import NoRecord, Record
 from casewise.casebook.records.stored_study import cell_in
-from casewise.cases.text import counted
+from casewise.notices import phrase
 
 
 def marks_of(ledger: Ledger, records: Sequence[Record], patient: str | None) -> Erased:
@@ -83,5 +83,5 @@ def readmit(ledger: Ledger, subjects: Collection[str]) -> int:
     ledger.database.execute(f"DELETE FROM erased WHERE subject {AMONG}", [json.dumps([*subjects])])
     scrub(ledger.database, "erased")
     del ledger.erased
-    ledger.log("readmitted", detail=counted(count, "erased record"))
+    ledger.log("readmitted", detail=phrase("trail-readmitted", count))
     return count

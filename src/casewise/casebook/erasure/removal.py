@@ -39,11 +39,11 @@ from casewise.casebook.revisions.revision import (
     write_revision,
 )
 from casewise.cases.findings import value_text
-from casewise.cases.text import counted, spelling_key
+from casewise.cases.text import spelling_key
 from casewise.catalogue import CATALOGUE
 from casewise.cells.cells import members_of
 from casewise.errors import InputError, warn
-from casewise.notices import Notice, together
+from casewise.notices import Notice, phrase, together
 from casewise.validation.run import Progress
 
 
@@ -334,4 +334,5 @@ def _remove(ledger: Ledger, traces: _Traces, drafts: Sequence[Draft | None]) -> 
     scrub(database, "studies")
     swap_revisions(ledger, [revision for revision, _ in traces.refits], drafts)
     ledger.renew_stamp()
-    ledger.log("erased", detail=f"{counted(summary.cases, 'case')}, {counted(summary.consults, 'consult')}")
+    counts = Notice("trail-cases", summary.cases), Notice("trail-consults", summary.consults)
+    ledger.log("erased", detail=phrase("trail-list", counts))

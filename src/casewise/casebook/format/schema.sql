@@ -52,7 +52,8 @@ CREATE TABLE events (
     record INTEGER,
     detail TEXT NOT NULL,
     id TEXT,  -- of a discarded consult
-    patient TEXT  -- a digest of its patient, by which an erasure finds this line
+    patient TEXT,  -- a digest of its patient, by which an erasure finds this line
+    notice TEXT  -- JSON, in place of a detail that has words of ours. Up to format 3, `detail` held their English.
 );
 
 -- Each change of how the casebook runs. Before the first, it is live.

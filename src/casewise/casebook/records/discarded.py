@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from casewise.casebook.records.ledger import Ledger
 from casewise.casebook.records.record import Record
 from casewise.cases.text import spelling_key
+from casewise.notices import phrase
 
 
 @dataclass(frozen=True)
@@ -21,8 +22,9 @@ def patient_digest(patient: str) -> str:
 
 def log_discard(ledger: Ledger, record: Record) -> None:
     first = record.entries[0]
-    by = f" by {first.user}" if first.user else ""
-    ledger.log("discarded", record.number, f"saved{by} on {first.time[:10]}")
+    day = first.time[:10]
+    saved = phrase("trail-saved-by", first.user, day) if first.user else phrase("trail-saved", day)
+    ledger.log("discarded", record.number, saved)
     query = "UPDATE events SET id = ?, patient = ? WHERE number = last_insert_rowid()"
     ledger.database.execute(query, [record.id, record.patient and patient_digest(record.patient)])
 

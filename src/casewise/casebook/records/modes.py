@@ -8,9 +8,15 @@ from casewise.casebook.database import now
 from casewise.casebook.records.events import log
 from casewise.cases.text import find
 from casewise.errors import InputError
+from casewise.notices import phrase
 
 Mode = Literal["live", "call first", "silent"]
 MODES: tuple[Mode, ...] = get_args(Mode)
+_NAMES = {
+    "live": phrase("mode-live"),
+    "call first": phrase("mode-call-first"),
+    "silent": phrase("mode-silent"),
+}
 
 
 class Period(NamedTuple):
@@ -47,4 +53,4 @@ def choose_mode(database: sqlite3.Connection, user: str | None, mode: str) -> No
             "SELECT seq, ?, ? FROM sqlite_sequence WHERE name = 'entries'",
             (now(), chosen),
         )
-        log(database, user, "mode chosen", detail=chosen)
+        log(database, user, "mode chosen", detail=_NAMES[chosen])

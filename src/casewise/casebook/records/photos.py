@@ -15,9 +15,9 @@ from casewise.casebook.database import CasebookFault, scrub
 from casewise.casebook.records.ledger import AMONG, Entry, Ledger
 from casewise.casebook.records.pictures import Picture, read_photo
 from casewise.casebook.records.vectors import keep_vectors
-from casewise.cases.text import counted, quoted
+from casewise.cases.text import quoted
 from casewise.errors import MOST_SHOWN, Faults, InputError, warn
-from casewise.notices import Notice
+from casewise.notices import Notice, phrase
 from casewise.output.files import scratch_file
 from casewise.reading.photos import PhotoFinder, photo_names
 from casewise.reading.sheet import Sheet
@@ -76,7 +76,7 @@ def attach(ledger: Ledger, entry: Entry, pictures: Iterable[Picture], of_its_tab
             keep_vectors(database, encoder, {number: vector})
         added += 1
     if added:
-        ledger.log("photos added", entry.record, counted(added, "photo"))
+        ledger.log("photos added", entry.record, phrase("trail-photos", added))
 
 
 def delete_photos(database: sqlite3.Connection, column: str, numbers: Collection[int]) -> None:

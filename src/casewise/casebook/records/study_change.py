@@ -72,8 +72,9 @@ def _require_fitting(ledger: Ledger, new: StoredStudy) -> None:
 
 def _summary(studies: Studies, new: StoredStudy) -> str:
     added, retired, renamed = _findings_compared(studies, new)
-    parts = {"added": added, "retired": retired, "renamed": [f"{a} to {b}" for a, b in renamed.items()]}
-    return "; ".join(f"{word} {', '.join(names)}" for word, names in parts.items() if names)
+    pairs = [Notice("trail-old-and-new", *pair) for pair in renamed.items()]
+    changes = Notice("trail-added", added), Notice("trail-retired", retired), Notice("trail-renamed", pairs)
+    return phrase("trail-lists", [change for change in changes if change.parts["names"]])
 
 
 def _slots(ledger: Ledger, study: Study, rename: Mapping[str, str]) -> dict[str, int]:

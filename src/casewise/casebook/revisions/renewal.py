@@ -20,7 +20,7 @@ from casewise.casebook.revisions.revision import (
     write_revision,
 )
 from casewise.errors import InputError, warn
-from casewise.notices import Notice
+from casewise.notices import Notice, phrase
 from casewise.validation.run import Progress
 
 
@@ -105,7 +105,7 @@ def _replace(ledger: Ledger, old: Revision, draft: Draft) -> None:
     if _key(old) in map(_key, list_revisions(ledger.database)):
         delete_revisions(ledger.database, [old.number])
         write_revision(ledger.database, draft, replacing=old)
-        detail = f"revision {old.number}, made by casewise {old.release}, for casewise {__version__}"
+        detail = phrase("trail-renewed", old.number, old.release, __version__)
         ledger.log("refitted after an upgrade", detail=detail)
 
 

@@ -14,6 +14,7 @@ from werkzeug.utils import redirect
 from casewise.api.workspace.workspace import CASEBOOK, Workspace
 from casewise.casebook.casebook import Damaged
 from casewise.errors import CasewiseError, collected_notices, warn
+from casewise.notices import phrase
 from casewise.web import tablet_routes, tablet_switch
 from casewise.web.app import create_app
 from casewise.web.workspace import table_routes
@@ -76,7 +77,7 @@ class Casebooks:
         return self._apps[name]
 
     def _new_app(self, name: str) -> Flask:
-        links = [("Whole tables", f"/{PREFIX}/{quote(name)}/tables"), ("All studies", "/")]
+        links = [(phrase("Whole tables"), f"/{PREFIX}/{quote(name)}/tables"), (phrase("All studies"), "/")]
         with collected_notices():
             app = create_app(
                 self._workspace.folder.path(name), links=links, visitor_is_owner=True, wait=False

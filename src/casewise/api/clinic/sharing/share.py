@@ -9,6 +9,7 @@ from casewise.casebook.records.record import Stale
 from casewise.casebook.revisions.revision import Revision, revision_in_use
 from casewise.errors import InputError, collected_notices
 from casewise.methods.precedent import PrecedentClassifier
+from casewise.notices import phrase
 from casewise.output import languages
 from casewise.output.files import require_writable, staged
 from casewise.sharing.making import Release, fitted_alone, require_enough
@@ -106,7 +107,7 @@ def require_current(casebook: Casebook, checksum: str) -> None:
 
 def note_sharing(casebook: Casebook) -> None:
     with casebook.writing() as ledger:
-        ledger.log("model shared", detail=f"revision {revision_in_use(ledger.database).number}")
+        ledger.log("model shared", detail=phrase("trail-revision", revision_in_use(ledger.database).number))
 
 
 def _in_use(casebook: Casebook) -> Revision:
