@@ -43,7 +43,7 @@ class HeldOut:
         return HeldOut(self.lines[cases[self.lines["row"]]])
 
     def figures(self) -> list[str]:
-        """Under `HEADINGS`: "Found" is of the cancers and "Cleared" of the others, by the model's own answers."""
+        """Under `HEADINGS`: "Found" is of the cancers and "Cleared" of the others, at its own threshold."""
         lines, ill = self.lines, self.lines["ill"]
         shares = (
             lines["risk"][~ill] < lines["risk"][ill].quantile(0.05, "lower"),
