@@ -16,6 +16,7 @@ from casewise.output.languages import ENGLISH, Language
 _NOT_A_DEVICE = Notice("casewise supports a clinician's decision and is not a certified medical device.")
 NOTICE = str(_NOT_A_DEVICE)
 TAG = re.compile(r"</?[a-z][^<>]*>")
+_AS_THEY_ARE = (str, Markup, int, float)  # most of a page; asking for the reader each time slows a click
 _PACKAGE = Path(__file__).parents[1]
 
 
@@ -24,7 +25,7 @@ def speak(environment: Environment, reader: Callable[[], Language]) -> None:
 
     def worded(shown: Any) -> Any:
         """All that a template prints passes through here, so that no page shows a Python caller's remedy."""
-        return reader().shown(shown)
+        return shown if type(shown) in _AS_THEY_ARE else reader().shown(shown)
 
     def sentence(template: str, /, **parts: Any) -> str:
         has_tags, parts = TAG.search(template), Notice(template).with_parts(**parts).parts
