@@ -15,7 +15,15 @@ from casewise.diagnosis.rounding import in_hundred
 from casewise.photos import encoder
 from tests.clinic import traces, within
 from tests.photos.made_up import picture
-from tests.photos.units import MIDDLING, in_this_process, new_photo, vector_of, without_the_extra
+from tests.photos.units import (
+    MIDDLING,
+    in_this_process,
+    new_photo,
+    photos_learned,
+    vector_of,
+    without_the_extra,
+    write_table,
+)
 from tests.web.visitor import PASSWORD, Visitor, hidden_in, markup, words
 
 pytestmark = pytest.mark.filterwarnings("ignore::casewise.CasewiseWarning")
@@ -123,6 +131,23 @@ def test_a_hidden_answer_tells_nothing_of_the_photo(casebook, mode):
         assert not re.search("Look alike|with the photo|photo counted", words(page)), page.request.path
     casebook.set_mode("live")
     assert look_alike(visitor.get(f"/decide-{number}"))
+
+
+def test_next_months_photos_follow_their_table_and_teach(visitor, casebook, tmp_path):
+    table = write_table(tmp_path / "month" / "month.csv", 1, 3)
+    table.write_text(table.read_text().replace("images/1-0.jpg", "images/1-0.jpg;images/more.jpg"))
+    preview = visitor.post("/results", table=(io.BytesIO(table.read_bytes()), "month.csv"))
+    taken = visitor.agree(preview, take="yes")
+    assert "The table names 4 photos" in words(taken)
+    address = f"/table-photos?photos={taken.request.args['photos']}"
+    chosen = "more.jpg", "1-0.JPG", "1-1.png", "1-2.png", "1-2.bmp", "0-1.jpg"
+    assert visitor.post(address, files="\n".join(chosen)).json["wanted"] == [*chosen[:3]]
+    for seed, name in enumerate(chosen[:3]):
+        visitor.post(address, files=name, photo=(io.BytesIO(picture(seed, True)), name))
+    assert "The table names 1 photo " in words(visitor.get(taken.request.full_path))
+    assert [photo.late for photo in casebook.find("1-0").photos] == [True, False]
+    casebook.refit(validate=False, jobs=1)
+    assert {id for id in photos_learned(casebook) if id.startswith("1-")} == {"1-0", "1-1"}
 
 
 def test_removing_a_photo_that_was_learned_refits_the_model(visitor, casebook):

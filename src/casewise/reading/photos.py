@@ -1,7 +1,8 @@
 """The photos that a table names, and which of them are on disk."""
 
 import os
-from collections.abc import Collection, Iterator
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cache
@@ -36,6 +37,30 @@ def stem_key(name: str) -> str:
 
 def name_key(name: str) -> str:
     return tidy(name).casefold()
+
+
+class WantedPhotos:
+    """Names that a table has, to which uploaded files are matched."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        self._by_stem = defaultdict(list)
+        for name in names:
+            self._by_stem[stem_key(_parts(name)[-1])].append(name)
+
+    def name_of(self, sent: str) -> str | None:
+        """A file goes by its name and by its folders, but for the outermost. It is never guessed at."""
+        *folders, own = _parts(sent)
+        fitting = [
+            name
+            for name in self._by_stem.get(stem_key(own), ())
+            if all(map(str.__eq__, reversed(folders[1:]), reversed(_parts(name)[:-1])))
+        ]
+        fitting = [name for name in fitting if _parts(name)[-1] == own] or fitting
+        return fitting[0] if len(fitting) == 1 and own.endswith(PICTURES) else None
+
+
+def _parts(name: str) -> list[str]:
+    return [*map(name_key, name.replace("\\", "/").split("/"))]
 
 
 def folder_of_photos(home: Path, table: object) -> StudyFiles:

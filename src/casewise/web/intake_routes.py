@@ -8,6 +8,7 @@ from flask.typing import ResponseReturnValue
 
 from casewise.casebook.erasure.readmission import readmit
 from casewise.casebook.intake.adding import add_table, preview_table
+from casewise.casebook.intake.awaited import AwaitedPhotos
 from casewise.casebook.intake.planning import ColumnsUnknown
 from casewise.casebook.intake.table import Choices, Intake
 from casewise.casebook.records.record import Stale
@@ -35,12 +36,16 @@ routes = Blueprint("intake", __name__)
 def results() -> ResponseReturnValue:
     served = currently_served()
     if request.method != "POST":
-        unlearned = 0
+        unlearned, awaited = 0, served.awaited.get(acting_name(), request.args.get("photos", ""))
         if "taken" in request.args:
             with served.casebook.reading() as ledger:
                 unlearned = unlearned_by(ledger, revision_in_use(ledger.database)).cases
         return render_template(
-            "results.html", study=served.casebook.study, unlearned=unlearned, words=record_words()
+            "results.html",
+            study=served.casebook.study,
+            unlearned=unlearned,
+            awaited=len(awaited or ()),
+            words=record_words(),
         )
     file = request.files.get("table") or abort(400, "Choose a file.")
     return to_preview(file.filename or "", file.read())
@@ -76,9 +81,11 @@ def preview() -> ResponseReturnValue:
                 readmit(ledger, subjects)
             intake = _preview(sheet, choices)
         elif "take" in form:
-            _take(sheet, intake, choices)
+            awaited = _take(sheet, intake, choices)
             served.tables.take(acting_name(), key)
-            return go_to(".results", taken=1)
+            return go_to(
+                ".results", taken=1, photos=served.awaited.put(acting_name(), awaited) if awaited else None
+            )
     except InputError as fault:
         if isinstance(fault, ColumnsUnknown) and not form:
             return _page(sheet, None)
@@ -97,7 +104,7 @@ def _admins_lines(name: str) -> list[int]:
     return request.form.getlist(name, int)
 
 
-def _take(sheet: Sheet, shown: Intake, choices: Choices) -> None:
+def _take(sheet: Sheet, shown: Intake, choices: Choices) -> AwaitedPhotos:
     """Choices for single rows are applied at once. Any other change to the preview is shown first."""
     form, path = request.form, currently_served().casebook.path
     if form.get("seen") != shown.fingerprint:
@@ -112,7 +119,8 @@ def _take(sheet: Sheet, shown: Intake, choices: Choices) -> None:
     unchosen = fates.keys() - {*overwrite, *apart}
     leave_out = {*form.getlist("leave_out", int), *(row.line for row in passed), *unchosen}
     choices = replace(choices, leave_out=leave_out, overwrite={*overwrite}, apart={*apart})
-    taken = add_table(path, acting_name(), sheet, choices, shown=_preview(sheet, choices).fingerprint)
+    awaited, seen = AwaitedPhotos(), _preview(sheet, choices).fingerprint
+    taken = add_table(path, acting_name(), sheet, choices, shown=seen, awaited=awaited)
     # The preview has shown the table's own notes.
     g.warnings[:] = [warning for warning in g.warnings if warning not in taken.notes]
     if kept := len(fates) - len(overwrite) - len(apart):
@@ -124,6 +132,7 @@ def _take(sheet: Sheet, shown: Intake, choices: Choices) -> None:
     ]
     told = [notice for notice in counts if notice.parts["count"]]
     done(together(*told) if told else "No row was taken in.")
+    return awaited
 
 
 def _page(sheet: Sheet, intake: Intake | None, refusal: Notice | None = None) -> str:

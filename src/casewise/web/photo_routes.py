@@ -53,6 +53,21 @@ def add(number: int) -> ResponseReturnValue:
     return go_to("records.record", number=number)
 
 
+@routes.post("/table-photos")
+@accepts(MAX_UPLOAD_BYTES)
+def of_table() -> dict[str, list[str]]:
+    """The page's script first asks which of its files are wanted, and then sends each."""
+    awaited = currently_served().awaited.get(acting_name(), request.args.get("photos", ""))
+    if awaited is None:
+        abort(404, "That table is no longer kept. Add its photos to each record.")
+    files = request.form.get("files", "").splitlines()
+    if request.files and files:
+        picture = _uploaded()[0]
+        with acting_casebook().writing() as ledger:
+            awaited.take(ledger, files[0], picture)
+    return {"wanted": awaited.among(files)}
+
+
 @routes.route(f"/remove-photo-{NUMBER}", methods=["GET", "POST"])
 def remove(number: int) -> ResponseReturnValue:
     record = current_casebook().record(number)

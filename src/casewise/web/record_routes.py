@@ -181,6 +181,7 @@ def erase(number: int) -> ResponseReturnValue:
     )
     served.searches.clear()
     served.tables.clear()
+    served.awaited.clear()
     return go_to("admin.erasing", number=number)
 
 

@@ -22,7 +22,7 @@ def look_alikes(in_use: InUse, diagnosis: Diagnosis) -> list[LookAlike]:
     for precedent in diagnosis.photo.look_alike if diagnosis.photo else ():
         case = in_use.learned[precedent.position]
         compared = (own for own in in_use.photos.get(case.record, ()) if own.visit == case.visit)
-        if photo := next(compared, None):
+        if photo := next((own for own in compared if not own.late), None):
             alike = LookAlike(
                 case.record, case.id, case.outcome, precedent.outcome == diagnosis.positive, photo
             )

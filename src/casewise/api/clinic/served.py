@@ -16,6 +16,7 @@ from casewise.api.clinic.work_list import work_lists_of
 from casewise.api.jobs import Run, Runner
 from casewise.api.start import outlook
 from casewise.casebook.casebook import Casebook
+from casewise.casebook.intake.awaited import AwaitedPhotos
 from casewise.casebook.records.ledger import Ledger, read_cases
 from casewise.casebook.records.pictures import Picture
 from casewise.casebook.records.wordings import Wordings
@@ -46,6 +47,7 @@ class ServedCasebook:
         self.drafts = MemoryStore[str](room=200)
         self.searches = MemoryStore[str](room=2000)
         self.tables = MemoryStore[Sheet](room=8)  # between their preview and their use
+        self.awaited = MemoryStore[AwaitedPhotos](room=8)  # of tables that were taken in
         self.lent = MemoryStore[str](room=4)  # shared models, while their findings are matched
         self._adviser: Adviser | None = None
         self._renewal: Run | None = None

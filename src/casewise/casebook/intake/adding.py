@@ -2,13 +2,15 @@
 
 from pathlib import Path
 
+from casewise.casebook.intake.awaited import AwaitedPhotos
 from casewise.casebook.intake.planning import plan_intake
 from casewise.casebook.intake.table import Choices, Intake, take_in
 from casewise.casebook.records.ledger import Ledger, open_ledger
 from casewise.casebook.records.photos import attach, spooled
 from casewise.casebook.records.record import Stale
-from casewise.errors import collected_notices, warn
+from casewise.errors import collected_notices
 from casewise.reading.cohort import Table, sheet_for
+from casewise.reading.photos import photo_names
 from casewise.reading.study_files import StudyFiles
 from casewise.validation.run import Progress
 
@@ -28,18 +30,19 @@ def add_table(
     *,
     skip_bad_photos: bool = False,
     shown: str | None = None,
+    awaited: AwaitedPhotos | None = None,
 ) -> Intake:
-    """Photos are taken in only from a `folder`. `shown` is the fingerprint of a preview."""
+    """`shown` is the fingerprint of a preview. Without a `folder` of photos, they are noted as `awaited`."""
     with open_ledger(path) as ledger:
         study = ledger.stored.study
     sheet, rows = sheet_for(study, table), []
-    if study.image and study.image in sheet:
-        if folder is None:
-            warn("The photos that {source} names are not taken in. Add them to each record.", sheet.source)
+    names = sheet[study.image].texts() if study.image and study.image in sheet else None
+    if names is not None:
         with open_ledger(path) as ledger:
             preview = preview_table(ledger, sheet, choices)
         preview.require_clean(choices)
         rows = [row.position for row in (*preview.matched, *preview.new)]
+    wanted = {*rows}
     files = None if folder is None else StudyFiles(folder, within=folder)
     with (
         spooled(sheet, study, sorted(rows), files, path, progress, skip_bad_photos) as spool,
@@ -51,4 +54,6 @@ def add_table(
         intake.require_clean(choices)
         for row, entry in zip(intake.taken, take_in(ledger, intake), strict=True):
             attach(ledger, entry, spool.of_row(row.position), of_its_table=True)
+            if awaited is not None and names is not None and row.position in wanted:
+                awaited.note(entry, photo_names(names[row.position]))
     return intake
