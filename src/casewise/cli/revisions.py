@@ -184,4 +184,5 @@ def _title(revision: Revision) -> str:
 
 def _recipe(revision: Revision) -> str:
     asked = revision.recipe.aim.asked | ({"prevalence": revision.prevalence} if revision.prevalence else {})
-    return "\n".join([revision.method, *(f"{name} {value:g}" for name, value in asked.items())])
+    photos = [f"photos: {revision.photos}"] if revision.photos else []
+    return "\n".join([revision.method, *(f"{name} {value:g}" for name, value in asked.items()), *photos])
