@@ -51,6 +51,7 @@ def folder(tmp_path_factory):
 
 @pytest.fixture
 def encoded(monkeypatch, tmp_path):
+    monkeypatch.setattr("casewise.cases.twins.NEAR", 0)  # such short vectors would be twins by chance
     return made_up_encoder(monkeypatch, tmp_path / "encoder")
 
 
