@@ -103,6 +103,12 @@ def test_no_two_choices_of_a_shipped_form_read_alike(form, code):
         assert len({label.casefold() for label in labels.values()}) == len(labels), labels
 
 
+def test_the_verdicts_of_a_methods_members_are_translated_too(casebook):
+    casebook.refit(method="either", validate=False, jobs=1)
+    english, spanish = (reading(casebook, code).answer(SUSPICIOUS) for code in ("en", "es"))
+    assert "lid : Suspicious of melanoma" in english and "lid : Sospecha de melanoma" in spanish
+
+
 def test_a_units_own_words_are_never_translated():
     spanish, shipped = language("es"), open_form("seven-point").study
     lookalike = parse_study(
