@@ -119,6 +119,15 @@ def test_a_picture_of_any_shape_gives_a_vector(size):
     assert np.isfinite(vector).all() and np.linalg.norm(looks(vector[None])) == pytest.approx(1, abs=1e-2)
 
 
+def test_a_convolutional_network_serves_too(copied):
+    from transformers import ResNetConfig, ResNetModel
+
+    ResNetModel(ResNetConfig(embedding_size=8, hidden_sizes=[8, 24], depths=[1, 1])).save_pretrained(copied)
+    vectors = [Encoder(copied).encode(jpeg(lesion(0, ill))) for ill in (True, True, False)]
+    assert len(vectors[0]) == 24 + 1
+    assert np.array_equal(vectors[0], vectors[1]) and not np.array_equal(vectors[0], vectors[2])
+
+
 def test_pickled_weights_are_never_read(copied):
     (copied / "model.safetensors").rename(copied / "pytorch_model.bin")
     with pytest.raises(InputError, match=r"model\.safetensors"):
