@@ -10,7 +10,7 @@ from casewise import PrecedentClassifier
 from casewise.cases.cases import Cases
 from casewise.cases.photos import Photos
 from casewise.errors import collected_notices
-from casewise.validation.splits.plan import Plan, make_splits
+from casewise.validation.splits.plan import SplitPlan, make_splits
 
 HEADINGS = ("AUROC", "Specificity at 95%", "Found", "Cleared", "Photo counted", "Unlike", "Fits that warned")
 
@@ -22,7 +22,7 @@ class HeldOut:
     @classmethod
     def of(cls, cases: Cases, asked_with: Photos | None) -> "HeldOut":
         parts = []
-        for split in make_splits(cases, Plan().settled(cases, "")):
+        for split in make_splits(cases, SplitPlan().settled(cases, "")):
             with collected_notices() as told:
                 model = PrecedentClassifier().fit_cases(cases.take(np.flatnonzero(split.training)))
             rows = np.flatnonzero(split.held_out)

@@ -8,7 +8,7 @@ import pytest
 from casewise import Casebook, CasewiseWarning, InputError, MachineError, make_method, validate
 from casewise.casebook.casebook import is_casebook
 from casewise.reading.cohort import load_cohort, read_new_cases
-from casewise.validation.splits.plan import Plan, make_splits
+from casewise.validation.splits.plan import SplitPlan, make_splits
 from tests.clinic import accounts, checklist_study, ids_in, new_cases, quick_casebook
 from tests.support import STUDY, lesion_sheet, real_table, run, write_study
 
@@ -30,7 +30,7 @@ def test_stores_the_figures_of_the_answers_that_it_gives(tmp_path):
         assert revision.figures[measure] == results["methods"]["precedent"][measure]
     cohort = load_cohort(study)
     cases, cleared = cohort.cases, []
-    for split in make_splits(cases, Plan().settled(cases, "")):
+    for split in make_splits(cases, SplitPlan().settled(cases, "")):
         model = make_method("knn").fit_cases(cases.take(np.flatnonzero(split.training)))
         others = cases.table.take(np.flatnonzero(split.held_out & (cases.outcomes != cases.positive)))
         cleared += [diagnosis.cleared for diagnosis in model.explain(others)]

@@ -14,7 +14,7 @@ from casewise.reading.study_files import OpenStudy, StudyFiles
 from casewise.report.rules.files import write_found
 from casewise.report.rules.listing import in_one_cell
 from casewise.rules.rule_file import parse_rules
-from casewise.validation.splits.plan import Plan, make_splits
+from casewise.validation.splits.plan import SplitPlan, make_splits
 from tests.support import STUDY, lesion_sheet, run, write_study
 
 MARKUP = "<b id=x>=1+1</b>"
@@ -70,7 +70,7 @@ def test_every_count_can_be_recounted(found, unit):
 
 def test_recurrence_and_held_out_counts_come_from_the_folds(found):
     cases = found.cohort.cases
-    splits = make_splits(cases, Plan(repeats=1).settled(cases, ""))
+    splits = make_splits(cases, SplitPlan(repeats=1).settled(cases, ""))
     refitted = [
         LazyTheoryClassifier().fit_cases(cases.take(np.flatnonzero(s.training))).rules_ for s in splits
     ]
@@ -87,7 +87,7 @@ def test_the_cards_recurrence_and_figures_by_size_come_from_the_folds(found):
     cases, card = found.cohort.cases, found.card
     used = [
         {item.conditions[0].finding for item in model.items_}
-        for split in make_splits(cases, Plan(repeats=1).settled(cases, ""))
+        for split in make_splits(cases, SplitPlan(repeats=1).settled(cases, ""))
         for model in [make_method("points").fit_cases(cases.take(np.flatnonzero(split.training)))]
     ]
     expected = [np.mean([item.conditions[0].finding in own for own in used]) for item in card.model.items_]

@@ -17,14 +17,14 @@ from casewise.report.validation.page import analysis, report
 from casewise.report.validation.view import View
 from casewise.validation.photos import _told_apart, photo_doubts
 from casewise.validation.run import cross_validate, validate_frozen
-from casewise.validation.splits.plan import Plan, make_splits
+from casewise.validation.splits.plan import SplitPlan, make_splits
 from tests.photos.made_up import cases_with_photos
 
 STUDY = parse_study(
     'id = "id"\nsubgroups = ["sex"]\noutcome = { column = "histology", positive = ["cancer"] }\n'
     'findings = { a = "number", b = "number", c = "number", d = "number" }'
 )
-QUICKLY = Plan(folds=3, repeats=1, learning_curve=False)
+QUICKLY = SplitPlan(folds=3, repeats=1, learning_curve=False)
 
 
 def cohort_of(cases, **changes):
@@ -63,7 +63,7 @@ def filed_twice(cases, count, rng):
 
 def test_a_picture_filed_twice_is_never_on_both_sides_of_a_split():
     cases = cohort_of(filed_twice(cases_with_photos(0, 200), 30, np.random.default_rng(0))).cases
-    for split in make_splits(cases, Plan(folds=5, repeats=2)):
+    for split in make_splits(cases, SplitPlan(folds=5, repeats=2)):
         assert (split.held_out[:30] == split.held_out[-30:]).all()
     assert len(np.unique(cases.patients)) >= 168
 

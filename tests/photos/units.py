@@ -12,7 +12,7 @@ from casewise.casebook.records.pictures import prepare_photo
 from casewise.casebook.revisions import fitting
 from casewise.errors import CasewiseError, collected_notices
 from casewise.photos import encoder
-from casewise.validation.splits.plan import Plan
+from casewise.validation.splits.plan import SplitPlan
 from tests.photos.made_up import cases_with_photos, picture
 
 STUDY = """table = "cases.csv"
@@ -53,7 +53,7 @@ def quick_revisions(monkeypatch):
     """With one other opinion, no rules to browse, and a short validation."""
     monkeypatch.setattr(fitting, "OTHER_OPINIONS", ("knn",))
     monkeypatch.setattr(fitting, "_rules", lambda *_: ())
-    monkeypatch.setattr(fitting.Recipe, "plan", Plan(folds=5, repeats=1, learning_curve=False))
+    monkeypatch.setattr(fitting.Recipe, "plan", SplitPlan(folds=5, repeats=1, learning_curve=False))
 
 
 def without_the_extra(monkeypatch):

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from casewise.validation.run import cross_validate
-from casewise.validation.splits.plan import Plan
+from casewise.validation.splits.plan import SplitPlan
 from tests.browser import accessibility_faults, browser, scrolls_sideways  # noqa: F401
 from tests.support import STUDY, lesion_sheet
 from tests.validation.making import cohort, methods, report_page
@@ -20,7 +20,9 @@ SHEET = lesion_sheet(0, 190)
 def many_classes(count=19):
     study = STUDY[: STUDY.index("[compare")].replace('name = "melanoma"\npositive = ["melanoma*"]\n', "")
     sheet = SHEET.assign(histology=[f"{LONG}{n % count}" for n in range(190)])
-    return cross_validate(cohort(sheet, study), methods(), Plan(folds=2, repeats=3, learning_curve=False))
+    return cross_validate(
+        cohort(sheet, study), methods(), SplitPlan(folds=2, repeats=3, learning_curve=False)
+    )
 
 
 def six_classes():
@@ -33,7 +35,7 @@ def long_names():
     sheet = SHEET.assign(unit=np.resize([f"{LONG}c", "北京协和医院" * 3, HEBREW], 190), call=SHEET.call[:120])
     sheet = sheet.rename(columns={"veil": f"{LONG}b"}).replace({"face": f"{LONG}e"})
     learners = {f"{LONG}f": methods("precedent")["precedent"], **methods("logistic", "c45")}
-    return cross_validate(cohort(sheet, study), learners, Plan("centres"), in_full=True)
+    return cross_validate(cohort(sheet, study), learners, SplitPlan("centres"), in_full=True)
 
 
 @pytest.fixture(scope="module", params=[many_classes, six_classes, long_names])
@@ -79,7 +81,7 @@ def test_a_confusion_table_is_never_cut_in_two(page):
 def test_a_right_to_left_name_leaves_the_figures_beside_it_in_order(browser):  # noqa: F811
     study = STUDY.replace('name = "melanoma"', f'name = "{HEBREW}"')
     validation = cross_validate(
-        cohort(SHEET, study), methods("knn"), Plan(folds=2, repeats=1, learning_curve=False)
+        cohort(SHEET, study), methods("knn"), SplitPlan(folds=2, repeats=1, learning_curve=False)
     )
     page = browser.new_page()
     page.set_content(report_page(validation))

@@ -15,7 +15,7 @@ from casewise.report.validation.page import analysis
 from casewise.report.validation.view import View
 from casewise.validation.cautions import in_brief
 from casewise.validation.run import cross_validate, validate_frozen
-from casewise.validation.splits.plan import Plan
+from casewise.validation.splits.plan import SplitPlan
 from casewise.validation.statistics.risks import main_figures
 from tests.support import STUDY, lesion_sheet
 from tests.validation.making import QUICK, answers, cohort, methods
@@ -23,7 +23,7 @@ from tests.validation.making import QUICK, answers, cohort, methods
 pytestmark = pytest.mark.filterwarnings("ignore::casewise.CasewiseWarning")
 
 SHEET = lesion_sheet(0, 200)
-ONCE = Plan(folds=4, repeats=1, learning_curve=False)
+ONCE = SplitPlan(folds=4, repeats=1, learning_curve=False)
 
 
 def opening(validation):
@@ -31,7 +31,7 @@ def opening(validation):
 
 
 def test_one_random_split_states_the_cases_that_it_tested():
-    validation = cross_validate(cohort(SHEET), methods("logistic"), Plan("splits", repeats=1))
+    validation = cross_validate(cohort(SHEET), methods("logistic"), SplitPlan("splits", repeats=1))
     cancers = validation.predictions.query("truth == 'melanoma'")
     found = (cancers.answer == "melanoma").sum()
     assert opening(validation)[0].startswith(
@@ -41,7 +41,7 @@ def test_one_random_split_states_the_cases_that_it_tested():
 
 def test_an_average_over_repeats_is_told_in_whole_cases():
     validation = cross_validate(
-        cohort(SHEET), methods("logistic"), Plan(folds=4, repeats=3, learning_curve=False)
+        cohort(SHEET), methods("logistic"), SplitPlan(folds=4, repeats=3, learning_curve=False)
     )
     wrong = validation.predictions.query("answer != truth").truth.value_counts() / 3
     assert (wrong % 1).any()

@@ -14,7 +14,7 @@ from casewise.report.document import charts, formats
 from casewise.report.validation.summary import findings
 from casewise.report.validation.view import View
 from casewise.validation.run import cross_validate, validate_frozen
-from casewise.validation.splits.plan import Plan
+from casewise.validation.splits.plan import SplitPlan
 from casewise.web.workspace.shared import REPORT_POLICY
 from tests.browser import browser, hosting  # noqa: F401
 from tests.support import STUDY, lesion_sheet, real_table
@@ -36,7 +36,7 @@ def page():
     study = STUDY.replace("[compare.dermatologist]", f'[compare."{MARKUP}"]')
     study = study.replace('name = "melanoma"', f'name = "{MARKUP}"')
     learners = {MARKUP: make_method("knn"), "c45": make_method("c45")}
-    return report_page(cross_validate(cohort(sheet, study), learners, Plan(folds=3, repeats=1)))
+    return report_page(cross_validate(cohort(sheet, study), learners, SplitPlan(folds=3, repeats=1)))
 
 
 def test_the_page_is_whole_and_stands_alone(page):
@@ -76,7 +76,7 @@ def test_series_differ_without_colour():
 def test_the_opening_counts_cases_and_owns_up_to_a_better_comparator():
     sheet = SHEET.assign(call=np.where(SHEET.histology == "melanoma", "excise", "watch"))
     validation = cross_validate(
-        cohort(sheet), methods("logistic") | methods("knn", sensitivity=0.95), Plan(folds=4, repeats=1)
+        cohort(sheet), methods("logistic") | methods("knn", sensitivity=0.95), SplitPlan(folds=4, repeats=1)
     )
     lines = validation.predictions.query("method == 'logistic'")
     ill, alarms = lines.truth == "melanoma", lines.answer == "melanoma"
@@ -92,7 +92,7 @@ def test_the_opening_counts_cases_and_owns_up_to_a_better_comparator():
 
 
 def test_the_papers_protocol_has_the_papers_plots():
-    page = report_page(cross_validate(cohort(), methods(), Plan("splits", repeats=4)))
+    page = report_page(cross_validate(cohort(), methods(), SplitPlan("splits", repeats=4)))
     assert all(f"{name}.svg" in page for name in ("roc-space-answered", "accuracy-by-training-size"))
     assert "4 stratified random splits" in page
 

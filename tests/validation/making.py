@@ -8,12 +8,12 @@ from casewise.reading.study import parse_study
 from casewise.report.document.html import as_html
 from casewise.report.validation.page import analysis, report
 from casewise.report.validation.view import View
-from casewise.validation.splits.plan import Plan
+from casewise.validation.splits.plan import SplitPlan
 from casewise.validation.statistics.answers import Answers
 from casewise.validation.statistics.estimates import PatientSample
 from tests.support import STUDY, lesion_sheet
 
-QUICK = Plan(folds=4, repeats=2, learning_curve=False)
+QUICK = SplitPlan(folds=4, repeats=2, learning_curve=False)
 
 
 def answers(ill, given=None, risks=None, patients=None, repeats=1):

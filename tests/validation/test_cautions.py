@@ -9,13 +9,13 @@ from casewise.report.validation.summary import findings
 from casewise.report.validation.view import View
 from casewise.validation.run import cross_validate, validate_frozen
 from casewise.validation.running.trial import Extras
-from casewise.validation.splits.plan import Plan
+from casewise.validation.splits.plan import SplitPlan
 from tests.support import STUDY, lesion_sheet
 from tests.validation.making import cohort, methods, report_page
 
 pytestmark = pytest.mark.filterwarnings("ignore::casewise.CasewiseWarning")
 
-ONCE = Plan(folds=5, repeats=1, learning_curve=False)
+ONCE = SplitPlan(folds=5, repeats=1, learning_curve=False)
 SHEET = lesion_sheet(0, 300)
 # Its findings are those of a nevus.
 BLAND = SHEET.assign(

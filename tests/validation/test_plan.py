@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from casewise import InputError
-from casewise.validation.splits.plan import Plan, curve_splits, make_splits
+from casewise.validation.splits.plan import SplitPlan, curve_splits, make_splits
 from tests.support import lesion_sheet
 from tests.validation.making import cohort
 
@@ -22,7 +22,7 @@ def with_melanomas(count):
 
 
 def test_each_repeat_holds_every_case_out_once_and_shares_out_the_positives():
-    splits = splits_of(Plan(folds=5, repeats=2))
+    splits = splits_of(SplitPlan(folds=5, repeats=2))
     assert (sum(split.held_out * 1 for split in splits) == 2).all()
     positives = [len(set(CASES.patients[s.held_out & (CASES.outcomes == CASES.positive)])) for s in splits]
     assert max(positives) - min(positives) <= 1
@@ -30,40 +30,41 @@ def test_each_repeat_holds_every_case_out_once_and_shares_out_the_positives():
 
 
 def test_no_patient_is_on_both_sides_of_any_split():
-    smaller = curve_splits(CASES, Plan().settled(CASES, ""))
+    smaller = curve_splits(CASES, SplitPlan().settled(CASES, ""))
     assert len(smaller) == 12
-    for split in (*splits_of(Plan()), *splits_of(Plan("splits")), *smaller):
+    for split in (*splits_of(SplitPlan()), *splits_of(SplitPlan("splits")), *smaller):
         assert not set(CASES.patients[split.training]) & set(CASES.patients[split.held_out])
 
 
 def test_the_papers_protocol_has_100_splits_of_38_to_85_per_cent():
-    shares = [split.training.mean() for split in splits_of(Plan("splits"))]
+    shares = [split.training.mean() for split in splits_of(SplitPlan("splits"))]
     assert len(shares) == 100
     assert (min(shares), max(shares)) == pytest.approx((0.38, 0.85), abs=0.03)
 
 
 def test_more_answers_than_memory_holds_are_refused():
-    Plan(repeats=1).require_room(2_000_000, 6)
+    SplitPlan(repeats=1).require_room(2_000_000, 6)
     with pytest.raises(InputError, match="fewer `repeats`"):
-        Plan("splits", repeats=100).require_room(1_000_000, 6)
+        SplitPlan("splits", repeats=100).require_room(1_000_000, 6)
 
 
 def test_the_seed_changes_the_splits():
-    assert (splits_of(Plan(seed=1))[0].held_out != splits_of(Plan(seed=2))[0].held_out).any()
+    assert (splits_of(SplitPlan(seed=1))[0].held_out != splits_of(SplitPlan(seed=2))[0].held_out).any()
 
 
 def test_fewer_positives_than_folds_give_fewer_folds_with_the_reason():
     cases = with_melanomas(4)
-    assert Plan().settled(cases, "").folds == 4
+    assert SplitPlan().settled(cases, "").folds == 4
     assert (
-        str(*Plan().cautions(cases)) == "Only 4 patients have melanoma, so there are 4 folds instead of 10."
+        str(*SplitPlan().cautions(cases))
+        == "Only 4 patients have melanoma, so there are 4 folds instead of 10."
     )
 
 
 @pytest.mark.parametrize("protocol", ["cv", "splits"])
 def test_one_positive_is_refused(protocol):
     with pytest.raises(InputError, match=r"few\.csv has too few patients.*1 with melanoma"):
-        Plan(protocol).settled(with_melanomas(1), "few.csv")
+        SplitPlan(protocol).settled(with_melanomas(1), "few.csv")
 
 
 @pytest.mark.parametrize(
@@ -72,4 +73,4 @@ def test_one_positive_is_refused(protocol):
 )
 def test_impossible_settings_are_named(settings):
     with pytest.raises(InputError, match=next(iter(settings))):
-        Plan(**settings)
+        SplitPlan(**settings)

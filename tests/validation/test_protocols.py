@@ -4,7 +4,7 @@ import pytest
 
 from casewise import InputError
 from casewise.validation.run import cross_validate
-from casewise.validation.splits.plan import Plan
+from casewise.validation.splits.plan import SplitPlan
 from casewise.validation.splits.protocols import by_centre, by_time
 from tests.support import STUDY, lesion_sheet
 from tests.validation.making import cohort, methods
@@ -31,7 +31,7 @@ def test_every_period_is_later_than_all_that_was_learned_and_shares_no_patient()
 def test_years_are_never_parted_and_a_case_without_a_date_is_unused():
     years = pd.Series(np.resize([2018, 2019, 2020, 2021], 300), dtype=object).mask(SHEET.index < 4)
     validation = cross_validate(
-        cohort(SHEET.assign(seen=years, patient=None), DATED), methods("knn"), Plan("time")
+        cohort(SHEET.assign(seen=years, patient=None), DATED), methods("knn"), SplitPlan("time")
     )
     lines, results = validation.predictions, validation.results
     assert lines.groupby(["fold", "period"]).size().to_dict() == {(1, "2020"): 74, (2, "2021"): 74}
@@ -44,9 +44,9 @@ def test_years_are_never_parted_and_a_case_without_a_date_is_unused():
 def test_a_drift_that_cross_validation_hides_shows_in_time():
     flipped = np.where(SHEET.histology == "nevus", "melanoma", "nevus")
     drifted = cohort(SHEET.assign(histology=SHEET.histology.mask(DAYS.year >= 2022, flipped)), DATED)
-    periods = cross_validate(drifted, methods("logistic"), Plan("time", 3)).results["methods"]["logistic"][
-        "groups"
-    ]
+    periods = cross_validate(drifted, methods("logistic"), SplitPlan("time", 3)).results["methods"][
+        "logistic"
+    ]["groups"]
     assert periods[0]["auroc"]["value"] > 0.8 > 0.5 > periods[-1]["auroc"]["value"]
 
 
@@ -61,7 +61,7 @@ def test_a_centre_is_tested_on_a_model_without_it_or_its_patients():
 
 
 def test_each_centres_figures_can_be_recounted():
-    validation = cross_validate(cohort(SHEET, DATED), methods("logistic", "knn"), Plan("centres"))
+    validation = cross_validate(cohort(SHEET, DATED), methods("logistic", "knn"), SplitPlan("centres"))
     figures = validation.results["methods"]["logistic"]
     by_name = validation.predictions.query("method == 'logistic'").groupby("centre")
     for group, (name, lines) in zip(figures["groups"], by_name, strict=True):
@@ -94,14 +94,14 @@ def test_each_centres_figures_can_be_recounted():
 )
 def test_what_cannot_be_split_is_refused_with_its_cause(sheet, study, plan, message):
     with pytest.raises(InputError, match=message):
-        cross_validate(cohort(sheet, study), methods("knn"), Plan(**plan))
+        cross_validate(cohort(sheet, study), methods("knn"), SplitPlan(**plan))
 
 
 def test_two_positive_patients_are_too_few_to_aim_and_three_are_enough():
     def with_patients(count):
         ill = SHEET.index < 2 * count
         sheet = SHEET.assign(histology=np.where(ill, "melanoma", "nevus"), patient=SHEET.index // 2)[:40]
-        return cross_validate(cohort(sheet), methods("precedent"), Plan(repeats=1, learning_curve=False))
+        return cross_validate(cohort(sheet), methods("precedent"), SplitPlan(repeats=1, learning_curve=False))
 
     with pytest.raises(InputError, match=r"only 2 patients with melanoma, which is too few.*at least 3"):
         with_patients(2)

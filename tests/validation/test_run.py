@@ -10,7 +10,7 @@ from casewise import CasewiseWarning, InputError, LIDClassifier, make_method
 from casewise.methods.core.base import Summary
 from casewise.validation import listings
 from casewise.validation.run import cross_validate, validate_frozen
-from casewise.validation.splits.plan import Plan
+from casewise.validation.splits.plan import SplitPlan
 from tests.support import STUDY, lesion_sheet
 from tests.validation.making import QUICK, cohort, methods
 
@@ -18,7 +18,7 @@ SHEET = lesion_sheet(0, 120)
 SEVERAL = STUDY[: STUDY.index("[compare")].replace('name = "melanoma"\npositive = ["melanoma*"]\n', "")
 
 
-@pytest.mark.parametrize("plan", [QUICK, Plan("splits", repeats=6)])
+@pytest.mark.parametrize("plan", [QUICK, SplitPlan("splits", repeats=6)])
 def test_figures_can_be_recounted_from_the_predictions(plan):
     sheet = SHEET.copy()
     sheet.loc[:2, ["streaks", "veil", "site", "atypia", "diameter", "cell form"]] = None
@@ -123,7 +123,7 @@ def test_where_knn_and_lid_disagree():
 
 def test_the_learning_curve_ends_at_the_cross_validation_and_leaves_it_alone():
     plain = cross_validate(cohort(), methods("knn"), QUICK)
-    curved = cross_validate(cohort(), methods("knn"), Plan(folds=4, repeats=2))
+    curved = cross_validate(cohort(), methods("knn"), SplitPlan(folds=4, repeats=2))
     figures = curved.results["methods"]["knn"]
     assert [round(p["training_cases"] / 120, 1) for p in figures["learning_curve"][:3]] == [0.1, 0.2, 0.4]
     assert figures["learning_curve"][-1]["accuracy"] == figures["accuracy"]
@@ -159,7 +159,7 @@ def test_several_classes_have_figures_by_class_and_no_risk():
     found = (lines.answer == "b")[lines.truth == "b"].mean()
     assert figures["classes"]["b"]["sensitivity"]["value"] == pytest.approx(found)
     with pytest.raises(InputError, match="prevalence needs a positive class"):
-        cross_validate(cohort(sheet, SEVERAL), methods("knn"), Plan(prevalence=0.1))
+        cross_validate(cohort(sheet, SEVERAL), methods("knn"), SplitPlan(prevalence=0.1))
 
 
 class TestFrozen:

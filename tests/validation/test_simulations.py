@@ -6,7 +6,7 @@ from scipy.special import expit, ndtr
 
 from casewise.methods.registry import ENSEMBLES, METHODS, make_method
 from casewise.validation.run import cross_validate, validate_frozen
-from casewise.validation.splits.plan import Plan
+from casewise.validation.splits.plan import SplitPlan
 from casewise.validation.statistics import measures, risks
 from casewise.validation.statistics.matched import at_its_sensitivity
 from tests.support import lesion_sheet
@@ -69,7 +69,7 @@ def test_cross_validations_intervals_cover_what_the_model_then_does_on_new_cases
     future, covered = cohort(lesion_sheet(999, 3000)), []
     for seed in range(30):
         past, model = cohort(lesion_sheet(seed, 150)), make_method("knn")
-        plan = Plan(folds=5, repeats=1, learning_curve=False)
+        plan = SplitPlan(folds=5, repeats=1, learning_curve=False)
         expected = cross_validate(past, {"knn": model}, plan, as_advised=True).results["methods"]["knn"]
         found = measures.headline(validate_frozen(model.fit_cases(past.cases), future).record.methods["knn"])
         covered += [covers(expected[measure], found[measure]["value"]) for measure in found]
@@ -90,7 +90,7 @@ def test_with_outcomes_shuffled_no_method_shows_skill(name):
     sheet = lesion_sheet(0, 120).assign(patient=range(120))
     sheet["histology"] = np.random.default_rng(1).permutation(sheet["histology"])
     twice = cohort(sheet.iloc[np.tile(np.arange(120), 2)])
-    plan = Plan(folds=3, repeats=1, learning_curve=False)
+    plan = SplitPlan(folds=3, repeats=1, learning_curve=False)
     figures = cross_validate(twice, {name: make_method(name, SMALL)}, plan).results["methods"][name]
     assert figures["auroc"]["value"] < 0.64  # chance and 2.5 standard errors
     assert figures["sensitivity"]["value"] + figures["specificity"]["value"] < 1.24

@@ -20,12 +20,12 @@ from casewise.methods.core.base import Summary
 from casewise.validation.run import cross_validate
 from casewise.validation.running import cluster
 from casewise.validation.running.workers import Workers
-from casewise.validation.splits.plan import Plan
+from casewise.validation.splits.plan import SplitPlan
 from tests.validation.making import QUICK, cohort, methods
 
 pytestmark = pytest.mark.filterwarnings("ignore::casewise.CasewiseWarning")
 
-PLAN = Plan(folds=5, repeats=3, learning_curve=False)
+PLAN = SplitPlan(folds=5, repeats=3, learning_curve=False)
 METHODS = methods("knn", "logistic") | methods("lid", sensitivity=0.99)
 PRIVATE = ("--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0")
 

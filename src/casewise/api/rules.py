@@ -37,7 +37,7 @@ from casewise.validation.cautions import in_brief
 from casewise.validation.external import in_classes_of
 from casewise.validation.record import RunRecord
 from casewise.validation.run import Progress, cross_validate
-from casewise.validation.splits.plan import MANY_CASES, Plan
+from casewise.validation.splits.plan import MANY_CASES, SplitPlan
 
 PAPERS_SPLITS = 70
 SPLITS_OF_MANY_CASES = 5  # with that many, the splits hardly differ
@@ -77,7 +77,7 @@ def find_rules(
     """
     if out is not None:
         require_writable(Path(out))
-    plan = Plan(repeats=repeats, seed=seed, learning_curve=False)
+    plan = SplitPlan(repeats=repeats, seed=seed, learning_curve=False)
     cohort, doubts = _without_leaks(load_cohort(study, table), [keep] if isinstance(keep, str) else keep)
     cases, settings = cohort.cases, cohort.study.methods
     make = partial(study_method, cohort=cohort, seed=seed)
@@ -94,7 +94,9 @@ def find_rules(
 
     validation = cross_validate(cohort, methods, plan, progress, jobs=jobs, keep_rules=["compact"])
     n_splits = PAPERS_SPLITS if len(cases) < MANY_CASES else SPLITS_OF_MANY_CASES
-    experiment = cross_validate(cohort, rivals, Plan("splits", None, n_splits, seed), progress, jobs=jobs)
+    experiment = cross_validate(
+        cohort, rivals, SplitPlan("splits", None, n_splits, seed), progress, jobs=jobs
+    )
     full, redundant = _full_listing(theory, validation.record)
     found = FoundRules(
         cohort,

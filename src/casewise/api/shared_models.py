@@ -11,7 +11,7 @@ from casewise.notices import Setting
 from casewise.reading.cohort import Cohort, Table, cohort_from, read_new_cases, sheet_for
 from casewise.reading.outcomes import lists_of, require_placed, written_outcomes
 from casewise.validation.run import Validation, validate_frozen
-from casewise.validation.splits.plan import Plan
+from casewise.validation.splits.plan import SplitPlan
 
 
 def require_as_saved(path: str | Path, settings: Mapping[str, object]) -> None:
@@ -29,7 +29,7 @@ def diagnose_by_shared(path: str | Path, table: Table) -> list[Diagnosis]:
     return [*map(model.as_stated, model.diagnose(read_new_cases(model.file.study, table)))]
 
 
-def validate_shared(path: str | Path, table: Table | None, plan: Plan) -> Validation:
+def validate_shared(path: str | Path, table: Table | None, plan: SplitPlan) -> Validation:
     file = read_shared(path)
     if table is None:
         raise InputError("{path} is a shared model. Name a table of confirmed cases to test it on.", path)

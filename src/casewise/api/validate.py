@@ -18,7 +18,7 @@ from casewise.reading.study_files import AnyStudy
 from casewise.validation.run import Progress, Validation, cross_validate, validate_frozen
 from casewise.validation.running.journal import remove_journals
 from casewise.validation.running.workers import Workers
-from casewise.validation.splits.plan import Plan
+from casewise.validation.splits.plan import SplitPlan
 
 DEFAULT_METHODS = ("precedent", "knn", "lid", "either", "c45", "logistic")
 
@@ -85,7 +85,7 @@ def validate(
         require_writable(folder)
     names = [methods] if isinstance(methods, str) else list(methods or ())
     aim = Aim(sensitivity, confidence, review)
-    plan = Plan(protocol or "cv", folds, repeats, seed, prevalence, learning_curve)
+    plan = SplitPlan(protocol or "cv", folds, repeats, seed, prevalence, learning_curve)
     if isinstance(source, str | Path) and is_casebook(source):
         source = Casebook(source)
     resampling = {"protocol": protocol, "folds": folds, "repeats": repeats, "scheduler": scheduler}
@@ -120,7 +120,7 @@ def _learners(cohort: Cohort, names: Sequence[str], aim: Aim, seed: int) -> dict
 
 
 def _external(
-    casebook: Casebook, table: Table | None, plan: Plan, out_of_place: dict[str, Any]
+    casebook: Casebook, table: Table | None, plan: SplitPlan, out_of_place: dict[str, Any]
 ) -> Validation:
     if table is None:
         raise InputError(

@@ -41,7 +41,7 @@ from casewise.sharing.tabulation import Tabulation
 from casewise.threads import one_thread
 from casewise.validation.run import Progress, cross_validate
 from casewise.validation.running.trial import Extras
-from casewise.validation.splits.plan import Plan
+from casewise.validation.splits.plan import SplitPlan
 
 LEAST_IN_ALL, LEAST_POSITIVE = 100, 20  # patients
 MOST_EXPOSURE = 0.545  # a little under the 0.55 that is promised, as it is itself an estimate
@@ -220,7 +220,7 @@ def _cross_validated(cohort: Cohort, model: PrecedentClassifier) -> Estimates:
     """As a casebook validates its revisions. Empty if the folds are too small for the aim."""
     study = cohort.study.model_copy(update={"compare": {}})
     alone = replace(cohort, study=study, cases=cohort.cases.with_photos(None))
-    plan, learners = Plan(seed=model.random_state, learning_curve=False), {model.name: clone(model)}
+    plan, learners = SplitPlan(seed=model.random_state, learning_curve=False), {model.name: clone(model)}
     with noted([]), collected_notices():
         tested = cross_validate(alone, learners, plan, jobs=1, as_advised=True, lead_extras=Extras())
         figures: Mapping[str, Any] = tested.results["methods"][model.name]

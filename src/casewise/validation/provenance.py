@@ -18,7 +18,7 @@ from casewise.methods.core.base import Learner
 from casewise.methods.precedent.borrowing.study import telling_name
 from casewise.reading.cohort import Cohort
 from casewise.reading.study_files import StudyFiles
-from casewise.validation.splits.plan import Plan
+from casewise.validation.splits.plan import SplitPlan
 
 LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn", "numba")
 _FILE_SETTINGS = ("rules", "grammar")
@@ -29,7 +29,7 @@ def versions() -> dict[str, str]:
     return {"casewise": __version__, "python": platform.python_version(), **libraries}
 
 
-def settings(cohort: Cohort, methods: Mapping[str, Learner], plan: Plan) -> dict[str, Any]:
+def settings(cohort: Cohort, methods: Mapping[str, Learner], plan: SplitPlan) -> dict[str, Any]:
     """Files appear by name and content, and never by their place on the user's machine."""
     study = cohort.study.model_dump(mode="json", exclude_defaults=True, exclude={"table", "dictionary"})
     if "photos" in study:  # a folder's path would say where it is

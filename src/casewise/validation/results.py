@@ -23,7 +23,7 @@ from casewise.validation.result_types import (
     Subgroup,
 )
 from casewise.validation.running.trial import Finished
-from casewise.validation.splits.plan import Plan, Split
+from casewise.validation.splits.plan import Split, SplitPlan
 from casewise.validation.splits.protocols import span
 from casewise.validation.statistics import comparisons, describe, matched, measures, risks
 from casewise.validation.statistics.answers import Answers
@@ -33,7 +33,11 @@ FORMAT = 1
 
 @one_thread()
 def gather(
-    record: RunRecord, plan: Plan, singles: Collection[str], untested: Mapping[str, np.ndarray], aim: float
+    record: RunRecord,
+    plan: SplitPlan,
+    singles: Collection[str],
+    untested: Mapping[str, np.ndarray],
+    aim: float,
 ) -> Measured:
     """Every figure that follows from the held-out answers. The first method leads."""
     cohort, cases = record.cohort, record.cohort.cases
@@ -112,7 +116,7 @@ def _class_counts(record: RunRecord, among: np.ndarray | slice) -> dict[str, int
 
 
 def _shared_figures(
-    answers: Answers, classes: Sequence[str], plan: Plan, aim: float, by_risk: bool
+    answers: Answers, classes: Sequence[str], plan: SplitPlan, aim: float, by_risk: bool
 ) -> Performance:
     two_sided = answers.positive is not None and len(answers) > 0
     return {
@@ -132,7 +136,7 @@ def _shared_figures(
 def _method(
     record: RunRecord,
     name: str,
-    plan: Plan,
+    plan: SplitPlan,
     aim: float,
     subgroups: dict[str, dict[str, np.ndarray]],
     error: ErrorSpread,
@@ -192,7 +196,7 @@ def _subgroup(record: RunRecord, answers: Answers, members: np.ndarray) -> Subgr
     return {"cases": int(members.sum()), "positives": positives, **figures}
 
 
-def _comparator(record: RunRecord, comparator: Comparator, plan: Plan, aim: float) -> ComparatorResults:
+def _comparator(record: RunRecord, comparator: Comparator, plan: SplitPlan, aim: float) -> ComparatorResults:
     answers = record.beside(comparator)
     present = comparator.present[answers.sample.cases]
     answers = answers.where(present)

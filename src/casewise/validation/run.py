@@ -30,7 +30,7 @@ from casewise.validation.running.journal import Journal
 from casewise.validation.running.published import is_publishable, published
 from casewise.validation.running.trial import Extras, Finished, Trial, answer
 from casewise.validation.running.workers import Workers
-from casewise.validation.splits.plan import Design, Plan, Split, curve_splits, make_splits
+from casewise.validation.splits.plan import Design, Split, SplitPlan, curve_splits, make_splits
 from casewise.validation.splits.protocols import FOLD_IS, by_centre, by_time, unused_cases
 from casewise.validation.statistics.sample_size import USUAL_AIM, riley, sample_size
 
@@ -90,7 +90,7 @@ class Validation:
 def cross_validate(
     cohort: Cohort,
     methods: Mapping[str, Learner],
-    plan: Plan,
+    plan: SplitPlan,
     progress: Progress | None = None,
     *,
     jobs: int | None = 1,
@@ -167,7 +167,7 @@ def validate_frozen(
 
     `learned` are the cases that it learned from, with their patients, which a model does not keep.
     """
-    name, plan = name or model.name, Plan(seed=seed, prevalence=prevalence, learning_curve=False)
+    name, plan = name or model.name, SplitPlan(seed=seed, prevalence=prevalence, learning_curve=False)
     training, own = model.training_, model.cases_ if model.has_cases else None
     cohort = replace(cohort, cases=external.in_classes_of(training, cohort.cases))
     cases, comparators = cohort.cases, _comparators(cohort, {name: model}, own)
@@ -209,13 +209,15 @@ def _comparators(
     return {name: own for name, own in read_comparators(cohort, past).items() if name not in tested}
 
 
-def _design(cohort: Cohort, plan: Plan) -> Design:
+def _design(cohort: Cohort, plan: SplitPlan) -> Design:
     if plan.is_random:
         return Design(make_splits(cohort.cases, plan))
     return by_time(cohort, plan.folds) if plan.protocol == "time" else by_centre(cohort)
 
 
-def _extras(cases: Cases, plan: Plan, n_splits: int, in_full: bool, asked: Extras | None) -> list[Extras]:
+def _extras(
+    cases: Cases, plan: SplitPlan, n_splits: int, in_full: bool, asked: Extras | None
+) -> list[Extras]:
     """The leading method's, for each split."""
     two_sided = cases.positive is not None
     if asked:

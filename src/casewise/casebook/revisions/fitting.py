@@ -50,7 +50,7 @@ from casewise.validation.run import Progress, Validation, cross_validate
 from casewise.validation.running.journal import remove_journals
 from casewise.validation.running.kept import keep_trials, kept_trials
 from casewise.validation.running.trial import Extras
-from casewise.validation.splits.plan import Plan
+from casewise.validation.splits.plan import SplitPlan
 from casewise.validation.statistics.answers import Answers
 from casewise.validation.statistics.measures import headline
 from casewise.validation.statistics.risks import main_figures
@@ -80,8 +80,8 @@ class Recipe:
         return Aim(self.sensitivity, self.confidence, self.review)
 
     @property
-    def plan(self) -> Plan:
-        return Plan(seed=self.seed, learning_curve=False)
+    def plan(self) -> SplitPlan:
+        return SplitPlan(seed=self.seed, learning_curve=False)
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,10 +12,12 @@ from casewise.output.files import staged
 from casewise.reading.cohort import Cohort
 from casewise.validation import provenance
 from casewise.validation.running.trial import AIMS, Finished
-from casewise.validation.splits.plan import Plan
+from casewise.validation.splits.plan import SplitPlan
 
 
-def keep_trials(path: Path, cohort: Cohort, learner: Learner, plan: Plan, trials: Sequence[Finished]) -> None:
+def keep_trials(
+    path: Path, cohort: Cohort, learner: Learner, plan: SplitPlan, trials: Sequence[Finished]
+) -> None:
     """The trials must have answered as `diagnose` does. The file has no id and no finding."""
     kept = {
         "fingerprint": _fingerprint(cohort, learner, plan),
@@ -25,7 +27,7 @@ def keep_trials(path: Path, cohort: Cohort, learner: Learner, plan: Plan, trials
         (scratch / path.name).write_text(json.dumps(kept), encoding="ascii")
 
 
-def kept_trials(path: Path, cohort: Cohort, learner: Learner, plan: Plan) -> list[Finished]:
+def kept_trials(path: Path, cohort: Cohort, learner: Learner, plan: SplitPlan) -> list[Finished]:
     """At the learner's aim. There are none if anything else has changed, or if the file is damaged."""
     with suppress(OSError, ValueError, KeyError, TypeError):
         kept, aim = json.loads(path.read_bytes()), str(learner.aim.sensitivity)
@@ -40,6 +42,6 @@ def _answers_by_aim(learner: Learner, trial: Finished) -> dict[str, list[int]]:
     return dict(zip(map(str, AIMS), at_aims, strict=False)) | {str(learner.aim.sensitivity): trial.answers}
 
 
-def _fingerprint(cohort: Cohort, learner: Learner, plan: Plan) -> str:
+def _fingerprint(cohort: Cohort, learner: Learner, plan: SplitPlan) -> str:
     settings = provenance.plain(learner, cohort.files) | {"sensitivity": None}
     return provenance.fingerprint(cohort.cases, settings, asdict(plan))

@@ -26,7 +26,7 @@ CURVE_HELD_OUT = 3_000  # enough to place a point on the learning curve
 
 
 @dataclass(frozen=True)
-class Plan:
+class SplitPlan:
     """Repeated cross-validation ("cv"), `repeats` random splits of varying size ("splits"), up to `folds`
     later periods ("time"), or a centre at a time ("centres").
     """
@@ -62,7 +62,7 @@ class Plan:
     def is_random(self) -> bool:
         return self.protocol in ("cv", "splits")
 
-    def settled(self, cases: Cases, source: str) -> "Plan":
+    def settled(self, cases: Cases, source: str) -> "SplitPlan":
         """With the defaults filled in, and no more folds than the cases can fill."""
         patients = _patients_by_class(cases)
         if len(patients) < 2 or sorted(patients.values())[-2] < 2 or patients.get(cases.positive_label) == 1:
@@ -144,7 +144,7 @@ class Design:
                 raise InputError(_too_few(cases, source, split, label, least))
 
 
-def make_splits(cases: Cases, plan: Plan) -> list[Split]:
+def make_splits(cases: Cases, plan: SplitPlan) -> list[Split]:
     """The splits of a settled plan."""
     (cases, back), splits = in_order_of_ids(cases), []
     for repeat in range(1, (plan.repeats or 1) + 1):
@@ -158,7 +158,7 @@ def make_splits(cases: Cases, plan: Plan) -> list[Split]:
     return splits
 
 
-def curve_splits(cases: Cases, plan: Plan) -> list[Split]:
+def curve_splits(cases: Cases, plan: SplitPlan) -> list[Split]:
     """Smaller training sets than cross-validation's. Random splits vary in size already."""
     if plan.protocol != "cv" or not plan.learning_curve:
         return []
