@@ -226,6 +226,14 @@ def test_a_table_of_results_gives_the_basis(casebook):
     assert [casebook.find(id).basis for id in "ABCD"] == [Basis("histology"), Basis("stable", 18), None, None]
 
 
+def test_the_basis_outlasts_an_export_that_is_added_elsewhere(closed, original, tmp_path):
+    closed.confirm("A", "nevus", months=12)
+    closed.export(tmp_path / "out")
+    other = Casebook(shutil.copy(original.path, tmp_path / "other.casewise"))
+    assert other.add(tmp_path / "out" / "cases.csv", skip_known=True) == 1
+    assert other.find("A").basis == Basis("stable", 12)
+
+
 def test_a_studys_own_note_keeps_its_column(casebook, tmp_path):
     findings = dict(casebook.study.findings)
     findings["note"] = findings.pop("veil")

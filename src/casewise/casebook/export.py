@@ -84,9 +84,9 @@ def _contents(ledger: Ledger, consults: Sequence[Record]) -> Iterator[tuple[str,
     with_late = not stored.study.photos.learn  # or the exported study would learn from them
     cases = ledger.cases()
     sheet = case_sheet(stored, cases)
-    basis = [stored.unused_name("basis")] if any(case.basis for case in cases) else []
+    basis = [*map(stored.unused_name, ("basis", "stable_months"))] if any(c.basis for c in cases) else []
     case_rows = (
-        (*row, *named_photos(case.record, case.visit, with_late), *[basis_of(case, stored)] * len(basis))
+        (*row, *named_photos(case.record, case.visit, with_late), *_basis(case, stored)[: len(basis)])
         for row, case in zip(sheet.rows(), cases, strict=True)
     )
     visits = [(record, visit) for record in consults for visit in record.course]
@@ -100,7 +100,7 @@ def _contents(ledger: Ledger, consults: Sequence[Record]) -> Iterator[tuple[str,
         for record, visit in visits
     )
     study = stored.own_study.model_copy(
-        update={"image": image, "verification": _verification(consults, *basis)}
+        update={"image": image, "verification": _verification(consults, *basis[:1])}
     )
     events, slots = map(astuple, reversed(list_events(ledger.database))), ledger.studies.slots
     consult_header = _header((*CONSULT_COLUMNS, *stored.columns, *last), CONSULT_ENDING)
@@ -114,6 +114,11 @@ def _contents(ledger: Ledger, consults: Sequence[Record]) -> Iterator[tuple[str,
     for record, own in photos.items():
         for photo in own:
             yield _image_name(record, photo), jpeg_of(ledger.database, photo.number) or b""
+
+
+def _basis(case: Entry, stored: StoredStudy) -> tuple[str, int | None]:
+    kind = basis_of(case, stored)
+    return kind, case.basis.months if case.basis and kind == "stable" else None
 
 
 def _verification(consults: Sequence[Record], basis: str | None = None) -> Verification:
