@@ -21,7 +21,7 @@ def every_request(app):
 
 def is_for_admins(endpoint):
     return endpoint in ADMINS_ONLY or endpoint.startswith(
-        ("admin.", "backups.", "borrow.", "form.", "modes.", "sharing.")
+        ("admin.", "backups.", "borrow.", "form.", "modes.", "sharing.", "photo_learning.", "photos.removing")
     )
 
 

@@ -93,7 +93,7 @@ def test_neither_warnings_nor_failures_log_a_patient(casebook, monkeypatch, capl
         assert visitor.confirm(visitor.save("new", {"site": site}), "nevus").status_code == 200
     assert not warned
 
-    monkeypatch.setattr(Adviser, "answer", lambda self, cells, hurry: int(" ".join(cells.values())))
+    monkeypatch.setattr(Adviser, "answer", lambda self, cells, *_: int(" ".join(cells.values())))
     response = visitor.post("/answer", {"site": site})
     assert response.status_code == 500
     assert "ValueError" in caplog.text
