@@ -18,7 +18,7 @@ ATTRIBUTES = ("aria-label", "title", "placeholder", "alt", "data-label", "label"
 # What stays in every language: names of ours, of methods, of files and of releases, and signs of units
 SAME = re.compile(
     rf"\b(casewise|AUROC|MB|KB|UTC|GMT|English|iPad|Android|{'|'.join(METHODS)})\b|\d+\.\d+\.\d+"
-    r"|\bbackups/|-replaced-|\b(model|calculator)?\.(csv|json|html|casewise)\b"
+    r"|https://\S+|\bbackups/|-replaced-|\b(model|calculator)?\.(csv|json|html|casewise)\b"
 )
 _PART_OR_TAG = re.compile(r"(\{(?:[^{}|]|\{[^{}]*\})*\}|<[^<>]*>|&\w+;)")
 

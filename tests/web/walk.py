@@ -4,6 +4,7 @@ A new page that only needs a link is found by `look_around`. For any other, add 
 """
 
 import re
+from contextlib import closing
 from dataclasses import dataclass
 from io import BytesIO
 from unittest.mock import patch
@@ -12,15 +13,20 @@ from urllib.parse import urljoin
 from flask import request
 from lxml import html
 from markupsafe import escape
+from pytest import MonkeyPatch
 from werkzeug.datastructures import MultiDict
 
 from casewise import Casebook
+from casewise.casebook.revisions.fitting import Recipe
 from casewise.errors import collected_notices
+from casewise.validation.splits.plan import SplitPlan
 from casewise.web import tablet_routes
 from casewise.web.app import create_app
 from casewise.web.serving.certificates import own_certificate
 from casewise.web.serving.network import Network
 from tests.clinic import photo_file
+from tests.photos.made_up import made_up_encoder, picture
+from tests.photos.units import in_this_process, quick_revisions, without_the_extra
 from tests.support import lesion_sheet
 from tests.web.pseudo import theirs
 from tests.web.visitor import BLAND, PASSWORD, SUSPICIOUS, Visitor, hidden_in
@@ -144,6 +150,9 @@ class Walker(Visitor):
     def upload(self, address, field, name, content):
         return self.post(address, **{field: (BytesIO(content), name)})
 
+    def close(self):
+        self.served.close()
+
     def finish(self, key="refit"):
         return self.served.runner.get(key) and self.served.runner.wait(key)
 
@@ -157,15 +166,14 @@ def _kind(address):
 
 
 def distinct(pages):
-    """The whole pages that have a kind of element, or a long word, that none before them had."""
+    """The whole pages that have a kind of element, in a kind of place, that none before them had."""
     seen = set()
     for page in pages:
         if page.is_whole:
             main = html.fromstring(page.markup).find(".//main")
             places = {(*_name(own.getparent()), *_name(own)) for own in main.iter("*")}
-            new = {*places, *re.findall(r"[^\W\d]{14,}", main.text_content())} - seen
-            seen |= new
-            if new:
+            if places - seen:
+                seen |= places
                 yield page
 
 
@@ -178,17 +186,24 @@ def _table(seed, n):
     return sheet.map(lambda cell: theirs(cell) if isinstance(cell, str) else cell).rename(columns=theirs)
 
 
+def _short_validations():
+    return patch.object(Recipe, "plan", SplitPlan(folds=3, repeats=1, learning_curve=False))
+
+
 def _as_their_account():
     """The audit trail names the account that made the casebook."""
     return patch("getpass.getuser", lambda: theirs("Ada"))
 
 
-def own_casebook(folder):
-    """A validated model of 250 lesions, enough to be shared."""
-    _table(0, 250).to_csv(folder / _own("<lesions>.csv"), index=False)
+def _write_study(folder, table, more=""):
+    folder.mkdir(exist_ok=True)
+    table.to_csv(folder / _own("<lesions>.csv"), index=False)
     (folder / "rules.txt").write_text(_own(RULES), encoding="utf-8")
-    (folder / "study.toml").write_text(_own(STUDY), encoding="utf-8")
-    with collected_notices(), _as_their_account():
+    (folder / "study.toml").write_text(more + _own(STUDY), encoding="utf-8")
+
+
+def _created(folder):
+    with collected_notices(), _as_their_account(), _short_validations():
         return Casebook.create(
             folder / "study.toml", folder / _own("<unit>.casewise"), sensitivity=0.85, jobs=1
         )
@@ -282,6 +297,7 @@ def tables(walker):
     table, outcome = _table(0, 250)[:8].assign(**{theirs("remark"): 1}), theirs("histology")
     table.loc[1, outcome], table.loc[2, theirs("diameter")] = theirs("melanoma in situ"), 99.5
     table.loc[4:, theirs("lesion")] = [*map(theirs, ["B2", "N1", "N2", "N3"])]
+    table.loc[4, theirs("patient")] = theirs("of B2")
     table.loc[5, outcome], table.loc[6, outcome] = theirs("lentigo"), ""
     name = _own("<export>.csv")
     for sent in (table.assign(**{theirs("diameter"): theirs("big")}), table.drop(columns=outcome), table):
@@ -347,9 +363,10 @@ def strangers(walker):
     walker.look_around()
 
 
-def working_life(casebook, language):
-    walker = Walker(casebook, language)
-    try:
+def working_life(folder, language):
+    """Of a validated model of 250 lesions, which are enough to be shared."""
+    _write_study(folder, _table(0, 250))
+    with closing(walker := Walker(_created(folder), language)):
         walker.look_around()
         staff(walker)
         numbers = consults(walker)
@@ -358,20 +375,19 @@ def working_life(casebook, language):
         walker.post("/back-up")
         walker.look_around(1, *numbers, 9999)
         tables(walker)
-        borrowing(walker, models(walker))
+        with _short_validations(), patch.object(walker.served.runner, "start"):  # which puts it back
+            in_this_process(walker.served.runner)
+            borrowing(walker, models(walker))
         backups(walker)
         walker.send_blank_forms(numbers[-1])
         walker.get("/audit-trail")
         strangers(walker)
-    finally:
-        walker.served.close()
     return walker
 
 
 def first_day(form, folder, language):
     """A casebook from a shipped form, whose words are ours."""
-    walker = Walker(form_casebook(form, folder), language)
-    try:
+    with closing(walker := Walker(form_casebook(form, folder), language)):
         fields = walker.served.adviser().form.findings
         cells = {field.name: field.options[-1] if field.options else "50" for field in fields}
         for known in (1, len(cells)):
@@ -381,6 +397,30 @@ def first_day(form, folder, language):
         asked = walker.post("/confirm-1", outcome=next(iter(walker.served.wordings().menu)))
         walker.agree(asked, sure="yes", basis="histology")
         walker.look_around(1, 2)
-    finally:
-        walker.served.close()
+    return walker
+
+
+def with_photos(folder, language):
+    """A casebook that learns from its photos, by a stand-in encoder."""
+    table, folder = _table(1, 100), folder / "illustrated"
+    table[theirs("photo")] = [f"{row}.jpg" for row in table.index]
+    _write_study(folder, table, _own('image = "<photo>"\nphotos.learn = true\n'))
+    for row, outcome in enumerate(table[theirs("histology")]):
+        (folder / f"{row}.jpg").write_bytes(picture(row, outcome == theirs("melanoma"), signal=4))
+    with MonkeyPatch.context() as patches:
+        made_up_encoder(patches, folder / "encoder")
+        quick_revisions(patches)
+        with closing(walker := Walker(_created(folder), language)):
+            in_this_process(walker.served.runner)
+            for jpeg in (picture(1000, True, signal=4), picture(1001, False), photo_file(1)):
+                key = walker.upload("/hold-photo", "photo", theirs("mole"), jpeg).json["key"]
+                for choice in ({}, {"without_photo": "on"}):
+                    walker.post("/", walker.typed(BLAND), photo=key, **choice)
+            walker.post("/", walker.typed(BLAND), photo="lost")
+            number = walker.consult("G7", BLAND, photo=key)
+            walker.post("/photo-learning", do="look")
+            walker.look_around(1, number)
+            without_the_extra(patches)
+            for address in ("/", "/photo-learning"):
+                walker.get(address)
     return walker

@@ -35,7 +35,7 @@ from casewise.casebook.records.modes import choose_mode
 from casewise.casebook.revisions.revision import list_revisions, stored_models
 from casewise.cases.text import counted
 from casewise.errors import InputError, warn
-from casewise.notices import phrase
+from casewise.notices import Notice, phrase
 from casewise.output.files import make_folder, make_private, require_writable, scratch_folder
 from casewise.output.written import note_written
 from casewise.validation.run import Progress
@@ -160,7 +160,7 @@ def backups_beside(path: Path) -> list[Path]:
 
 
 def _restored(backup: CasebookSummary) -> str:
-    counts = phrase("trail-cases", backup.cases), phrase("trail-waiting", backup.waiting)
+    counts = Notice("trail-cases", backup.cases), Notice("trail-waiting", backup.waiting)
     return phrase("trail-restored", *counts, backup.changed[:10], backup.changed[11:16])
 
 
