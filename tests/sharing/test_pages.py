@@ -118,6 +118,13 @@ def test_a_translated_calculator_answers_as_the_pages_do_and_has_english_a_tap_a
     expect(headline).to_have_text(suspicious.worded(front))
 
 
+def test_a_script_changes_a_word_before_a_vowel_as_python_does(opened):
+    study = DECLARING.replace('unit = "mm"', 'unit = "mm", label = "Amplada"')
+    page = opened(file_of(cohort_of(lesion_sheet(1, 300), study), Aim()), "ca")
+    page.get_by_label("Amplada").fill("gran")
+    expect(page.locator("#answer")).to_contain_text("El valor d’Amplada ha de ser")
+
+
 def test_the_language_is_the_calculators_alone_and_a_wrong_one_writes_nothing(casebook, tmp_path):
     arguments = ["share", casebook.path, "--out", tmp_path / "out", "--yes", "--language"]
     refused = run(*arguments, "klingon")

@@ -146,12 +146,17 @@ def test_a_condition_is_found_as_the_page_prints_it(original, code):
         *(Condition("cell form", sign, "spindle") for sign in ("has", "lacks")),
         Condition("cell form", "=", ("dendritic", "spindle")),
         Condition("cell form", "!=", ()),
+        # Catalan shortens "de" before these.
+        Condition("site", "!=", "lower limb"),
+        Condition("diameter", ">", 1.5),
+        Condition("diameter", "between", (1.0, 11.0)),
     ]
     for condition in conditions:
         typed = front.shown(names.condition(condition))
-        found = find_cases(cohort, names, typed, front)
-        assert (found.refusal, [*map(front.shown, found.readings)]) == (None, [typed])
-        assert found.positions.tolist() == condition.holds(cohort.cases.table).nonzero()[0].tolist() != []
+        for keyed in {typed, typed.replace("’", "'")}:
+            found = find_cases(cohort, names, keyed, front)
+            assert (found.refusal, [*map(front.shown, found.readings)]) == (None, [typed])
+            assert found.positions.tolist() == condition.holds(cohort.cases.table).nonzero()[0].tolist() != []
     both = [front.shown(names.condition(condition)) for condition in (conditions[0], conditions[9])]
     found = find_cases(cohort, names, Notice("{words:and}", both).worded(front), front)
     assert [*map(front.shown, found.readings)] == both

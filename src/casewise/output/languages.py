@@ -123,7 +123,13 @@ class Language(Page):
             }
             forms = {self.locale.plural_form(count): self._form_of(count) for count in _COUNTS}
             locale = str(self.locale).replace("_", "-")
-            self._for_scripts[folder] = {"locale": locale, "forms": forms, "messages": messages}
+            rules = [(word, changed, letters.pattern) for word, changed, letters in self._sound_rules]
+            self._for_scripts[folder] = {
+                "locale": locale,
+                "forms": forms,
+                "sounds": rules,
+                "messages": messages,
+            }
         return self._for_scripts[folder]
 
 

@@ -20,8 +20,8 @@ SIGNS = {
 PHRASE = re.compile(rf"(?<=\s)(?:{'|'.join(SIGNS)})(?=\s|$)", re.IGNORECASE)
 _LISTS = {"and": Notice("{words:and}"), "nor": Notice("{words:nor}"), "or": Notice("{words:or}")}
 _GAP = "\0"
-# Some languages change a word before these letters, as Spanish does "y" and "o".
-_BEGINNINGS = ("", *"aeiou")
+# Some languages change a word before these letters, as Spanish does "y" and "o", and Catalan "de".
+_BEGINNINGS = ("", *"aeiou1")
 
 
 def in_english(typed: str, front: Front, findings: Iterable[str], values: Iterable[str]) -> str:
@@ -30,7 +30,7 @@ def in_english(typed: str, front: Front, findings: Iterable[str], values: Iterab
     The words are taken from its own templates, so a new language needs no code.
     """
     simple = ((words, sign) for words, sign in SIGNS.items() if sign != "between")
-    tests = {_test_words(front, sign, own)[0]: f" {words} " for words, sign in simple for own in _BEGINNINGS}
+    tests = {own: f" {words} " for words, sign in simple for own in _test_words(front, sign)}
     if all(own == english for own, english in tests.items()):
         return typed
     joins = {
@@ -39,11 +39,12 @@ def in_english(typed: str, front: Front, findings: Iterable[str], values: Iterab
         for letter in _BEGINNINGS
     }
     finding, value = _any_of(findings), rf"(?:{_any_of(values)})(?!\w)"
-    equals, (start, end) = _test_words(front, "=")[0], _test_words(front, "between")
-    a_range = rf"(?i)({finding}){re.escape(start)}([-+\d][^:;]{{0,40}}?){re.escape(end)}"
+    equals = _any_of(_test_words(front, "="))
+    start, end = (_any_of(_test_words(front, "between", gap)) for gap in (0, 1))
+    a_range = rf"(?i)({finding})(?:{start})([-+\d][^:;]{{0,40}}?)(?:{end})"
     # A value may begin as a test does, or hold an "or": "not parallel", "head or neck".
     pieces = (
-        rf"(?P<finding>{finding})(?:{re.escape(equals)}(?P<value>{value}(?! \d))|(?P<test>{_any_of(tests)}))"
+        rf"(?P<finding>{finding})(?:(?:{equals})(?P<value>{value}(?! \d))|(?P<test>{_any_of(tests)}))"
         rf'|"[^"]*"|“[^”]*”|{finding}|{value}|(?P<join>{_any_of(joins)})'
     )
 
@@ -58,13 +59,17 @@ def in_english(typed: str, front: Front, findings: Iterable[str], values: Iterab
     return re.sub(pieces, reworded, re.sub(a_range, r"\1 is from \2 to under ", typed), flags=re.IGNORECASE)
 
 
-def _test_words(front: Front, sign: str, letter: str = "") -> list[str]:
-    gaps = {"finding": _GAP, "values": letter + _GAP, "low": _GAP, "high": _GAP}
-    code = f"condition {sign}"
-    return _words_between(front, Notice(code).with_parts(**gaps), letter)
+def _test_words(front: Front, sign: str, gap: int = 0) -> set[str]:
+    """Each spelling of the words that stand in one gap between a condition's parts."""
+    code, spellings = f"condition {sign}", set()
+    for letter in _BEGINNINGS:
+        parts = dict.fromkeys(("values", "low", "high"), letter + _GAP)
+        words = _words_between(front, Notice(code).with_parts(finding=_GAP, **parts), letter)[gap]
+        spellings |= {words, words.replace("’", "'")}  # keyboards differ in their apostrophe
+    return spellings
 
 
-def _words_between(front: Front, notice: Notice, letter: str = "") -> list[str]:
+def _words_between(front: Front, notice: Notice, letter: str) -> list[str]:
     return [words.removesuffix(letter).lower() for words in front.word(notice).split(_GAP)[1:-1]]
 
 

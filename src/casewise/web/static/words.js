@@ -2,6 +2,7 @@
 const words = JSON.parse(document.getElementById("words").textContent);
 const PLURAL = /\{([^{}|]*)\|([^{}|]*)\}/g;
 const CONTEXT = /\{#([^{}]*)\}$/;
+const WORD_AND_PART = /(?:(\p{L}+) )?\{(\w+)(?::([^{}]*))?\}/gu;
 
 export const locale = words.locale;
 
@@ -22,10 +23,21 @@ function listed(parts, style) {
   return new Intl.ListFormat(locale, { type: style === "or" ? "disjunction" : "conjunction" }).format(parts);
 }
 
+function written(part, style) {
+  if (Array.isArray(part)) return listed(part, style);
+  return typeof part === "number" ? number(part, { useGrouping: style === "," }) : part;
+}
+
+// A word may change before certain letters, as the Catalan "de" does in "d’Edat".
+function before(part, word) {
+  const rule = words.sounds.find(([own, , letters]) => own === word && new RegExp(`^(?:${letters})`, "i").test(part));
+  const spelled = rule?.[1] ?? word;
+  return /['’]$/.test(spelled) ? spelled : `${spelled} `;
+}
+
 export function _(template, parts = {}) {
-  return translated(template, parts.count).replace(/\{(\w+)(?::([^{}]*))?\}/g, (field, name, style) => {
-    const part = parts[name];
-    if (Array.isArray(part)) return listed(part, style);
-    return typeof part === "number" ? number(part, { useGrouping: name === "count" || style === "," }) : part;
+  return translated(template, parts.count).replace(WORD_AND_PART, (field, word, name, style) => {
+    const part = written(parts[name], name === "count" ? "," : style);
+    return word ? before(part, word) + part : part;
   });
 }
