@@ -6,7 +6,7 @@ The names listed here are the public interface. The subpackages are internal.
 from importlib import import_module
 from typing import Any
 
-__version__ = "0.3.0"
+__version__ = "0.4.0"
 
 # Imported on first use, so that `casewise --help` does not wait for scikit-learn.
 _HOMES = {

@@ -129,6 +129,23 @@ def use_in_a_clinic(casebook):
     within(casebook, discard, consult_on(casebook, "discarded").number)
     casebook.add(new_cases(1))
     casebook.erase("N0")
+    follow_lesions(casebook)
+
+
+def follow_lesions(casebook):
+    """Each action, basis and mode."""
+    plain = {"veil": "absent", "streaks": "absent", "diameter": 3}
+    casebook.save_consult("followed", plain, action="follow up", recall="2099-01-31", note="=1+1, <b>")
+    casebook.confirm("followed", "nevus", basis="stable", months=12)
+    casebook.save_consult("closed", plain, action="refer")
+    casebook.close("closed", "moved away")
+    casebook.set_mode("silent")
+    casebook.save_consult("discharged", plain, own_call="not melanoma", action="discharge")
+    casebook.set_mode("call first")
+    casebook.save_consult("biopsied", {"veil": "present"}, own_call="not melanoma")
+    casebook.plan("biopsied", action="biopsy", decision="melanoma")
+    casebook.confirm("biopsied", "melanoma", basis="histology")
+    casebook.set_mode("live")
 
 
 def change_the_study(casebook, folder):
@@ -189,6 +206,7 @@ def main(replace):
         change_the_study(casebook, Path(scratch))
         diagnoses.append(casebook.diagnose(asked))
         casebook.accounts.add(*ADMIN)
+        casebook.accounts.add_token("records")
         contents = exported(casebook, Path(scratch) / "export")
         shutil.copyfile(casebook.path, target)
     revisions = ",\n".join(json.dumps([*map(account, own)]) for own in diagnoses)

@@ -65,7 +65,7 @@ def nearly(expected):
         return {key: nearly(value) for key, value in expected.items()}
     if isinstance(expected, list):
         return [*map(nearly, expected)]
-    return pytest.approx(expected, abs=1e-7) if isinstance(expected, float) else expected
+    return pytest.approx(expected, abs=1e-7, nan_ok=True) if isinstance(expected, float) else expected
 
 
 def as_far_as(expected, found):
@@ -122,7 +122,7 @@ def test_a_kept_casebook_answers_as_it_did_unless_a_version_was_raised(kept):
             cohort, model = casebook.learned(), casebook.model()
             twin = study_method(old.method, cohort, old.recipe.aim, seed=old.recipe.seed)
             risks = twin.fit_cases(cohort.cases).assess(cohort.cases.table).probabilities
-            assert model.assess(cohort.cases.table).probabilities == pytest.approx(risks), old.method
+            assert model.assess(cohort.cases.table).probabilities == pytest.approx(risks, nan_ok=True)
 
 
 def stored_attributes(path):
