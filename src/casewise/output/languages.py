@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from babel import Locale
-from babel.dates import format_date
+from babel.dates import format_date, format_skeleton
 from babel.messages import Catalog
 from babel.messages.pofile import read_po
 from babel.numbers import get_decimal_symbol, get_group_symbol
@@ -112,6 +112,12 @@ class Language(Page):
 
     def date(self, day: str) -> str:
         return format_date(date.fromisoformat(day[:10]), "medium", self.locale)
+
+    def period(self, period: str) -> str:
+        """A year as it is, or a month that is given as 2024-03."""
+        if "-" not in period:
+            return period
+        return format_skeleton("yMMM", date.fromisoformat(f"{period}-01"), locale=self.locale)
 
     def for_scripts(self, folder: str) -> dict[str, Any]:
         """What `words.js` needs for the scripts in a folder of the package."""
