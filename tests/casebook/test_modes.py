@@ -84,6 +84,11 @@ def test_a_restore_neither_ends_a_trial_nor_brings_back_a_token(casebook, tmp_pa
     assert (casebook.mode, casebook.accounts.token(secret)) == ("silent", None)
 
 
+def test_replacing_a_casebook_does_not_end_a_trial(casebook):
+    casebook.set_mode("silent")
+    assert Casebook.start("three-point", casebook.path, replace=True).mode == "silent"
+
+
 def test_a_token_of_format_3_only_asks_for_answers_also_after_a_restore(casebook, tmp_path):
     old = shutil.copy(FOLDER / "format-3.casewise", tmp_path)
     with closing(sqlite3.connect(old)) as database, database:

@@ -8,7 +8,7 @@ import pytest
 
 from casewise import Casebook, CasewiseWarning, InputError
 from casewise.casebook.intake import confirming
-from casewise.casebook.records.basis import Basis
+from casewise.casebook.records.basis import Basis, read_basis
 from casewise.casebook.records.plans import Due, Plan
 from casewise.casebook.records.record import Stale
 from tests.clinic import events_in, exported, ids_in, new_cases, traces, within
@@ -116,6 +116,43 @@ def test_each_visit_keeps_its_own_plan_through_edits_and_results(casebook, tmp_p
     rows = [(row["action"], row["note"], row["truth"]) for row in exported(casebook, tmp_path)]
     assert rows == [("discharge", "first", ""), ("biopsy", "", "melanoma")]
     assert casebook.find("A").was_cleared
+
+
+@pytest.mark.filterwarnings("ignore:Of the . visits")
+@pytest.mark.parametrize("in_a_table", [False, True])
+@pytest.mark.parametrize(
+    ("actions", "due", "case"),
+    [
+        (["biopsy", "discharge"], "result", 1),
+        (["follow up", "biopsy", "follow up"], "visit", 2),
+        (["biopsy", "follow up", "refer"], "result", 3),
+        (["biopsy", None], "result", 2),
+        (["refer", "discharge"], None, 2),
+    ],
+)
+def test_a_result_is_of_the_biopsy_and_not_of_a_check_after_it(casebook, actions, due, case, in_a_table):
+    for visit, action in enumerate(actions, 1):
+        casebook.save_consult("A", {"diameter": 10 - visit}, action=action, new_visit=True)
+    waiting = casebook.find("A")
+    assert (waiting.due and waiting.due.what) == due
+    if in_a_table:
+        casebook.add(pd.DataFrame({"lesion": ["A"], "histology": ["melanoma"]}))
+    else:
+        casebook.confirm("A", "melanoma")
+    found = casebook.find("A")
+    assert (found.visit.number, found.cells["diameter"]) == (case, str(10 - case))
+    assert [visit.plan.action for visit in found.course] == actions
+    within(casebook, confirming.reopen, found.number)
+    reopened = casebook.find("A")
+    assert (reopened.cells, reopened.plan, reopened.due) == (waiting.cells, waiting.plan, waiting.due)
+
+
+def test_a_table_names_the_follow_ups_that_it_ends_without_proof(casebook):
+    for id, action in zip("ABCD", ["follow up"] * 3 + ["biopsy"], strict=True):
+        casebook.save_consult(id, CELLS, action=action)
+    outcomes, bases = ["nevus", "nevus", "melanoma", "nevus"], ["", "histology", "", ""]
+    with pytest.warns(CasewiseWarning, match=r"ends the follow-up of 'A'\."):
+        casebook.add(pd.DataFrame({"lesion": [*"ABCD"], "histology": outcomes, "basis": bases}))
 
 
 @pytest.fixture
@@ -232,6 +269,25 @@ def test_the_basis_outlasts_an_export_that_is_added_elsewhere(closed, original, 
     other = Casebook(shutil.copy(original.path, tmp_path / "other.casewise"))
     assert other.add(tmp_path / "out" / "cases.csv", skip_known=True) == 1
     assert other.find("A").basis == Basis("stable", 12)
+
+
+@pytest.mark.parametrize("months", ["12", "12.0", "12,00", "1.20E+01", 12.0])
+def test_a_basis_is_read_as_spreadsheets_save_it(months):
+    assert read_basis("Stable.", months) == Basis("stable", 12)
+
+
+def test_no_cancer_is_stable_though_it_is_not_the_positive_class(closed):
+    with pytest.raises(InputError, match="stable follow-up cannot show"):
+        closed.confirm("A", "basal cell carcinoma", "not melanoma", months=6)
+
+
+def test_a_casebook_that_is_fitted_from_an_export_has_its_bases(casebook, tmp_path):
+    for id, basis in {"A": {"basis": "histology"}, "B": {"months": 18}, "C": {}}.items():
+        casebook.save_consult(id, CELLS)
+        casebook.confirm(id, "nevus", **basis)
+    casebook.export(out := tmp_path / "out")
+    anew = Casebook.create(out / "study.toml", tmp_path / "anew.casewise", method="knn", validate=False)
+    assert [anew.find(id).basis for id in "ABC"] == [Basis("histology"), Basis("stable", 18), None]
 
 
 def test_a_studys_own_note_keeps_its_column(casebook, tmp_path):

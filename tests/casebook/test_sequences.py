@@ -1,6 +1,7 @@
 """Random sequences of everything that a unit does, held against a plain model of its records."""
 
 import random
+import re
 from copy import deepcopy
 from dataclasses import dataclass, field
 from datetime import date, timedelta
@@ -41,6 +42,13 @@ class Lesion:
     modes: list = field(default_factory=list)  # in which each visit was saved
     closed: str | None = None
     basis: Basis | None = None
+
+    def confirm_as(self, outcome):
+        """With no visit named: checks after a biopsy are passed over."""
+        actions = " ".join((plan["action"] or "none").replace(" ", "-") for plan in self.plans)
+        if checks := re.search(r"biopsy((?: follow-up| discharge)+)$", actions):
+            self.visits = self.visits[: -len(checks[1].split())]
+        self.outcome = outcome
 
 
 class Unit:
@@ -172,7 +180,8 @@ class Unit:
 
     def result(self):
         if lesion := self.pick(lambda lesion: not lesion.outcome):
-            lesion.outcome, lesion.basis = "melanoma", Basis("histology")
+            lesion.confirm_as("melanoma")
+            lesion.basis = Basis("histology")
             row = {"lesion": lesion.id, "histology": "melanoma", "basis": "histology"}
             assert self.book.add(pd.DataFrame([row])) == 1
 
@@ -186,7 +195,7 @@ class Unit:
             with pytest.raises(InputError, match="Nobody has said"):
                 self.book.confirm(lesion.id, wording)
             self.book.confirm(lesion.id, wording, counts_as)
-            lesion.outcome = wording
+            lesion.confirm_as(wording)
         else:
             table = pd.DataFrame([self.row(lesion := self.new_lesion(wording))])
             with pytest.raises(InputError, match="Nobody has said"):

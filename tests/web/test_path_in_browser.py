@@ -62,6 +62,8 @@ def test_one_lesion_through_two_visits_to_its_biopsy_on_a_phone(new_tab, caseboo
         assert then["y"] == now["y"] and then["x"] + then["width"] < now["x"] and now["width"] > 140
         fits(page)
         page.get_by_label("Note").fill(NOTE)
+        tab.settle()
+        assert len(re.findall(rb"/Type\s*/Page\b", page.pdf(format="Letter"))) == 1
         tab.press("Save")
         expect(page.get_by_text("Saved M7.")).to_be_visible()
         tab.press("Biopsy")

@@ -8,6 +8,8 @@ from contextlib import closing
 import pytest
 
 from casewise.api.workspace.workspace import Workspace
+from casewise.casebook.records.events import list_events
+from casewise.casebook.records.ledger import open_ledger
 from casewise.errors import CasewiseWarning
 from casewise.web import tablet_switch
 from casewise.web.serving import addresses, network
@@ -56,6 +58,15 @@ def test_it_is_off_until_an_admin_with_a_password_asks(visitor):
     assert "Nothing leaves this computer" in words(visitor.get("/"))
     assert f"https://{HOST}:" in words(turn_on(visitor))
     assert "Nothing leaves this computer" not in words(visitor.get("/"))
+
+
+def test_the_audit_trail_says_who_turned_it_on_and_off(visitor, folder):
+    turn_on(visitor)
+    for switch in ("on", "off", "off"):
+        visitor.post(f"{PAGES}tablets-{switch}")
+    with open_ledger(folder / "unit.casewise") as ledger:
+        events = [(e.user, e.action) for e in list_events(ledger.database) if "tablets" in e.action]
+    assert events == [("Ada", "tablets turned off"), ("Ada", "tablets turned on")]
 
 
 def test_even_an_admins_tablet_gets_none_of_the_folders_pages(visitor, tablet):

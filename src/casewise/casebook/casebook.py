@@ -327,8 +327,9 @@ class Casebook:
         """Give a saved consult its outcome, which makes it a case. `refit` learns from it.
 
         An outcome that no case has had is refused, unless `counts_as` gives its class, a diagnosis on file to
-        file it under, or "none" for no result. `visit` led to the biopsy, and is by default the last.
-        `basis` is "histology", or "stable" over so many `months` of follow-up.
+        file it under, or "none" for no result. `visit` led to the biopsy, and is by default the last, or
+        one with a biopsy if only follow-ups and discharges came after it. `basis` is "histology", or "stable"
+        over so many `months` of follow-up.
         """
         with self.writing() as ledger:
             record = confirming.record_to_confirm(ledger, cell_text(id), number)

@@ -7,10 +7,12 @@ from pathlib import Path
 from casewise.casebook.accounts import ACCOUNT_TABLES, write_accounts
 from casewise.casebook.database import CasebookFault, creating, require_vacant, transaction
 from casewise.casebook.folder.tables import erased_in
+from casewise.casebook.intake.bases import TableBases
 from casewise.casebook.intake.matching import erased_rows, held_back
 from casewise.casebook.records.encoding import Remembered
 from casewise.casebook.records.erased import Erased
 from casewise.casebook.records.ledger import Entry, Ledger, open_ledger
+from casewise.casebook.records.modes import Modes, choose_mode
 from casewise.casebook.records.photos import attach, spooled
 from casewise.casebook.records.stored_study import StoredStudy, stored_columns
 from casewise.casebook.revisions.case_vectors import first_vectors
@@ -130,7 +132,7 @@ def _new_ledger(
         yield ledger
         use_revision(database, write_revision(database, draft))
         ledger.log("created", detail=phrase("trail-in-use", 1))
-        _keep_accounts(path, ledger)
+        _keep_access(path, ledger)
 
 
 def _erasures_that_hold(path: Path, sheet: Sheet, study: Study) -> tuple[list[int], Erased]:
@@ -145,10 +147,14 @@ def _erasures_that_hold(path: Path, sheet: Sheet, study: Study) -> tuple[list[in
 def _first_cases(stored: StoredStudy, cohort: Cohort) -> list[Entry]:
     """A case's number is its row. Where the unit has no ids, that is its id too."""
     rows, cases = stored.cells_of(cohort.sheet.take(cohort.rows - 1)), []
+    bases = TableBases(stored, cohort.sheet)
     for number, id, cells in zip(cohort.rows.tolist(), cohort.cases.table.ids, rows, strict=True):
         if stored.study.id:
             cells[stored.slot_of(stored.study.id)] = id
-        cases.append(Entry(number, number, "added", True, 0, id if stored.study.id else str(number), cells))
+        own_id, basis = id if stored.study.id else str(number), bases.of_row(number - 1)
+        cases.append(Entry(number, number, "added", True, 0, own_id, cells, basis=basis))
+    for note in bases.notes():
+        warn(note)
     return cases
 
 
@@ -157,13 +163,15 @@ def _photo_files(cohort: Cohort, table: Table | None) -> StudyFiles:
     return folder_of_photos(home, home / cohort.study.table if table is None else table)
 
 
-def _keep_accounts(replaced: Path, ledger: Ledger) -> None:
-    """Without its users, a casebook that is being served would open to everyone."""
+def _keep_access(replaced: Path, ledger: Ledger) -> None:
+    """Without its users and its mode, a casebook that is being served would show everything to everyone."""
     try:
         with transaction(replaced) as old:
             accounts = {name: old.execute(f"SELECT * FROM {name}").fetchall() for name in ACCOUNT_TABLES}
+            mode = Modes.read(old).current
     except CasebookFault:  # nothing is replaced, or nothing that a server could use
         return
     write_accounts(ledger.database, accounts)
+    choose_mode(ledger.database, ledger.user, mode)
     if accounts["users"]:
         warn("Kept from the casebook that is replaced: {count} {user|users}.", len(accounts["users"]))

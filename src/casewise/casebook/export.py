@@ -6,6 +6,7 @@ from pathlib import Path, PurePath
 from typing import IO
 from zipfile import ZipFile
 
+from casewise.casebook.intake.bases import basis_columns
 from casewise.casebook.records.basis import Basis
 from casewise.casebook.records.events import Event, list_events
 from casewise.casebook.records.ledger import Entry, Ledger, case_sheet
@@ -84,7 +85,7 @@ def _contents(ledger: Ledger, consults: Sequence[Record]) -> Iterator[tuple[str,
     with_late = not stored.study.photos.learn  # or the exported study would learn from them
     cases = ledger.cases()
     sheet = case_sheet(stored, cases)
-    basis = [*map(stored.unused_name, ("basis", "stable_months"))] if any(c.basis for c in cases) else []
+    basis = basis_columns(stored) if any(case.basis for case in cases) else ()
     case_rows = (
         (*row, *named_photos(case.record, case.visit, with_late), *_basis(case, stored)[: len(basis)])
         for row, case in zip(sheet.rows(), cases, strict=True)

@@ -128,7 +128,12 @@ def correct(
 @_counts_as
 @_basis
 @_months
-@click.option("--visit", type=int, metavar="N", help="The visit that becomes the case.  [default: the last]")
+@click.option(
+    "--visit",
+    type=int,
+    metavar="N",
+    help="The visit that becomes the case.  [default: the biopsy's, or the last]",
+)
 @options.number
 def confirm(casebook: Casebook, consult_id: str, outcome: str, **said: Any) -> None:
     """Give a saved consult its outcome."""

@@ -20,11 +20,10 @@ from casewise.casebook.records.basis import Basis, read_basis
 from casewise.casebook.records.events import list_events
 from casewise.casebook.records.plans import CLEARING
 from casewise.casebook.records.record import NoRecord, Record, Stale, the_record
-from casewise.casebook.records.wordings import Unclassed, Wording, Wordings
+from casewise.casebook.records.wordings import Unclassed, Wordings
 from casewise.cases.text import find
 from casewise.errors import InputError
 from casewise.notices import Notice, together
-from casewise.reading.outcomes import serious_among
 from casewise.web.access import acting_casebook, acting_name, for_admins, is_admin
 from casewise.web.base import done, go_to
 from casewise.web.language import in_words, reader
@@ -66,7 +65,7 @@ def confirm(number: int) -> ResponseReturnValue:
     wordings = currently_served().wordings()
     outcome = _as_written(outcome, wordings)
     wording = wordings[outcome]
-    basis = _typed_basis() if "sure" in form else _likely_basis(found, wording)
+    basis = _typed_basis() if "sure" in form else _likely_basis(found, wordings.stored.is_cancer(outcome))
     ask = partial(_page, "confirm.html", found, wording=wording, wordings=wordings, basis=basis)
     if "sure" not in form and not found.confirmed:
         return ask()
@@ -215,17 +214,16 @@ def _basis() -> Basis | None:
     return read_basis(kind, months if kind == "stable" else None)
 
 
-def _likely_basis(found: Record, wording: Wording) -> tuple[str, int | None]:
+def _likely_basis(found: Record, is_cancer: bool) -> tuple[str, int | None]:
     """What the lesion's own path suggests, and the months that it was watched. Else none is presumed."""
     if not found.course:
         return "", None
     first, last = (datetime.fromisoformat(found.course[at].time) for at in (0, -1))
     months = round((last - first).days / MONTH_DAYS) or None
-    outcome = record_words().study.outcome
-    is_cancer = wording.counts_as == outcome.positive_class or serious_among(outcome, [wording.text])
-    if found.plan.action == "biopsy":
+    action = found.course[found.visit_to_confirm - 1].plan.action
+    if action == "biopsy":
         return "histology", months
-    return "stable" if months and found.plan.action in CLEARING and not is_cancer else "", months
+    return "stable" if months and action in CLEARING and not is_cancer else "", months
 
 
 def _may_reopen(found: Record) -> bool:

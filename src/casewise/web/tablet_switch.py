@@ -16,7 +16,7 @@ from casewise.api.clinic.server_folder import server_folder
 from casewise.api.launchers import write_launcher
 from casewise.errors import MachineError
 from casewise.output.files import make_folder
-from casewise.web.access import for_admins
+from casewise.web.access import acting_casebook, for_admins
 from casewise.web.app import create_app
 from casewise.web.base import done, go_to
 from casewise.web.serving.listener import PortRefused
@@ -100,14 +100,21 @@ class TabletSwitch:
 def turn_on() -> ResponseReturnValue:
     if not g.user:
         abort(403, "Turn on sign-in first.")
-    current_app.extensions["switch"].turn_on(request.form.get("address") or None)
+    switch = current_app.extensions["switch"]
+    if not switch.network:
+        switch.turn_on(request.form.get("address") or None)
+        _log("tablets turned on")
     return go_to("tablets.tablets")
 
 
 @routes.post("/tablets-off")
 @for_admins
 def turn_off() -> ResponseReturnValue:
-    current_app.extensions["switch"].turn_off()
+    switch = current_app.extensions["switch"]
+    was_on = bool(switch.network)
+    switch.turn_off()
+    if was_on:
+        _log("tablets turned off")
     done("Tablets can no longer reach this casebook.")
     return go_to("tablets.tablets")
 
@@ -118,3 +125,8 @@ def make_launcher() -> ResponseReturnValue:
     root = current_app.extensions["workspace"].folder.root
     done("Made {file}. You can move it to the desktop.", write_launcher(["open", str(root)], root.name, root))
     return go_to("tablets.tablets")
+
+
+def _log(action: str) -> None:
+    with acting_casebook().writing() as ledger:
+        ledger.log(action)

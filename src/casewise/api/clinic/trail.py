@@ -31,6 +31,8 @@ ACTIONS = {
     "backed up": Notice("backed up"),
     "restored": Notice("casebook restored"),
     "mode chosen": Notice("mode chosen"),
+    "tablets turned on": Notice("tablets turned on"),
+    "tablets turned off": Notice("tablets turned off"),
     "outcome classed": Notice("outcome classed"),
     "study changed": Notice("study changed"),
     # Of the model

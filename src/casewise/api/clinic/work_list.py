@@ -2,11 +2,10 @@
 
 from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass
-from datetime import date, datetime, timedelta
-from itertools import pairwise
+from datetime import date, timedelta
 
 from casewise.api.clinic.consult_index import Line, Lists
-from casewise.casebook.records.plans import CLEARING, RECALL_DAYS
+from casewise.casebook.records.plans import RECALL_DAYS
 from casewise.casebook.records.record import Record
 
 WORK = "work"  # the index's group of the consults without an outcome
@@ -26,7 +25,7 @@ def work_lists_of(record: Record) -> Iterator[tuple[Hashable, Hashable]]:
     """None depends on casewise's answer, so the work list is the same in every mode."""
     if not record.confirmed:
         yield WORK, "open" if record.due else "ended"
-    elif _was_left_alone(record) and record.is_cancer:
+    elif record.was_cleared and record.is_cancer:
         yield "cancers", record.last.time  # so that a late result of an old consult comes first
 
 
@@ -40,15 +39,3 @@ def work_list(lists: Lists) -> dict[str, WorkPart]:
         overdue = sum(len(lines) for due, lines in days if due.overdue)
         parts[what] = WorkPart([line for _, lines in days for line in lines], overdue)
     return parts
-
-
-def _was_left_alone(record: Record) -> bool:
-    """Also if the action was changed on a later day, with no new visit. On the same day that mends a slip."""
-    return record.was_cleared or any(
-        entry.plan.action in CLEARING and _day(entry.time) != _day(later.time)
-        for entry, later in pairwise(record.entries)
-    )
-
-
-def _day(time: str) -> date:
-    return datetime.fromisoformat(time).astimezone().date()

@@ -87,7 +87,7 @@ def confirm(
             _write(ledger, replace(record.last, action="corrected", basis=basis))
         return
     require_unchanged(record, seen)
-    before = visit_of(record, ledger.stored, visit)
+    before = visit_of(record, ledger.stored, record.visit_to_confirm if visit is None else visit)
     if (wording := _admitted(ledger, outcome, counts_as)).counts_as is not None:
         cells = with_cells(before.cells, {ledger.stored.outcome_slot: wording.text})
         _write(ledger, replace(before, action="confirmed", confirmed=True, cells=cells, basis=basis))
@@ -119,7 +119,7 @@ def correct(
     basis: Basis | None = None,
     seen: int | None = None,
 ) -> Changes:
-    """Without a `basis`, the case keeps its own, unless it was "stable" and turns out positive."""
+    """Without a `basis`, the case keeps its own, unless it was "stable" and turns out a cancer."""
     record, id = the_record(ledger, number), None if id is None else cell_text(id)
     stored, before = ledger.stored, record.last
     if not record.confirmed:
@@ -162,14 +162,14 @@ def reopen(ledger: Ledger, number: int, seen: int | None = None) -> None:
         raise RecordFault("{id!r} was never a consult. Correct its outcome, or erase it.", record=record)
     if not record.waiting:
         require_unchanged(record, seen)
-        cells = with_cells(record.last.cells, {ledger.stored.outcome_slot: None})
-        entry = replace(record.last, version=ledger.next_version, action="reopened", confirmed=False)
+        latest = visit_of(record, ledger.stored, None)  # which need not be the one that was the case
+        cells = with_cells(latest.cells, {ledger.stored.outcome_slot: None})
+        entry = replace(latest, version=ledger.next_version, action="reopened", confirmed=False)
         ledger.append([replace(entry, cells=cells, closed=None, basis=None)])
 
 
 def basis_fault(basis: Basis | None, stored: StoredStudy, cells: Slots) -> Notice | None:
-    outcome, positive = stored.outcome_of(cells), stored.study.outcome.positive_class
-    if basis and basis.kind == "stable" and positive and stored.open.class_of(outcome) == positive:
+    if basis and basis.kind == "stable" and stored.is_cancer(outcome := stored.outcome_of(cells)):
         return Notice("A stable follow-up cannot show {outcome!r}. Check the outcome and its basis.", outcome)
     return None
 

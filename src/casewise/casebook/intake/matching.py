@@ -84,7 +84,7 @@ class Matcher:
 
     def standing(self, record: Record) -> Entry:
         """The case, or the visit that would become it."""
-        return record.last if record.confirmed else visit_of(record, self.stored, None)
+        return record.last if record.confirmed else visit_of(record, self.stored, record.visit_to_confirm)
 
     def has_findings(self, cells: Slots) -> bool:
         return any(self.stored.is_known(cell_in(cells, slot)) for slot in self._findings)

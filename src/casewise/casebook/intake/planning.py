@@ -6,10 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from casewise.casebook.intake.bases import TableBases, basis_columns
 from casewise.casebook.intake.confirming import basis_fault, disagreement
 from casewise.casebook.intake.matching import Matcher, held_back
 from casewise.casebook.intake.table import Choices, Fate, Intake, PlannedRow
-from casewise.casebook.records.basis import BASES, read_basis
 from casewise.casebook.records.comparing import id_key
 from casewise.casebook.records.ledger import Ledger
 from casewise.casebook.records.record import Changes, Record
@@ -28,7 +28,6 @@ from casewise.reading.cohort import cohort_from, sheet_for
 from casewise.reading.sheet import Cells, Sheet
 
 REFERENCE = "reference"
-BASIS, MONTHS = "basis", "stable_months"  # as in an export
 _SCATTERED = Notice(
     "They lie here and there, so any new case that equals an old one is passed over with them. An export of "
     "all the cases, or of the new ones alone, leaves no such doubt."
@@ -75,7 +74,8 @@ def _id_column(ledger: Ledger, sheet: Sheet) -> str | None:
         for name in ledger.studies.required:
             sheet.position(name)
         return None
-    others = [name for name in sheet.names if name and not find(name, (*stored.columns, BASIS, MONTHS))]
+    known = (*stored.columns, *basis_columns(stored))
+    others = [name for name in sheet.names if name and not find(name, known)]
     named = [name for name in others if find(name, _REFERENCE_NAMES)] or others
     if len(named) != 1:
         raise ColumnsUnknown(
@@ -113,7 +113,7 @@ class _Planner:
         # Elsewhere, a row without findings is more likely a result whose id is mistyped than a case.
         self.has_cases = not self.absent and any(map(self.matcher.has_findings, self.matcher.rows))
         self.only_cases = self.has_cases and all(record.confirmed for record in self.matches.of.values())
-        self.bases, self.unread_bases = self._basis_columns(), list[Notice]()
+        self.bases = TableBases(self.stored, sheet)
         self.notes: list[Notice] = []
         self.cautions: list[Notice] = []
 
@@ -132,7 +132,9 @@ class _Planner:
         fates: defaultdict[Fate, list[PlannedRow]] = defaultdict(list)
         for fate, row in (planned | self._unreadable(planned)).values():
             fates[fate].append(row)
-        used = [*self.stored.columns, *self.bases, *filter(None, [self.id_column, self.stored.study.image])]
+        self.cautions += self._ended_recalls(fates["matched"])
+        used = [*self.stored.columns, *self.bases.columns]
+        used += filter(None, [self.id_column, self.stored.study.image])
         ignored = tuple(name for name in self.sheet.names if name and find(name, used) is None)
         known = self.ledger.known_columns if self.has_cases else []
         new_columns = tuple(name for name in ignored if known and find(name, known) is None)
@@ -181,24 +183,24 @@ class _Planner:
             return self._of_case(row, record, is_case)
         return self._of_waiting(row, record, is_case)
 
-    def _basis_columns(self) -> dict[str, list[str]]:
-        """None, if the study has a `basis` of its own, or the table means something else by the word."""
-        sheet, names = self.sheet, (BASIS, MONTHS)
-        given = {n: sheet[n].texts().tolist() for n in names if n in sheet and self.stored.slot(n) is None}
-        return given if any(find(text, BASES) for text in given.get(BASIS, ())) else {}
-
     def _with_basis(self, fate: Fate, row: PlannedRow) -> tuple[Fate, PlannedRow]:
-        if not self.bases or fate not in ("matched", "new", "updated"):
+        if fate not in ("matched", "new", "updated"):
             return fate, row
-        kind, months = (self.bases[n][row.position] if n in self.bases else "" for n in (BASIS, MONTHS))
-        try:
-            basis = read_basis(kind, months)
-        except InputError as fault:
-            self.unread_bases.append(fault.notice.at(self.sheet.line_place(row.line)))
-            return fate, row
+        basis = self.bases.of_row(row.position)
         if problem := basis_fault(basis, self.stored, row.cells):
             return "conflicts", self._refused(row, problem)
         return fate, replace(row, basis=basis)
+
+    def _ended_recalls(self, matched: Sequence[PlannedRow]) -> Iterator[Notice]:
+        """A unit's export may give a lesion under follow-up its working diagnosis, which is no result."""
+        unproven = (row for row in matched if not row.basis and not self.stored.is_cancer(row.outcome))
+        records = (row.record for row in unproven if row.record)
+        if ids := [record.id for record in records if record.due and record.due.what == "visit"]:
+            yield Notice(
+                "This ends the follow-up of {ids!r:20}. A row that is only a clinical impression should be "
+                "left out, or its patient is not recalled.",
+                ids,
+            )
 
     def _stranger(self, row: PlannedRow, is_case: bool, is_again: bool) -> tuple[Fate, PlannedRow] | None:
         """Why a row that matches no record cannot be added as a new one, if so."""
@@ -263,8 +265,14 @@ class _Planner:
             note = together(differs, Notice("The case takes the table's."))
             self.notes.append(note.at(self.sheet.line_place(row.line)))
         if (visits := len(record.visits)) > 1:
+            chosen = record.visit_to_confirm
             self.notes.append(
-                Notice("Of the {count} visits of {id!r}, the last becomes the case.", visits, record.id)
+                Notice(
+                    "Of the {count} visits of {id!r}, visit {visit} becomes the case.",
+                    visits,
+                    record.id,
+                    chosen,
+                )
             )
         return "matched", row
 
@@ -382,10 +390,7 @@ class _Planner:
                 len(left_out),
                 source,
             )
-        if unread := self.unread_bases:
-            yield Notice(
-                "The basis of {count} {row|rows} is left as not stated. {first}", len(unread), unread[0]
-            )
+        yield from self.bases.notes()
         if new_columns:
             yield Notice(
                 "New in {source}, and ignored: the column {names!r:40}.",

@@ -163,7 +163,8 @@ def take_in(ledger: Ledger, intake: Intake) -> list[Entry]:
             id = row.id if ledger.stored.study.id else str(version)
             entry = Entry(version, version, "added", True, 0, id, row.cells)
         elif row.position in first_outcomes:
-            visit, plan = len(record.visits), record.course[-1].plan if record.course else record.plan
+            visit = record.visit_to_confirm
+            plan = record.course[visit - 1].plan if visit else record.plan
             entry = Entry(version, record.number, "confirmed", True, visit, record.id, row.cells, plan=plan)
         else:
             entry = replace(record.last, version=version, action="corrected", cells=row.cells)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from casewise.cases.text import find, spelling_key
 from casewise.cells.cells import cell_text
+from casewise.cells.numerals import readings
 from casewise.errors import InputError
 
 BASES = ("histology", "stable")
@@ -16,6 +17,10 @@ class Basis:
     months: int | None = None  # of follow-up, if it is "stable"
 
 
+def named_basis(word: str) -> str | None:
+    return find(word.removesuffix("."), BASES)
+
+
 def read_basis(kind: object, months: object = None) -> Basis | None:
     """From what a user gave. None means that it is not stated, and months by themselves mean "stable".
 
@@ -25,15 +30,16 @@ def read_basis(kind: object, months: object = None) -> Basis | None:
     word, length = cell_text(kind), spelling_key(cell_text(months))
     if spelling_key(word) in ("", "not stated") and not length:  # the latter as an export has it
         return None
-    if (found := find(word or "stable", BASES)) is None:
+    if (found := named_basis(word or "stable")) is None:
         raise InputError("There is no basis {basis!r}. Choose from {bases!r}.", word, BASES)
     if found == "histology":
         if length:
             raise InputError("Months of follow-up go with a stable lesion, and not with histology.")
         return Basis(found)
-    if not (length.isdecimal() and len(length) < 4 and 1 <= int(length) <= MOST_MONTHS):
+    numbers = {*readings(length).values()}  # a column with blanks is often saved as 12.0
+    if len(numbers) != 1 or (number := numbers.pop()) not in range(1, MOST_MONTHS + 1):
         raise InputError(
             "Say for how many months the lesion was stable, as a whole number from 1 to {most}.",
             MOST_MONTHS,
         )
-    return Basis(found, int(length))
+    return Basis(found, int(number))

@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, cast
+from typing import Any, Literal
 
 from casewise.casebook.database import now, transaction
 from casewise.casebook.records.basis import Basis
@@ -67,7 +67,7 @@ class SavedAnswer:
     """What a consult was answered. The precedents are not kept: they are other patients, who may withdraw."""
 
     revision: int
-    status: Status  # or "hidden", once it is `blanked`
+    status: Status | Literal["hidden"]  # the latter once it is `blanked`
     answer: str | None
     risk: float | None
     own_call: str | None
@@ -87,7 +87,7 @@ class SavedAnswer:
     def blanked(self) -> "SavedAnswer":
         """Without all that casewise said. A field that is added later is left out unless it is named here."""
         kept = {name: getattr(self, name) for name in ("study", "call_is_own", "mode", "shown_before")}
-        return SavedAnswer(self.revision, cast(Status, "hidden"), None, None, self.own_call, **kept)
+        return SavedAnswer(self.revision, "hidden", None, None, self.own_call, **kept)
 
 
 @dataclass(frozen=True, slots=True)

@@ -52,9 +52,13 @@ class Due:
         return date.today() > self.day
 
 
+def local_day(time: str) -> date:
+    return datetime.fromisoformat(time).astimezone().date()
+
+
 def due_under(plan: Plan, chosen: str) -> Due | None:
     """What a waiting consult is due for. `chosen` is the time since which it has had this action."""
-    day = datetime.fromisoformat(chosen).astimezone().date()
+    day = local_day(chosen)
     if plan.action == "discharge":
         return None
     if plan.action == "follow up":

@@ -11,13 +11,12 @@ from typing import Any, Literal
 from casewise.casebook.records.basis import Basis
 from casewise.casebook.records.ledger import AMONG, Action, Entry, Ledger, SavedAnswer, id_key
 from casewise.casebook.records.photos import Photo, photos_of
-from casewise.casebook.records.plans import CLEARING, NO_PLAN, Due, Plan
+from casewise.casebook.records.plans import CLEARING, NO_PLAN, Due, Plan, local_day
 from casewise.casebook.records.stored_study import Studies, cell_in
 from casewise.casebook.records.visits import Visit, is_hidden
 from casewise.cases.text import counted, quoted, spelling_key
 from casewise.errors import InputError
 from casewise.notices import Notice, Setting
-from casewise.reading.outcomes import serious_among
 
 Changes = dict[str, tuple[str, str]]  # by column, the old text and the new
 Result = Literal["right", "missed", "false alarm", "differs"]
@@ -120,10 +119,9 @@ class Record:
 
     @property
     def basis(self) -> Basis | None:
-        """None if it is not stated. "Stable" lapses if the outcome has come to count as positive."""
+        """None if it is not stated. "Stable" lapses if the outcome has come to count as a cancer."""
         basis = self.last.basis if self.confirmed else None
-        is_stable = basis and basis.kind == "stable"
-        return None if is_stable and self.positive and self.truth == self.positive else basis
+        return None if basis and basis.kind == "stable" and self.is_cancer else basis
 
     def as_shown(self) -> "Record":
         """What a page or a reply may be given: with every answer blank, for as long as they are hidden."""
@@ -159,9 +157,18 @@ class Record:
         """The one that became the case, or else the latest."""
         return self.course[self.last.visit - 1 if self.confirmed else -1] if self.course else None
 
+    @property
+    def visit_to_confirm(self) -> int:
+        """The number of the visit that an outcome is of, unless one is named. It is 0 for a table's case.
+
+        That is the latest. But a follow-up or a discharge after a biopsy saw what the biopsy had left.
+        """
+        visit = next((own for own in reversed(self.course) if own.plan.action not in CLEARING), None)
+        return visit.number if visit and visit.plan.action == "biopsy" else len(self.course)
+
     @cached_property
     def answered(self) -> tuple[Entry, ...]:
-        """Each answering of that visit."""
+        """Each answering of `visit`."""
         return self.visit.answered if self.visit else ()
 
     @property
@@ -170,20 +177,22 @@ class Record:
 
     @property
     def due(self) -> Due | None:
-        return self.visit.due if self.visit and self.waiting else None
+        """A discharge does not end the wait for an earlier biopsy's result."""
+        if not (self.visit and self.waiting):
+            return None
+        return self.visit.due or self.course[self.visit_to_confirm - 1].due
 
     @property
     def is_cancer(self) -> bool:
-        """Whether its outcome is the positive class, or another that is serious."""
-        if self.outcome is None or self.truth is None:
-            return False
-        outcome = self._studies.current.study.outcome
-        return self.truth == self.positive or bool(serious_among(outcome, [self.outcome]))
+        return self.outcome is not None and self._studies.current.is_cancer(self.outcome)
 
     @property
     def was_cleared(self) -> bool:
-        """Whether any visit ended in a discharge or a follow-up."""
-        return any(visit.plan.action in CLEARING for visit in self.course)
+        """Whether it was ever discharged or followed up. An action changed on the same day was a slip."""
+        return any(visit.plan.action in CLEARING for visit in self.course) or any(
+            entry.plan.action in CLEARING and local_day(entry.time) != local_day(later.time)
+            for entry, later in pairwise(self.entries)
+        )
 
     @property
     def seen(self) -> SavedAnswer | None:

@@ -52,9 +52,8 @@ def basis_of(case: Entry, stored: StoredStudy) -> str:
     """One of the `GROUNDS` of a verified lesion. No cancer is stable, though its wording was once benign."""
     if case.basis is None:
         return NOT_STATED
-    positive = stored.study.outcome.positive_class
-    is_ill = positive is not None and stored.class_of(stored.outcome_of(case.cells)) == positive
-    return NOT_STATED if is_ill and case.basis.kind == "stable" else case.basis.kind
+    has_lapsed = case.basis.kind == "stable" and stored.is_cancer(stored.outcome_of(case.cells))
+    return NOT_STATED if has_lapsed else case.basis.kind
 
 
 def answer_at(record: Record, visit: Visit) -> Side:
@@ -77,7 +76,7 @@ def _ground(record: Record, verified: bool) -> str:
         return record.basis.kind if record.basis else NOT_STATED
     if not record.waiting:
         return "closed"
-    return "discharged" if record.plan.action == "discharge" else "awaited"
+    return "awaited" if record.due else "discharged"
 
 
 def _is_biopsy(action: str | None) -> bool:

@@ -25,7 +25,7 @@ from casewise.methods.registry import grammar_file
 from casewise.notices import Place
 from casewise.reading.cohort import Cohort, cohort_from, plain_sheet
 from casewise.reading.one_case import plain_text, read_case
-from casewise.reading.outcomes import read_outcomes
+from casewise.reading.outcomes import read_outcomes, serious_among
 from casewise.reading.sheet import Cells, Sheet
 from casewise.reading.study import Outcome, Study, parse_study
 from casewise.reading.study_files import StudyFiles
@@ -160,6 +160,13 @@ class StoredStudy:
                 read = read_outcomes(self.study.outcome, sheet, self.study.unknown)
             self._classes[outcome] = read.classes[read.codes[0]] if read.codes[0] >= 0 else None
         return self._classes[outcome]
+
+    def is_cancer(self, outcome: str) -> bool:
+        """Whether an outcome is of the positive class, or is another that is serious."""
+        truth, lists = self.open.class_of(outcome), self.study.outcome
+        return truth is not None and (
+            truth == lists.positive_class or bool(serious_among(lists, [self.diagnosis_of(outcome)]))
+        )
 
     def texts(self, cells: Slots) -> list[str]:
         """A record's text in each column."""
