@@ -55,6 +55,7 @@ from casewise.methods.core.base import Learner
 from casewise.methods.precedent.borrowing.study import form_of_lender
 from casewise.methods.precedent.shared.document import is_shared_model
 from casewise.methods.registry import DEFAULT_METHOD, fixed_methods
+from casewise.notices import phrase
 from casewise.photos.encoder import open_encoder
 from casewise.photos.fetching import agree_to_fetch
 from casewise.reading.cohort import Cohort, Table, cohort_from, read_new_cases
@@ -509,12 +510,12 @@ class Casebook:
             if stored != before:
                 adopt_study(ledger, before, stored)
             number = write_revision(ledger.database, draft)
-            ledger.log("refitted", detail=f"revision {number}{', in use' if use else ''}")
+            ledger.log("refitted", detail=phrase("trail-in-use" if use else "trail-revision", number))
             if use:
                 use_revision(ledger.database, number)
             if successor:
                 ledger.log(
-                    "refitted", detail=f"revision {write_revision(ledger.database, successor)}, proposed"
+                    "refitted", detail=phrase("trail-proposed", write_revision(ledger.database, successor))
                 )
             return numbered_revision(ledger.database, number)
 
@@ -528,7 +529,7 @@ class Casebook:
         self._cache.renewals.renew(self.path, self.user, revision, progress)
         with self.writing() as ledger:
             use_revision(ledger.database, revision)
-            ledger.log("revision chosen", detail=f"revision {revision}")
+            ledger.log("revision chosen", detail=phrase("trail-revision", revision))
 
     def remove_revisions(self, *revisions: int) -> None:
         """Remove for good revisions that are not in use, so that an erasure need not refit them."""
@@ -536,7 +537,7 @@ class Casebook:
             for number in dict.fromkeys(revisions):
                 if numbered_revision(ledger.database, number).in_use:
                     raise InputError("Revision {number} is in use. Go to another one first.", number)
-                ledger.log("revision removed", detail=f"revision {number}")
+                ledger.log("revision removed", detail=phrase("trail-revision", number))
             delete_revisions(ledger.database, revisions)
 
     def backup(self, out: str | Path, *, replace: bool = False) -> CasebookSummary:
