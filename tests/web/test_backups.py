@@ -1,5 +1,6 @@
 import io
 import re
+import shutil
 
 import pytest
 
@@ -52,3 +53,17 @@ def test_an_erasure_reaches_the_backups_beside_the_casebook(admin, staffed, tmp_
     with pytest.warns(CasewiseWarning, match=f"Still has the patient.*{backup.name}"):
         staffed.erase("L0008")
     assert not aside.exists()  # nothing can be erased from a damaged file
+
+
+def test_an_erasure_reaches_its_backups_from_before_it_was_renamed_and_no_others(admin, staffed, tmp_path):
+    backup = tmp_path / "backups/staffed" / back_up(admin)
+    aside = Casebook.restore(backup, staffed.path).aside
+    (tmp_path / "backups/gone").mkdir()
+    another = shutil.copy(backup, tmp_path / "backups/gone/gone.casewise")
+    with Casebook(another).writing() as ledger:
+        ledger.database.execute("UPDATE events SET time = '2001' WHERE action = 'created'")
+    renamed = Casebook(shutil.copy(staffed.path, tmp_path / "renamed.casewise"))
+    assert renamed.erase("L0007", dry_run=True).files == ()  # so far only a copy
+    staffed.path.unlink()
+    assert renamed.erase("L0007").files == (f"backups/staffed/{backup.name}", aside.name)
+    assert ["L0007" in ids_in(Casebook(file)) for file in (backup, aside, another)] == [False, False, True]

@@ -1,6 +1,5 @@
 """A checked copy of a casebook, and putting one back in its place."""
 
-import glob
 import hashlib
 import sqlite3
 from collections.abc import Iterator
@@ -154,9 +153,23 @@ def restore(
 
 
 def backups_beside(path: Path) -> list[Path]:
-    """The pages' backups of a casebook, and the files that its restores set aside."""
-    set_aside = path.parent.glob(f"{glob.escape(path.stem)}{_REPLACED}-*{SUFFIX}")
-    return sorted([*backup_folder(path).glob(f"*{SUFFIX}"), *set_aside])
+    """The pages' backups of a casebook and the files that restores set aside, also under a former name."""
+    names = {file: file.parent.name for file in backup_folder(path).parent.glob(f"*/*{SUFFIX}")}
+    for file in path.parent.glob(f"*{_REPLACED}-*{SUFFIX}"):
+        names[file] = file.name.rpartition(_REPLACED)[0]
+    taken, created = {file.stem for file in path.parent.glob(f"*{SUFFIX}")}, _created(path)
+    return sorted(
+        file
+        for file, name in names.items()
+        if name == path.stem or (name not in taken and created and _created(file) == created)
+    )
+
+
+def _created(path: Path) -> tuple[str, str | None] | None:
+    """When and by whom, which only copies of one casebook share."""
+    with suppress(CasebookFault), transaction(path) as database:
+        return database.execute("SELECT time, user FROM events WHERE action = 'created'").fetchone()
+    return None
 
 
 def _restored(backup: CasebookSummary) -> str:
