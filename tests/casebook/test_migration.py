@@ -47,8 +47,11 @@ def everything(casebook):
 
 
 def exported(path):
-    """Less the columns that format 4 added, which are as they should be for a consult of before."""
+    """Less what format 4 added: columns, which are as they should be for a consult of before, and a count."""
     text = path.read_text("utf-8-sig")
+    if path.name == "study.toml":
+        text, found = re.subn(r"\n\[verification]\nunverified = [13]\n\Z", "", text)
+        assert found
     if path.name == "consults.csv":
         text = re.sub(r",{8}live,,(no)?,\n", "\n", text.replace(f",{','.join(CONSULT_ENDING)}\n", "\n"))
     return text
