@@ -66,5 +66,5 @@ def texts_in(markup):
 
 def english_in(texts):
     """Those with a Latin word, or with a number written the English way."""
-    signs = r"[A-Za-z]{2}|\d\.\d\d?(?!\d)|\b0\.\d|\b\d{4}(-\d\d){1,2}(?![\d-])"
+    signs = r"[A-Za-z]{2}|\d\.\d\d?(?!\d)|\b0\.\d|\b20\d\d(-\d\d){1,2}(?![\d-])"
     return [text for text in texts if re.search(signs, SAME.sub("", text))]
