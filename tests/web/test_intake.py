@@ -123,4 +123,4 @@ def test_a_wrong_click_is_mended_by_taking_it_back_or_for_the_wording(admin, sta
     asked = admin.post("/reclass", wording="LMM")
     assert "Changed 1 case" in words(admin.agree(asked, counts_as="class:melanoma"))
     assert staffed.record(number).truth == "melanoma"
-    assert "Reclassed" in words(ben.get(f"/record-{number}"))
+    assert "Case reclassed" in words(ben.get(f"/record-{number}"))

@@ -154,4 +154,5 @@ def test_an_admin_refits_compares_chooses_erases_and_exports(tmp_path):
 
     with zipfile.ZipFile(io.BytesIO(admin.post("/export").data)) as archive:
         assert {"cases.csv", "events.csv"} <= {*archive.namelist()}
-    assert {path.name for path in tmp_path.iterdir()} == {"lesions.csv", "study.toml", "unit.casewise"}
+    expected = {"lesions.csv", "study.toml", "unit.casewise", ".unit.casewise-server"}
+    assert {path.name for path in tmp_path.iterdir()} == expected
