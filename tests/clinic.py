@@ -124,3 +124,10 @@ def within(casebook, function, *arguments, **keywords):
     """Call a function of a ledger in a transaction of its own, as a page does."""
     with casebook.writing() as ledger:
         return function(ledger, *arguments, **keywords)
+
+
+def backdate(casebook, number, days):
+    with casebook.writing() as ledger:
+        query = "UPDATE entries SET time = strftime('%Y-%m-%dT%H:%M:%S+00:00', time, ?) WHERE record = ?"
+        ledger.database.execute(query, [f"-{days} days", number])
+        ledger.log("backdated", number)

@@ -21,7 +21,7 @@ from casewise.casebook.records.pictures import Picture
 from casewise.casebook.records.record import Stale
 from casewise.casebook.revisions import case_vectors
 from casewise.photos import encoder, fetching
-from tests.clinic import add_photos, traces, within
+from tests.clinic import add_photos, backdate, traces, within
 from tests.photos.made_up import picture
 from tests.photos.units import (
     CASES,
@@ -113,6 +113,21 @@ def test_only_the_confirmed_visits_photo_from_before_the_outcome_teaches(caseboo
     casebook.export(tmp_path / "out")
     named = pd.read_csv(tmp_path / "out" / "cases.csv").dropna(subset="photo")["id"]
     assert [*named[CASES:]] == ["two visits"]
+
+
+@pytest.mark.parametrize("earlier_format", [False, True])
+def test_a_photo_that_comes_days_after_its_visit_is_late(casebook, earlier_format):
+    wound, seen_again, same_day = (casebook.save(id, MIDDLING).number for id in ("wound", "again", "today"))
+    for number in (wound, seen_again):
+        backdate(casebook, number, 2)
+    casebook.save("again", MIDDLING, new_visit=True)
+    for number in (wound, seen_again, same_day):
+        add_photos(casebook, number, [new_photo(number)])
+    if earlier_format:
+        with closing(sqlite3.connect(casebook.path)) as database:
+            database.executescript("ALTER TABLE photos DROP COLUMN late; PRAGMA user_version = 3;")
+    late = [casebook.record(number).photos[0].late for number in (wound, seen_again, same_day)]
+    assert late == [True, False, False]
 
 
 def test_late_photos_of_an_earlier_format_are_known_by_the_trail(casebook):

@@ -7,6 +7,7 @@ import pytest
 
 from casewise.casebook.records.basis import Basis
 from casewise.web import browse_routes, layout
+from tests.clinic import backdate
 from tests.web.visitor import BLAND, SUSPICIOUS, Visitor, hidden_in, words
 
 pytestmark = pytest.mark.filterwarnings("ignore::casewise.CasewiseWarning")
@@ -21,13 +22,6 @@ def visitor(casebook):
 
 def day(offset):
     return date.today() + timedelta(days=offset)
-
-
-def backdate(casebook, number, days):
-    with casebook.writing() as ledger:
-        query = "UPDATE entries SET time = strftime('%Y-%m-%dT%H:%M:%S+00:00', time, ?) WHERE record = ?"
-        ledger.database.execute(query, [f"-{days} days", number])
-        ledger.log("backdated", number)
 
 
 def work(visitor, address="/work-list"):

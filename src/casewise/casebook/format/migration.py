@@ -22,7 +22,8 @@ from casewise.casebook.format.schema import FORMAT, statements
 FILLED = {
     "revisions.method_versions": "versions_in(old.models)",
     # The trail does not say which photos came when, so one that came after the outcome makes all of its
-    # record's late. Those of a table's new case came in one go, right after the case itself.
+    # record's late. Those of a table's new case came in one go, right after the case itself. Likewise, one
+    # that came over a day after its visit makes all of that visit's late.
     "photos.late": """old.record IN (
         SELECT record FROM old_events AS added JOIN (
             SELECT record, min(version) AS version, action, time FROM old_entries
@@ -32,6 +33,15 @@ FILLED = {
         GROUP BY record
         HAVING count(*) > 1 OR outcome.action != 'added'
             OR datetime(added.time) > datetime(outcome.time, '+10 minutes')
+    ) OR (old.record, old.visit) IN (
+        SELECT record, visit FROM (
+            SELECT record, max(visit) AS visit, visits.time AS saved, added.time AS came
+            FROM old_events AS added JOIN (
+                SELECT record, visit, min(version) AS version, time FROM old_entries GROUP BY record, visit
+            ) AS visits USING (record)
+            WHERE added.action = 'photos added' AND added.after >= visits.version
+            GROUP BY added.number
+        ) WHERE datetime(came) > datetime(saved, '+1 day')
     )""",
 }
 

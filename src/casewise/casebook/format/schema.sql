@@ -84,7 +84,7 @@ CREATE TABLE photos (
     width INTEGER NOT NULL,
     height INTEGER NOT NULL,
     digest TEXT NOT NULL,  -- SHA-256 of the JPEG
-    late INTEGER NOT NULL  -- whether it came after the record's outcome was known, and so never teaches
+    late INTEGER NOT NULL  -- whether it came after the outcome, or over a day after its visit, and so never teaches
 );
 CREATE INDEX photos_by_record ON photos (record);
 

@@ -11,7 +11,7 @@ from pathlib import Path
 from threading import Lock
 from typing import IO
 
-from casewise.casebook.database import CasebookFault, scrub
+from casewise.casebook.database import CasebookFault, now, scrub
 from casewise.casebook.records.ledger import AMONG, Entry, Ledger
 from casewise.casebook.records.pictures import Picture, read_photo
 from casewise.casebook.records.vectors import keep_vectors
@@ -32,7 +32,7 @@ class Photo:
     visit: int
     width: int
     height: int
-    late: bool = False  # it came after the outcome was known
+    late: bool = False  # it may show the biopsy's wound, so it never teaches: see `attach`
 
 
 def photos_of(database: sqlite3.Connection, records: Collection[int] | None) -> dict[int, tuple[Photo, ...]]:
@@ -58,11 +58,16 @@ def jpeg_of(database: sqlite3.Connection, photo: int, small: bool = False) -> by
 def attach(ledger: Ledger, entry: Entry, pictures: Iterable[Picture], of_its_table: bool = False) -> None:
     """A picture that the visit has already is not kept twice.
 
-    Once a record has had an outcome, pictures are late, except those that the table of a new case names.
+    Pictures are late from a day after their visit was saved, and once the record has had an outcome. Those
+    that the table of a new case names are not.
     """
     database, added = ledger.database, 0
-    had_outcome = database.execute("SELECT 1 FROM entries WHERE record = ? AND confirmed", [entry.record])
-    late = bool(had_outcome.fetchone()) and not (of_its_table and entry.action == "added")
+    is_over = database.execute(
+        "SELECT 1 FROM entries WHERE record = ? "
+        "AND (confirmed OR visit = ? AND datetime(time, '+1 day') < datetime(?))",
+        [entry.record, entry.visit, now()],
+    )
+    late = bool(is_over.fetchone()) and not (of_its_table and entry.action == "added")
     for picture in pictures:
         own = entry.record, entry.visit, hashlib.sha256(picture.jpeg).hexdigest()
         if database.execute("SELECT 1 FROM photos WHERE (record, visit, digest) = (?, ?, ?)", own).fetchone():
