@@ -169,7 +169,7 @@ def reopen(ledger: Ledger, number: int, seen: int | None = None) -> None:
 
 
 def basis_fault(basis: Basis | None, stored: StoredStudy, cells: Slots) -> Notice | None:
-    if basis and basis.kind == "stable" and stored.is_cancer(outcome := stored.outcome_of(cells)):
+    if basis and not basis.can_show(outcome := stored.outcome_of(cells), stored):
         return Notice("A stable follow-up cannot show {outcome!r}. Check the outcome and its basis.", outcome)
     return None
 

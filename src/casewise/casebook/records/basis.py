@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from casewise.casebook.records.stored_study import StoredStudy
 from casewise.cases.text import find, spelling_key
 from casewise.cells.cells import cell_text
 from casewise.cells.numerals import readings
@@ -15,6 +16,10 @@ MOST_MONTHS = 600
 class Basis:
     kind: str
     months: int | None = None  # of follow-up, if it is "stable"
+
+    def can_show(self, outcome: str | None, stored: StoredStudy) -> bool:
+        """No cancer is stable, even if its wording counted as benign when it was confirmed."""
+        return not (self.kind == "stable" and outcome is not None and stored.is_cancer(outcome))
 
 
 def named_basis(word: str) -> str | None:

@@ -121,7 +121,7 @@ class Record:
     def basis(self) -> Basis | None:
         """None if it is not stated. "Stable" lapses if the outcome has come to count as a cancer."""
         basis = self.last.basis if self.confirmed else None
-        return None if basis and basis.kind == "stable" and self.is_cancer else basis
+        return basis if basis and basis.can_show(self.outcome, self._studies.current) else None
 
     def as_shown(self) -> "Record":
         """What a page or a reply may be given: with every answer blank, for as long as they are hidden."""

@@ -49,11 +49,9 @@ def standing_of(record: Record) -> Standing:
 
 
 def basis_of(case: Entry, stored: StoredStudy) -> str:
-    """One of the `GROUNDS` of a verified lesion. No cancer is stable, though its wording was once benign."""
-    if case.basis is None:
-        return NOT_STATED
-    has_lapsed = case.basis.kind == "stable" and stored.is_cancer(stored.outcome_of(case.cells))
-    return NOT_STATED if has_lapsed else case.basis.kind
+    """One of the `GROUNDS` of a verified lesion."""
+    basis = case.basis
+    return basis.kind if basis and basis.can_show(stored.outcome_of(case.cells), stored) else NOT_STATED
 
 
 def answer_at(record: Record, visit: Visit) -> Side:
