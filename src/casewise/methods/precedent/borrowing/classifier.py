@@ -8,10 +8,10 @@ from typing import Any
 import numpy as np
 
 from casewise.cases.cases import Cases
-from casewise.cases.findings import Column, Finding, FindingTable
+from casewise.cases.findings import Finding, FindingTable
 from casewise.cases.folds import shuffled_rows
 from casewise.cases.opinions import Opinions
-from casewise.cases.text import find, spelling_key
+from casewise.cases.text import find
 from casewise.diagnosis.account import Evidence, Explanation
 from casewise.errors import InputError, warn
 from casewise.methods.core.aim import Aim
@@ -42,6 +42,7 @@ from casewise.methods.precedent.space import EvidenceSpace
 from casewise.methods.precedent.terms import terms_of
 from casewise.methods.precedent.tuning import FOCUSES
 from casewise.notices import Notice
+from casewise.rules.conditions import Condition
 
 TO_LEARN = 10  # own cases of a value that no lender knows
 TO_KNOW_THE_USUAL = 100  # own cases; with fewer, a case that is unlike them all is no surprise
@@ -210,8 +211,9 @@ class BorrowingClassifier(PrecedentClassifier):
                 matched.setdefault(match.ours, []).extend(match.values)
         for name, words in matched.items():
             for word in queries[name].words:
-                if find(word, words) is None and _showing(self.compared_[name], word).sum() < TO_LEARN:
-                    yield self.compared_[name].finding, word, _showing(queries[name], word)
+                shown = Condition(name, "has" if queries[name].kind == "set" else "=", word)
+                if find(word, words) is None and shown.holds(self.compared_).sum() < TO_LEARN:
+                    yield self.compared_[name].finding, word, shown.holds(queries)
 
     def _explain(self, queries: FindingTable, opinions: Opinions) -> Iterator[Explanation]:
         borrowed, patterns = self._borrowed(), self._scorer.layout.encode(queries)[1].T
@@ -269,14 +271,6 @@ class BorrowingClassifier(PrecedentClassifier):
         if self.matched_:
             raise InputError("A model that borrows has no table of weights: they are partly its lenders'.")
         return super().weights()
-
-
-def _showing(column: Column, word: str) -> np.ndarray:
-    """Which cases have this value, or in a set this member."""
-    key = spelling_key(word)
-    return column.spread(
-        [own == key if isinstance(own, str) else key in own for own in column.keys], False, bool
-    )
 
 
 def _by_finding(evidence: tuple[Evidence, ...], queries: FindingTable, row: int) -> tuple[Evidence, ...]:
