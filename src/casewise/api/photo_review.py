@@ -28,7 +28,7 @@ def extremes(cases: Cases) -> Extremes:
     if photos is None or min(ill.sum(), (~ill).sum()) < FEWEST:
         return {"most": [], "least": [], "photos": len(rows)}
     patients = None if cases.patients is None else cases.patients[rows]
-    scores = held_out_scores(photos.vectors[photos.rows[rows]], ill.astype(float), patients)
+    scores = held_out_scores(photos.present, ill.astype(float), patients)
     ranked, shown = rows[np.argsort(-scores, kind="stable")].tolist(), min(SHOWN, len(rows) // 2)
     return {"most": ranked[:shown], "least": ranked[::-1][:shown], "photos": len(rows)}
 

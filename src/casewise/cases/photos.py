@@ -37,6 +37,11 @@ class Photos:
     def known(self) -> np.ndarray:
         return self.rows != NO_PHOTO
 
+    @property
+    def present(self) -> np.ndarray:
+        """The vectors of the cases that have a photo, in the order of the cases."""
+        return self.vectors[self.rows[self.known]]
+
     def take(self, rows: np.ndarray) -> "Photos":
         return replace(self, rows=self.rows[rows])
 

@@ -15,7 +15,7 @@ NEAR = 0.6
 def picture_numbers(photos: Photos) -> np.ndarray:
     """A number for each case, which is equal for cases with the same picture."""
     rows = np.flatnonzero(photos.known)
-    distinct, which = np.unique(looks(photos.vectors[photos.rows[rows]]), axis=0, return_inverse=True)
+    distinct, which = np.unique(looks(photos.present), axis=0, return_inverse=True)
     numbers = len(distinct) + np.arange(len(photos.rows))
     numbers[rows] = which
     if len(distinct) > 1:

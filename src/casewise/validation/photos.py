@@ -101,7 +101,7 @@ def shared_pictures(past: Cases, cases: Cases) -> Iterator[Notice]:
     before, now = past.table.photos, cases.table.photos
     if before is None or now is None or before.encoder != now.encoder:
         return
-    vectors = [own.vectors[row] for own in (before, now) for row in own.rows[own.known]]
+    vectors = [*before.present, *now.present]
     earlier, later = np.split(picture_numbers(Photos.of(now.encoder, vectors)), [before.known.sum()])
     if count := np.isin(later, earlier).sum():
         yield Notice(
@@ -129,7 +129,7 @@ def _told_apart(cohort: Cohort, photos: Photos) -> Telling:
     if len(rows) < 2 * FEWEST or (cohort.centres is None and cohort.dates is None):
         return {"centres": {}, "date": None}
     cases = cohort.cases.take(rows)
-    vectors = _unexplained(cases, photos.vectors[photos.rows[rows]])
+    vectors = _unexplained(cases, photos.present)
 
     def area(members: np.ndarray, among: np.ndarray) -> Estimate | None:
         members, at = members[among], np.flatnonzero(among)

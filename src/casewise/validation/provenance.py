@@ -49,7 +49,7 @@ def fingerprint(cases: Cases, *settings: object) -> str:
     for array in (cases.outcomes, cases.patients, *(column.data for column in columns)):
         digest.update(b"" if array is None else array.tobytes())
     if (photos := cases.table.photos) is not None:
-        digest.update(photos.known.tobytes() + photos.vectors[photos.rows[photos.known]].tobytes())
+        digest.update(photos.known.tobytes() + photos.present.tobytes())
     return digest.hexdigest()[:32]
 
 

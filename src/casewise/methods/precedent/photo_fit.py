@@ -65,7 +65,7 @@ def fit_photos(sampled: Cases, findings: PatternSolver, aim: Aim | None, reserve
     if len(rows) < 2 * LEAST_PHOTOS:
         return PhotoFit("too few", photos.encoder, None, rows[:0], np.empty(0), rows[:0])
     patients = None if sample.patients is None else sample.patients[rows]
-    reader, scores = fit_reader(photos.vectors[photos.rows[rows]], ill[rows], patients)
+    reader, scores = fit_reader(photos.present, ill[rows], patients)
     usable = np.flatnonzero(~np.isnan(scores))
     # The first cases, and enough of each group that is held to the aim, however rare it is.
     firsts = (usable[members[rows[usable]]][:ENOUGH] for members in sample.groups.values())
