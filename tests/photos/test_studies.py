@@ -16,36 +16,17 @@ from casewise.reading.cohort import load_cohort
 from casewise.reading.study import DEFAULT_ENCODER, parse_study
 from casewise.reading.study_text import study_text
 from casewise.sharing.making import shared_file
-from tests.photos.made_up import FINDINGS, cases_with_photos, made_up_encoder, picture
+from tests.photos.made_up import FINDINGS, made_up_encoder, picture
+from tests.photos.units import LEARN, STUDY, write_table, write_unit
 from tests.support import run
 
-STUDY = """table = "cases.csv"
-id = "id"
-image = "photo"
-outcome = { column = "histology", positive = ["cancer"] }
-findings = { a = "number", b = "number", c = "number", d = "number" }
-"""
-LEARN = "[photos]\nlearn = true\n"
 QUICKLY = {"methods": "precedent", "folds": 3, "repeats": 1, "learning_curve": False, "jobs": 1}
-
-
-def write_table(path, seed, size):
-    cases = cases_with_photos(seed, size)
-    names = [f"images/{seed}-{row}.jpg" for row in range(size)]
-    (path.parent / "images").mkdir(parents=True, exist_ok=True)
-    for row, (name, ill) in enumerate(zip(names, cases.outcomes, strict=True)):
-        (path.parent / name).write_bytes(picture(seed * 1000 + row, ill))
-    table = cases.table.to_frame().round(2).assign(histology=np.array(cases.classes)[cases.outcomes])
-    table.assign(photo=names).to_csv(path, index_label="id")
 
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("unit")
-    write_table(folder / "cases.csv", 0, 160)
+    folder = write_unit(tmp_path_factory.mktemp("unit"))
     write_table(folder / "today" / "new.csv", 1, 4)
-    (folder / "study.toml").write_text(STUDY + LEARN, encoding="utf-8")
-    (folder / "plain.toml").write_text(STUDY, encoding="utf-8")
     return folder
 
 
